@@ -1,0 +1,76 @@
+//! What each command does. Each gives the text to print.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use gpu_core::{Device, Dyn, GpuMat, Operand, Rect, Scalar, Stream};
+
+use crate::arguments::{Arguments, Binary, Command, Minmax, numbers};
+use crate::files::{self, Destination};
+use crate::report;
+
+pub(crate) fn run(Arguments { device, command }: Arguments) -> Result<String> {
+    let device = device.0.map_or_else(Device::best, Device::open)?;
+    match command {
+        Command::Minmax(arguments) => minmax(&device.stream()?, &arguments),
+        Command::Min(arguments) => binary(&device.stream()?, &arguments, Function::Min),
+        Command::Max(arguments) => binary(&device.stream()?, &arguments, Function::Max),
+        Command::Info => Ok(report::device(&device)),
+    }
+}
+
+fn name(path: &Path) -> impl FnOnce() -> String {
+    || path.display().to_string()
+}
+
+fn upload(stream: &Stream, path: &Path) -> Result<GpuMat> {
+    let upload = || anyhow::Ok(stream.upload(&files::read(path)?.pixels)?);
+    upload().with_context(name(path))
+}
+
+fn minmax(stream: &Stream, Minmax { file, mask, roi, json }: &Minmax) -> Result<String> {
+    let image = upload(stream, file)?;
+    let region = roi.unwrap_or(Rect::new(0, 0, image.cols(), image.rows()));
+    let view = image.roi(region).with_context(name(file))?;
+    let search_under = |path| {
+        let mask = stream.upload(&files::read(path)?.into_mask()?)?;
+        let mask = if mask.size() == image.size() { mask.roi(region)? } else { mask.view() };
+        anyhow::Ok(stream.min_max_loc(view.masked(mask))?)
+    };
+    let pending = match mask {
+        Some(path) => search_under(path).with_context(name(path))?,
+        None => stream.min_max_loc(view)?,
+    };
+    let format = if *json { report::extrema_json } else { report::extrema };
+    Ok(format(stream.device(), image.depth(), &pending.wait()?))
+}
+
+#[derive(Clone, Copy)]
+enum Function {
+    Min,
+    Max,
+}
+
+impl Function {
+    fn apply(self, stream: &Stream, a: &mut GpuMat, b: impl Operand<Dyn>) -> Result<()> {
+        Ok(match self {
+            Self::Min => stream.min_assign(a, b),
+            Self::Max => stream.max_assign(a, b),
+        }?)
+    }
+}
+
+fn binary(stream: &Stream, Binary { a, b, output }: &Binary, function: Function) -> Result<String> {
+    let destination = Destination::new(output).with_context(name(output))?;
+    let mut image = upload(stream, a)?;
+    // Numbers are a scalar. A file of such a name is ./16.
+    match b.to_str().and_then(numbers) {
+        Some(values) => {
+            let mut apply = || function.apply(stream, &mut image, Scalar::new(&values)?);
+            apply().with_context(|| format!("{} with {}", a.display(), b.display()))?;
+        }
+        None => function.apply(stream, &mut image, &upload(stream, b)?).with_context(name(b))?,
+    }
+    destination.write(&stream.download(&image)?).with_context(name(output))?;
+    Ok(report::written(&image, output))
+}

@@ -1,0 +1,30 @@
+//! `gpumat`: the operations of gpu-core, on image and .npy files.
+
+mod arguments;
+mod commands;
+mod files;
+mod report;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::Parser;
+
+fn main() -> ExitCode {
+    let outcome = commands::run(arguments::Arguments::parse()).and_then(|text| {
+        match writeln!(io::stdout(), "{text}") {
+            Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+            written => Ok(written?),
+        }
+    });
+    let Err(error) = outcome else { return ExitCode::SUCCESS };
+    // Some decoders repeat their cause in their own message, or spread it over lines.
+    let mut line = String::new();
+    for cause in error.chain().map(|cause| cause.to_string().replace('\n', " ")) {
+        if !line.contains(&cause) {
+            line = format!("{line}: {cause}");
+        }
+    }
+    eprintln!("gpumat{line}");
+    ExitCode::FAILURE
+}

@@ -1,0 +1,28 @@
+//! The driver's failures, with what to do about them.
+
+use crate::Error;
+
+impl From<gpu_sys::Error> for Error {
+    fn from(error: gpu_sys::Error) -> Self {
+        if gpu_sys::callback::is_running() && error.code == gpu_sys::Error::NOT_PERMITTED {
+            return Self::InCallback;
+        }
+        let advice = match error.code {
+            46 => "; another process may hold the GPU in exclusive mode",
+            218 | 222 => "; the driver cannot compile this PTX, so update the NVIDIA driver",
+            700 | 710 | 714..=719 => {
+                "; a kernel faulted or panicked, and the GPU is unusable until the process restarts"
+            }
+            803 | 804 => {
+                "; the driver's library and kernel module differ, so reboot or reinstall it"
+            }
+            _ => "",
+        };
+        let status = gpu_sys::Error { log: String::new(), ..error };
+        let separator = if error.log.is_empty() { "" } else { "\n" };
+        Self::Driver {
+            code: error.code,
+            message: format!("{status}{advice}{separator}{}", error.log),
+        }
+    }
+}

@@ -1,0 +1,102 @@
+//! Everything that can go wrong.
+
+use crate::mat::MAX_SIDE;
+use crate::{DeviceId, PixelType, Rect, Size};
+
+/// The result of anything that can fail.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// A refused argument or a failure of the device. The message says what to do.
+///
+/// An operation that refuses its arguments has changed nothing.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each message shows what the fields are")]
+pub enum Error {
+    /// Two matrices must have one size.
+    #[error("the {operand} is {found}, but must be {expected}")]
+    #[non_exhaustive]
+    SizeMismatch { operand: &'static str, expected: Size, found: Size },
+
+    /// A matrix has the wrong depth or channel count.
+    #[error("the {operand} has pixels of {found}, but must have {expected}")]
+    #[non_exhaustive]
+    TypeMismatch { operand: &'static str, expected: PixelType, found: PixelType },
+
+    /// Something belongs to another device than the stream.
+    #[error("the {operand} is on {found}, but the stream is on {expected}; copy it there first")]
+    #[non_exhaustive]
+    DeviceMismatch { operand: &'static str, expected: DeviceId, found: DeviceId },
+
+    /// A view would reach outside its matrix.
+    #[error("the region {region} reaches outside the {size} matrix")]
+    #[non_exhaustive]
+    OutOfBounds { region: Rect, size: Size },
+
+    /// A matrix cannot be this large.
+    #[error(
+        "a {size} matrix of {pixel} is too large: each side may be at most {MAX_SIDE}, \
+         and the whole must fit in the address space"
+    )]
+    #[non_exhaustive]
+    TooLarge { size: Size, pixel: PixelType },
+
+    /// A pixel cannot have this many channels.
+    #[error("a pixel has 1 to {} channels, not {channels}", PixelType::MAX_CHANNELS)]
+    #[non_exhaustive]
+    InvalidChannels { channels: usize },
+
+    /// A scalar does not fit a matrix's channels.
+    #[error(
+        "a scalar of {values} values does not fit {channels}-channel pixels; \
+         give one value, or one for each of up to 4 channels"
+    )]
+    #[non_exhaustive]
+    ScalarMismatch { values: usize, channels: usize },
+
+    /// Rows would overlap, or their elements be misaligned.
+    #[error(
+        "a pitch of {pitch} bytes does not fit rows of {row_bytes}: it must be at least that, \
+         and a multiple of {multiple}"
+    )]
+    #[non_exhaustive]
+    InvalidPitch { pitch: usize, row_bytes: usize, multiple: usize },
+
+    /// A buffer does not hold the matrix that it was said to.
+    #[error("a {size} matrix of {pixel} takes {expected} bytes, but the buffer has {found}")]
+    #[non_exhaustive]
+    BufferMismatch { size: Size, pixel: PixelType, expected: usize, found: usize },
+
+    /// An allocation failed. The library stays usable.
+    #[error(
+        "{device} is out of memory: {requested} bytes were asked for{}",
+        free.map_or_else(String::new, |free| format!(", and {free} are free"))
+    )]
+    #[non_exhaustive]
+    OutOfMemory { device: DeviceId, requested: usize, free: Option<usize> },
+
+    /// The GPU that was asked for does not exist, or this build cannot use it.
+    #[error("cannot use cuda:{index}: {reason}")]
+    #[non_exhaustive]
+    DeviceUnavailable { index: usize, reason: String },
+
+    /// The driver reported a failure. `code` is its `CUresult`.
+    #[error("{message}")]
+    #[non_exhaustive]
+    Driver { code: u32, message: String },
+
+    /// A host callback called the library.
+    #[error("a host callback cannot use a device; send the work to another thread")]
+    InCallback,
+
+    /// An argument is wrong in a way that no other variant describes.
+    #[error("{message}")]
+    #[non_exhaustive]
+    InvalidArgument { message: String },
+}
+
+impl Error {
+    pub(crate) fn invalid(message: impl Into<String>) -> Self {
+        Self::InvalidArgument { message: message.into() }
+    }
+}

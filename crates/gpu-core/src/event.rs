@@ -1,0 +1,117 @@
+//! Points in a stream's work, to wait for and to time.
+
+use std::fmt;
+use std::time::Duration;
+
+use crate::backend::{self, Marker};
+use crate::{Device, Error, Result, Stream};
+
+/// What an [`Event`] can do. By default it notes the time, and a thread that waits for it spins.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[doc(alias = "CreateFlags")]
+pub struct EventOptions {
+    pub(crate) timing: bool,
+    pub(crate) blocking: bool,
+    pub(crate) interprocess: bool,
+}
+
+impl Default for EventOptions {
+    fn default() -> Self {
+        Self { timing: true, blocking: false, interprocess: false }
+    }
+}
+
+impl EventOptions {
+    /// Leaves out the time, which makes the event cheaper.
+    #[must_use]
+    #[doc(alias = "DISABLE_TIMING")]
+    pub fn without_timing(self) -> Self {
+        Self { timing: false, ..self }
+    }
+
+    /// Lets a thread that waits for the event sleep.
+    #[must_use]
+    #[doc(alias = "BLOCKING_SYNC")]
+    pub fn blocking(self) -> Self {
+        Self { blocking: true, ..self }
+    }
+
+    /// Lets the driver share the event with other processes. Such an event has no time.
+    #[must_use]
+    #[doc(alias = "INTERPROCESS")]
+    pub fn interprocess(self) -> Self {
+        Self { interprocess: true, ..self.without_timing() }
+    }
+}
+
+/// A point in a stream's work, made by [`Device::event`].
+///
+/// Matrices order themselves across streams, so events are needed only for timing and for work
+/// that the library cannot see.
+pub struct Event {
+    marker: Box<dyn Marker>,
+    device: Device,
+    timing: bool,
+    recorded: bool,
+}
+
+impl Event {
+    pub(crate) fn new(device: &Device, options: EventOptions) -> Result<Self> {
+        backend::outside_callback()?;
+        let marker = device.backend().marker(options)?;
+        Ok(Self { marker, device: device.clone(), timing: options.timing, recorded: false })
+    }
+
+    /// Makes the event stand for all the work that `stream` has been given so far.
+    pub fn record(&mut self, stream: &Stream) -> Result<()> {
+        backend::outside_callback()?;
+        stream.require_device(&self.device, "event")?;
+        stream.timeline().queue().record(&*self.marker)?;
+        self.recorded = true;
+        Ok(())
+    }
+
+    /// Whether its work has finished. An event that was never recorded has none.
+    #[doc(alias = "queryIfComplete")]
+    pub fn is_complete(&self) -> Result<bool> {
+        backend::outside_callback()?;
+        self.marker.is_reached()
+    }
+
+    /// Waits for its work to finish.
+    #[doc(alias = "waitForCompletion")]
+    pub fn synchronize(&self) -> Result<()> {
+        backend::outside_callback()?;
+        self.marker.synchronize()
+    }
+
+    /// Waits for both events, and gives the time from `start` to this one, or zero if it came first.
+    #[doc(alias = "elapsedTime")]
+    pub fn elapsed_since(&self, start: &Self) -> Result<Duration> {
+        if start.device != self.device
+            || ![start, self].iter().all(|event| event.timing && event.recorded)
+        {
+            return Err(Error::invalid(
+                "both events must have timing, and have been recorded on one device",
+            ));
+        }
+        start.synchronize()?;
+        self.synchronize()?;
+        self.marker.since(&*start.marker)
+    }
+}
+
+impl Stream {
+    /// Holds later work on this stream back until `event`'s work has finished.
+    #[doc(alias = "waitEvent")]
+    pub fn wait_for(&self, event: &Event) -> Result<()> {
+        backend::outside_callback()?;
+        self.timeline().queue().wait_for(&*event.marker)
+    }
+}
+
+impl fmt::Debug for Event {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Event(on {})", self.device.id())
+    }
+}

@@ -1,0 +1,54 @@
+//! GPU matrices for vision and robotics: OpenCV's CUDA core, rebuilt in Rust.
+//!
+//! ```
+//! use gpu_core::{Device, HostMat, Point, Rect, Size};
+//!
+//! let image = HostMat::new(Size::new(3, 2), vec![7u8, 90, 3, 250, 12, 40])?;
+//! let stream = Device::best()?.stream()?; // the GPU, or the CPU when there is none
+//! let frame = stream.upload(&image)?; // GpuMat<u8>
+//! let window = frame.roi(Rect::new(1, 0, 2, 2))?;
+//! let floored = stream.max(&window, 16)?;
+//! let found = stream.min_max_loc(&floored)?.wait()?.expect("the window has pixels");
+//! assert_eq!((found.min, found.min_loc), (16, Point::new(1, 0)));
+//! # Ok::<(), gpu_core::Error>(())
+//! ```
+//!
+//! A [`Device`] makes [`Stream`]s, and every operation is a method of a stream. Operations take a
+//! [`GpuMat`] or a view of one, and return once the work is queued. Each matrix remembers which
+//! streams use it, so any mix of streams and threads gives the result of the program's order.
+//!
+//! The GPU back end is behind the cargo feature `cuda`. The CPU back end is always there, and
+//! runs the same kernels.
+
+mod backend;
+mod device;
+mod error;
+mod event;
+mod geometry;
+mod host;
+mod mat;
+mod ops;
+mod pending;
+mod pixel;
+mod plan;
+mod runtime;
+mod scalar;
+mod stream;
+
+pub use device::{Device, DeviceId};
+pub use error::{Error, Result};
+pub use event::{Event, EventOptions};
+pub use geometry::{Point, Rect, Size};
+pub use gpu_kernels::{Depth, Element, f16};
+pub use host::HostMat;
+pub use mat::{GpuMat, Masked, Mat, MatView, MatViewMut, storage};
+pub use ops::{Input, MinMax, MinMaxLoc, Operand, Output, Selection};
+pub use pending::Pending;
+pub use pixel::{Dyn, Pixel, PixelKind, PixelType};
+pub use scalar::Scalar;
+pub use stream::Stream;
+
+// The README's examples are tests.
+#[cfg(doctest)]
+#[doc = include_str!("../../../README.md")]
+struct Readme;

@@ -1,0 +1,155 @@
+//! The matrix: an owner or a view, with a pixel type that is fixed or dynamic.
+
+mod layout;
+mod masked;
+pub mod storage;
+mod view;
+
+use std::fmt;
+use std::marker::PhantomData;
+
+use gpu_kernels::engine::Plane;
+pub(crate) use layout::{Layout, MAX_SIDE};
+pub use masked::Masked;
+use storage::{Exclusive, Owned, Shared, Storage};
+
+use crate::runtime::Block;
+use crate::{Depth, Device, Dyn, Pixel, PixelType, Result, Size};
+
+/// A matrix that owns its device memory. Its methods are those of [`Mat`].
+///
+/// A [`Stream`](crate::Stream) makes one. It is not `Clone`: share it with an `Arc`, or copy it
+/// on a stream. Dropping it never blocks, and frees the memory after all queued work on it.
+pub type GpuMat<P = Dyn> = Mat<Owned, P>;
+
+/// A shared view of a matrix, which is `Copy`. Its methods are those of [`Mat`].
+pub type MatView<'a, P = Dyn> = Mat<Shared<'a>, P>;
+
+/// An exclusive view of a matrix, which operations can write to. Its methods are those of [`Mat`].
+pub type MatViewMut<'a, P = Dyn> = Mat<Exclusive<'a>, P>;
+
+/// Rows of pixels on a device: a [`GpuMat`], a [`MatView`] or a [`MatViewMut`].
+///
+/// `P` is the pixel type, such as `u8` or `[f32; 3]`, or [`Dyn`]. The matrix always knows its type
+/// at run time, and `P` only proves it, so changing between the two forms is free.
+#[derive(Clone, Copy)]
+pub struct Mat<S, P = Dyn> {
+    storage: S,
+    header: Header,
+    pixel: PhantomData<P>,
+}
+
+/// The part of a block that a matrix covers. Its rows lie within the block, unless it is empty.
+#[derive(Clone, Copy, Debug)]
+struct Header {
+    layout: Layout,
+    /// Bytes from the block's start to the first pixel.
+    offset: usize,
+}
+
+impl GpuMat {
+    /// `block` must hold `layout`.
+    pub(crate) fn from_block(block: Block, layout: Layout) -> Self {
+        assert!(layout.span() <= block.bytes());
+        Mat::new(Owned(block), Header { layout, offset: 0 })
+    }
+}
+
+impl<S, P> Mat<S, P> {
+    fn new(storage: S, header: Header) -> Self {
+        Self { storage, header, pixel: PhantomData }
+    }
+
+    /// Changes the proof of the pixel type. Kernels go by the header, never by `P`.
+    pub(crate) fn assume<Q>(self) -> Mat<S, Q> {
+        Mat::new(self.storage, self.header)
+    }
+}
+
+/// # Size and type
+impl<S: Storage, P> Mat<S, P> {
+    /// Its width and height.
+    pub fn size(&self) -> Size {
+        self.layout().size
+    }
+
+    /// Its height.
+    pub fn rows(&self) -> usize {
+        self.size().height
+    }
+
+    /// Its width.
+    pub fn cols(&self) -> usize {
+        self.size().width
+    }
+
+    /// Whether it has no pixels.
+    #[doc(alias = "empty")]
+    pub fn is_empty(&self) -> bool {
+        self.size().is_empty()
+    }
+
+    /// The depth and channel count.
+    #[doc(alias = "type")]
+    pub fn pixel_type(&self) -> PixelType {
+        self.layout().pixel
+    }
+
+    /// The type of each channel.
+    pub fn depth(&self) -> Depth {
+        self.pixel_type().depth()
+    }
+
+    /// The number of channels.
+    pub fn channels(&self) -> usize {
+        self.pixel_type().channels()
+    }
+
+    /// Bytes from one row to the next.
+    #[doc(alias = "step")]
+    pub fn pitch(&self) -> usize {
+        self.layout().pitch
+    }
+
+    /// Whether each row starts where the last one ends. A single row is continuous.
+    #[doc(alias = "isContinuous")]
+    pub fn is_continuous(&self) -> bool {
+        self.layout().is_continuous()
+    }
+
+    /// The device that holds it.
+    pub fn device(&self) -> &Device {
+        self.block().device()
+    }
+
+    /// The same matrix, with its pixel type checked and known at compile time.
+    ///
+    /// An owner is dropped if the type is wrong; to keep it, try a [`view`](Self::view) first.
+    pub fn into_typed<Q: Pixel>(self) -> Result<Mat<S, Q>> {
+        self.pixel_type().require(Q::TYPE, "matrix")?;
+        Ok(self.assume())
+    }
+
+    /// The same matrix, with its pixel type known only at run time.
+    pub fn into_dyn(self) -> Mat<S, Dyn> {
+        self.assume()
+    }
+
+    pub(crate) fn layout(&self) -> Layout {
+        self.header.layout
+    }
+
+    pub(crate) fn block(&self) -> &Block {
+        self.storage.block()
+    }
+
+    pub(crate) fn plane(&self) -> Plane {
+        Plane { start: self.block().start().wrapping_add(self.header.offset), pitch: self.pitch() }
+    }
+}
+
+impl<S: Storage, P> fmt::Debug for Mat<S, P> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Mat({} of {} on {})", self.size(), self.pixel_type(), self.device().id())
+    }
+}

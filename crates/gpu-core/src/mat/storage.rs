@@ -1,0 +1,92 @@
+//! How a [`Mat`](super::Mat) holds its memory. Name these only to write code that takes owners
+//! and views alike.
+
+use std::marker::PhantomData;
+
+use crate::runtime::Block;
+
+/// The storage of a [`GpuMat`](super::GpuMat).
+#[derive(Debug)]
+pub struct Owned(pub(super) Block);
+
+/// The storage of a [`MatView`](super::MatView).
+#[derive(Clone, Copy, Debug)]
+pub struct Shared<'a>(pub(super) &'a Block);
+
+/// The storage of a [`MatViewMut`](super::MatViewMut). Other views may hold the same block, but
+/// never the same pixels.
+#[derive(Debug)]
+pub struct Exclusive<'a>(pub(super) &'a Block, pub(super) PhantomData<&'a mut ()>);
+
+/// Storage that can be read.
+pub trait Storage: private::Sealed {
+    /// The storage of a shared view taken through a borrow for `'s`. A view of a shared view
+    /// lives as long as the original, however short that borrow is.
+    type Shared<'s>: Storage + Copy
+    where
+        Self: 's;
+
+    #[doc(hidden)]
+    fn share(&self) -> Self::Shared<'_>;
+}
+
+/// Storage that can be written.
+pub trait StorageMut: Storage {}
+
+pub(super) mod private {
+    pub trait Sealed {
+        fn block(&self) -> &crate::runtime::Block;
+    }
+}
+
+impl private::Sealed for Owned {
+    fn block(&self) -> &Block {
+        &self.0
+    }
+}
+
+impl Storage for Owned {
+    type Shared<'s> = Shared<'s>;
+
+    fn share(&self) -> Shared<'_> {
+        Shared(&self.0)
+    }
+}
+
+impl StorageMut for Owned {}
+
+impl private::Sealed for Shared<'_> {
+    fn block(&self) -> &Block {
+        self.0
+    }
+}
+
+impl<'a> Storage for Shared<'a> {
+    type Shared<'s>
+        = Self
+    where
+        'a: 's;
+
+    fn share(&self) -> Self {
+        *self
+    }
+}
+
+impl private::Sealed for Exclusive<'_> {
+    fn block(&self) -> &Block {
+        self.0
+    }
+}
+
+impl<'a> Storage for Exclusive<'a> {
+    type Shared<'s>
+        = Shared<'s>
+    where
+        'a: 's;
+
+    fn share(&self) -> Shared<'_> {
+        Shared(self.0)
+    }
+}
+
+impl StorageMut for Exclusive<'_> {}

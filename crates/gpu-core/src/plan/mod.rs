@@ -1,0 +1,7 @@
+//! Planning a launch: pure functions of shapes and addresses, which need no device.
+
+#[cfg_attr(not(feature = "cuda"), allow(dead_code, reason = "only a GPU has grids"))]
+pub(crate) mod grid;
+mod walk;
+
+pub(crate) use walk::{Rows, walk};

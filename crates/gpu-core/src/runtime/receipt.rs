@@ -1,0 +1,86 @@
+//! Waiting for the findings of one reduction.
+
+use std::mem::ManuallyDrop;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::{Duration, Instant};
+use std::{hint, thread};
+
+use gpu_kernels::engine::reduce::Finding;
+use smallvec::SmallVec;
+
+use super::Timeline;
+use super::slots::Slot;
+use crate::{Device, Error, Result, Stream, backend};
+
+/// How long to watch the slot alone. Most results arrive sooner, and asking the driver is slower.
+const SPIN: Duration = Duration::from_micros(50);
+/// How long to keep the core. After this, a nap's delay is small beside the wait.
+const YIELD: Duration = Duration::from_millis(2);
+const NAP: Duration = Duration::from_micros(50);
+
+/// The claim to a slot that a kernel will write.
+pub(crate) struct Receipt {
+    slot: ManuallyDrop<Slot>,
+    device: Device,
+    timeline: Arc<Timeline>,
+}
+
+impl Receipt {
+    /// Lets `launch` queue a kernel that writes `findings` findings, or fail without doing so.
+    pub(crate) fn new(
+        stream: &Stream,
+        findings: usize,
+        launch: impl FnOnce(*mut Finding) -> Result<()>,
+    ) -> Result<Self> {
+        backend::outside_callback()?;
+        let device = stream.device();
+        let slot = device
+            .slots()
+            .take(device.backend(), findings * size_of::<Finding>() / size_of::<u64>())?;
+        if let Err(error) = launch(slot.words().as_ptr().cast_mut().cast()) {
+            device.slots().give_back(slot, false);
+            return Err(error);
+        }
+        Ok(Self {
+            slot: ManuallyDrop::new(slot),
+            device: device.clone(),
+            timeline: stream.timeline().clone(),
+        })
+    }
+
+    /// Whether the findings are there. This asks the stream too, so that a fault is not taken for
+    /// slowness.
+    pub(crate) fn poll(&self) -> Result<bool> {
+        if self.slot.is_written() {
+            return Ok(true);
+        }
+        match (self.timeline.is_idle()?, self.slot.is_written()) {
+            (true, false) => Err(Error::invalid("the kernel ended without reporting its result")),
+            (_, written) => Ok(written),
+        }
+    }
+
+    pub(crate) fn wait(&self) -> Result<SmallVec<[Finding; 8]>> {
+        let start = Instant::now();
+        while !self.slot.is_written() {
+            match start.elapsed() {
+                waited if waited < SPIN => hint::spin_loop(),
+                _ if self.poll()? => break,
+                waited if waited < YIELD => thread::yield_now(),
+                _ => thread::sleep(NAP),
+            }
+        }
+        let findings = self.slot.words().as_chunks().0.iter();
+        Ok(findings
+            .map(|words| words.each_ref().map(|word| word.load(Ordering::Relaxed)))
+            .collect())
+    }
+}
+
+impl Drop for Receipt {
+    fn drop(&mut self) {
+        // SAFETY: the field is not used again.
+        self.device.slots().give_back(unsafe { ManuallyDrop::take(&mut self.slot) }, true);
+    }
+}

@@ -1,0 +1,71 @@
+//! Which streams have used a block, and when they last did.
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use smallvec::SmallVec;
+
+use super::Timeline;
+
+/// Streams that a record holds before it looks for finished ones to forget.
+const CROWD: usize = 4;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Access {
+    Read,
+    Write,
+}
+
+/// The numbers of one stream's last submissions to touch a block, or 0.
+#[derive(Debug)]
+struct Use {
+    timeline: Arc<Timeline>,
+    last: u64,
+    last_write: u64,
+}
+
+/// Submissions to wait for, each a stream and a number.
+pub(super) type Conflicts = SmallVec<[(Arc<Timeline>, u64); 2]>;
+
+/// The last read and last write of a block on every stream. Keeping only the latest reader would
+/// let a write overtake the others.
+#[derive(Debug, Default)]
+pub(crate) struct Record(Mutex<SmallVec<[Use; 2]>>);
+
+impl Record {
+    /// The work on streams other than `own` that must finish before `access`.
+    pub(super) fn conflicts(&self, access: Access, own: Option<&Timeline>) -> Conflicts {
+        let uses = self.0.lock();
+        let others =
+            uses.iter().filter(|used| !own.is_some_and(|own| std::ptr::eq(own, &*used.timeline)));
+        others
+            .map(|used| (used, if access == Access::Write { used.last } else { used.last_write }))
+            .filter(|(used, number)| !used.timeline.is_known_past(*number))
+            .map(|(used, number)| (used.timeline.clone(), number))
+            .collect()
+    }
+
+    /// Merges by maximum, as threads that share a stream may get here in either order.
+    pub(super) fn note(&self, timeline: &Arc<Timeline>, number: u64, access: Access) {
+        let written = if access == Access::Write { number } else { 0 };
+        let mut uses = self.0.lock();
+        if let Some(used) = uses.iter_mut().find(|used| Arc::ptr_eq(&used.timeline, timeline)) {
+            used.last = used.last.max(number);
+            used.last_write = used.last_write.max(written);
+            return;
+        }
+        // A matrix that outlives many streams must not keep them all alive.
+        if uses.len() >= CROWD {
+            uses.retain(|used| !used.timeline.is_past(used.last));
+        }
+        uses.push(Use { timeline: timeline.clone(), last: number, last_write: written });
+    }
+
+    /// The stream that has used the block, if there is exactly one.
+    pub(super) fn only_user(&self) -> Option<Arc<Timeline>> {
+        match &self.0.lock()[..] {
+            [only] => Some(only.timeline.clone()),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,142 @@
+//! A stream's numbered submissions, and how one stream waits for another's.
+//!
+//! Work takes its number *after* it is queued. So whoever reads the counter and then records an
+//! event has an event that covers every number up to the one read. That is the only time an
+//! event is needed, and work that stays on one stream never needs one.
+
+use std::fmt;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Weak};
+
+use parking_lot::Mutex;
+
+use super::{Access, Record};
+use crate::Result;
+use crate::backend::{self, Marker, Queue};
+
+/// An event that covers the submissions up to `number`.
+#[derive(Clone)]
+struct Mark {
+    number: u64,
+    marker: Arc<dyn Marker>,
+}
+
+pub(crate) struct Timeline {
+    queue: Box<dyn Queue>,
+    /// The number of the latest submission. The first is 1.
+    submitted: AtomicU64,
+    /// A number up to which the host has seen everything finish.
+    finished: AtomicU64,
+    latest_mark: Mutex<Option<Mark>>,
+    /// For each other stream, the number up to which this one already waits for it.
+    awaited: Mutex<Vec<(Weak<Self>, u64)>>,
+}
+
+impl Timeline {
+    pub(crate) fn new(queue: Box<dyn Queue>) -> Arc<Self> {
+        Arc::new(Self {
+            queue,
+            submitted: AtomicU64::new(0),
+            finished: AtomicU64::new(0),
+            latest_mark: Mutex::default(),
+            awaited: Mutex::default(),
+        })
+    }
+
+    pub(crate) fn queue(&self) -> &dyn Queue {
+        &*self.queue
+    }
+
+    /// Runs `enqueue` so that its work follows whatever conflicts with `uses`, and so that
+    /// whatever conflicts with them later follows it.
+    pub(crate) fn submit<T>(
+        self: &Arc<Self>,
+        uses: &[(&Record, Access)],
+        enqueue: impl FnOnce(&dyn Queue) -> Result<T>,
+    ) -> Result<T> {
+        backend::outside_callback()?;
+        for &(record, access) in uses {
+            for (other, number) in record.conflicts(access, Some(self)) {
+                self.wait_for(&other, number)?;
+            }
+        }
+        let outcome = enqueue(self.queue());
+        // Even after a failure: part of the work may be queued.
+        let number = self.submitted.fetch_add(1, Ordering::AcqRel) + 1;
+        for &(record, access) in uses {
+            record.note(self, number, access);
+        }
+        outcome
+    }
+
+    /// Notes that any of this stream's work so far may write to `record`'s block.
+    pub(crate) fn claim(self: &Arc<Self>, record: &Record) {
+        record.note(self, self.submitted.load(Ordering::Acquire), Access::Write);
+    }
+
+    pub(crate) fn is_idle(&self) -> Result<bool> {
+        backend::outside_callback()?;
+        let number = self.submitted.load(Ordering::Acquire);
+        let idle = self.queue.is_idle()?;
+        if idle {
+            self.finished.fetch_max(number, Ordering::AcqRel);
+        }
+        Ok(idle)
+    }
+
+    pub(crate) fn synchronize(&self) -> Result<()> {
+        backend::outside_callback()?;
+        let number = self.submitted.load(Ordering::Acquire);
+        self.queue.synchronize()?;
+        self.finished.fetch_max(number, Ordering::AcqRel);
+        Ok(())
+    }
+
+    /// Whether the host has already seen submission `number` finish.
+    pub(super) fn is_known_past(&self, number: u64) -> bool {
+        number <= self.finished.load(Ordering::Acquire)
+    }
+
+    /// As [`is_known_past`](Self::is_known_past), but asks the device if need be.
+    pub(super) fn is_past(&self, number: u64) -> bool {
+        self.is_known_past(number) || self.is_idle().unwrap_or(false)
+    }
+
+    fn wait_for(&self, other: &Arc<Self>, number: u64) -> Result<()> {
+        let is_other = |(timeline, _): &(Weak<Self>, u64)| timeline.as_ptr() == Arc::as_ptr(other);
+        // Held until the wait is queued, so that no other thread relies on it too early.
+        let mut awaited = self.awaited.lock();
+        if awaited.iter().any(|entry| is_other(entry) && entry.1 >= number) {
+            return Ok(());
+        }
+        let mark = other.mark_covering(number)?;
+        self.queue.wait_for(&*mark.marker)?;
+        awaited.retain(|entry| !is_other(entry) && entry.0.strong_count() > 0);
+        awaited.push((Arc::downgrade(other), mark.number));
+        Ok(())
+    }
+
+    fn mark_covering(&self, number: u64) -> Result<Mark> {
+        let mut latest = self.latest_mark.lock();
+        if let Some(mark) = latest.as_ref().filter(|mark| mark.number >= number) {
+            return Ok(mark.clone());
+        }
+        let marker = match latest.take() {
+            // A queued wait keeps the work that the event stood for, so it can be used again.
+            Some(old) if Arc::strong_count(&old.marker) == 1 => old.marker,
+            _ => self.queue.plain_marker()?,
+        };
+        let number = self.submitted.load(Ordering::Acquire);
+        self.queue.record(&*marker)?;
+        Ok(latest.insert(Mark { number, marker }).clone())
+    }
+}
+
+impl fmt::Debug for Timeline {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Timeline({:?} of {:?} finished)", self.finished, self.submitted)
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,76 @@
+//! A constant operand: one value, or one for each channel.
+
+use gpu_kernels::ops::pattern::{MAX_CHANNELS, Pattern};
+
+use crate::{Element, Error, PixelType, Result, f16};
+
+/// One value for every channel, or one for each of up to four.
+///
+/// Numbers and arrays convert into it, so most calls never name it. Each value becomes the nearest
+/// one of the matrix's depth: integers round half to even and saturate.
+///
+/// ```
+/// # use gpu_core::Scalar;
+/// assert_eq!(Scalar::from([100, 150, 50]).values(), [100.0, 150.0, 50.0]);
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Scalar {
+    values: [f64; MAX_CHANNELS],
+    count: usize,
+}
+
+impl Scalar {
+    /// A scalar of one to four values.
+    pub fn new(values: &[f64]) -> Result<Self> {
+        let count = values.len();
+        if !(1..=MAX_CHANNELS).contains(&count) {
+            return Err(Error::invalid(format!(
+                "a scalar has 1 to {MAX_CHANNELS} values, not {count}"
+            )));
+        }
+        Ok(Self::from_fn(count, |index| values[index]))
+    }
+
+    /// Its values.
+    pub fn values(&self) -> &[f64] {
+        &self.values[..self.count]
+    }
+
+    fn from_fn(count: usize, value: impl Fn(usize) -> f64) -> Self {
+        Self {
+            values: std::array::from_fn(|index| if index < count { value(index) } else { 0.0 }),
+            count,
+        }
+    }
+
+    pub(crate) fn replace_nan(self, with: f64) -> Self {
+        Self { values: self.values.map(|value| if value.is_nan() { with } else { value }), ..self }
+    }
+
+    /// The scalar as pixels of `pixel`, in the form that kernels take.
+    pub(crate) fn pattern(self, pixel: PixelType) -> Result<Pattern> {
+        if self.count != 1 && self.count != pixel.channels() {
+            return Err(Error::ScalarMismatch { values: self.count, channels: pixel.channels() });
+        }
+        Ok(Pattern::new(self.values(), pixel.depth()))
+    }
+}
+
+macro_rules! from_numbers {
+    ($($number:ty),*) => {$(
+        impl From<$number> for Scalar {
+            fn from(value: $number) -> Self {
+                Self::from([value])
+            }
+        }
+    )*};
+}
+
+from_numbers!(u8, i8, u16, i16, i32, f16, f32, f64);
+
+impl<E: Element, const C: usize> From<[E; C]> for Scalar {
+    fn from(values: [E; C]) -> Self {
+        const { assert!(C >= 1 && C <= MAX_CHANNELS, "a scalar has 1 to 4 values") };
+        Self::from_fn(C, |index| values[index].as_f64())
+    }
+}

@@ -1,0 +1,96 @@
+//! A queue of work on one device. Its operations are in `ops`.
+
+use std::fmt;
+use std::sync::{Arc, OnceLock};
+
+use gpu_kernels::engine::reduce::Scratch;
+
+use crate::backend::Queue;
+use crate::runtime::{Block, Timeline};
+use crate::{Device, Error, Result};
+
+/// A queue of work on one device, made by [`Device::stream`].
+///
+/// Operations run in the order given, and a call returns once its work is queued. Streams run
+/// side by side, but never race: an operation waits on the device for any earlier one, on any
+/// stream, that wrote a matrix it uses or read one that it writes. That costs nothing on a single
+/// stream.
+///
+/// Threads may share a stream. Dropping it does not wait, and its queued work still runs.
+pub struct Stream {
+    device: Device,
+    timeline: Arc<Timeline>,
+    scratch: OnceLock<Block>,
+}
+
+impl Stream {
+    pub(crate) fn new(device: Device, queue: Box<dyn Queue>) -> Self {
+        Self { device, timeline: Timeline::new(queue), scratch: OnceLock::new() }
+    }
+
+    /// The device that it runs on.
+    pub fn device(&self) -> &Device {
+        &self.device
+    }
+
+    /// Whether all its work has finished.
+    #[doc(alias = "queryIfComplete")]
+    pub fn is_complete(&self) -> Result<bool> {
+        self.timeline.is_idle()
+    }
+
+    /// Waits for all its work to finish.
+    #[doc(alias = "waitForCompletion")]
+    pub fn synchronize(&self) -> Result<()> {
+        self.timeline.synchronize()
+    }
+
+    /// Runs `callback` on the host once the work so far has finished or failed, and tells it
+    /// which. Later work on this stream waits until it returns.
+    ///
+    /// It runs on a thread of the driver's, where no device can be used: the library's calls
+    /// return [`Error::InCallback`], and matrices that it drops are freed afterwards. A panic ends
+    /// the callback alone. On the CPU it runs before this call returns.
+    #[doc(alias = "enqueueHostCallback")]
+    pub fn then(&self, callback: impl FnOnce(Result<()>) + Send + 'static) -> Result<()> {
+        self.timeline.submit(&[], |queue| queue.call_back(Box::new(callback)))
+    }
+
+    pub(crate) fn timeline(&self) -> &Arc<Timeline> {
+        &self.timeline
+    }
+
+    /// Where this stream's reductions meet. They run one after another, so one is enough.
+    pub(crate) fn scratch(&self) -> Result<*mut Scratch> {
+        let block = match self.scratch.get() {
+            Some(block) => block,
+            None => {
+                let block = self.zeroed_block(size_of::<Scratch>())?;
+                self.scratch.get_or_init(|| block)
+            }
+        };
+        Ok(block.start().cast())
+    }
+
+    pub(crate) fn require_device(&self, found: &Device, operand: &'static str) -> Result<()> {
+        if *found == self.device {
+            return Ok(());
+        }
+        Err(Error::DeviceMismatch { operand, expected: self.device.id(), found: found.id() })
+    }
+}
+
+impl Drop for Stream {
+    fn drop(&mut self) {
+        // Reductions do not spend time on the scratch memory's record, so it catches up here.
+        if let Some(scratch) = self.scratch.get() {
+            self.timeline.claim(scratch.record());
+        }
+    }
+}
+
+impl fmt::Debug for Stream {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Stream(on {})", self.device.id())
+    }
+}

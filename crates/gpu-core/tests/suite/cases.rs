@@ -1,0 +1,156 @@
+//! Small cases with known answers, each of a kind that GPU array libraries have got wrong.
+
+use gpu_core::{Element, MinMaxLoc, Pixel, PixelKind, Point, Rect, Size, f16};
+use rstest::rstest;
+
+use crate::support::{download, stream, upload};
+
+type Found<T> = Option<((T, usize, usize), (T, usize, usize))>;
+
+pub(crate) fn flatten<T>(found: Option<MinMaxLoc<T>>) -> Found<T> {
+    found.map(|MinMaxLoc { min, max, min_loc, max_loc, .. }| {
+        ((min, min_loc.x, min_loc.y), (max, max_loc.x, max_loc.y))
+    })
+}
+
+fn locate<T>(width: usize, pixels: &[T]) -> Found<T>
+where
+    T: Element
+        + Pixel
+        + PixelKind<Value = T, PerChannel<Option<MinMaxLoc<T>>> = Option<MinMaxLoc<T>>>,
+{
+    let stream = stream();
+    flatten(stream.min_max_loc(&upload(&stream, width, pixels)).unwrap().wait().unwrap())
+}
+
+#[test]
+fn one_row_and_one_column() {
+    let values = [3f32, -7.0, 9.0, 2.0, 5.0];
+    assert_eq!(locate(5, &values), Some(((-7.0, 1, 0), (9.0, 2, 0))));
+    assert_eq!(locate(1, &values), Some(((-7.0, 0, 1), (9.0, 0, 2))));
+}
+
+#[test]
+fn a_tie_goes_to_the_first_in_row_major_order() {
+    let mut pixels = vec![5u8; 64 * 300];
+    for (x, y) in [(299, 0), (0, 1), (7, 40)] {
+        pixels[y * 300 + x] = 9;
+    }
+    assert_eq!(locate(300, &pixels), Some(((5, 0, 0), (9, 299, 0))));
+}
+
+#[test]
+fn a_matrix_full_of_one_limit_has_it_at_the_origin() {
+    for limit in [i32::MIN, i32::MAX] {
+        assert_eq!(locate(50, &[limit; 500]), Some(((limit, 0, 0), (limit, 0, 0))));
+    }
+    for limit in [f32::INFINITY, f32::NEG_INFINITY] {
+        assert_eq!(locate(50, &[limit; 500]), Some(((limit, 0, 0), (limit, 0, 0))));
+    }
+}
+
+#[test]
+fn nan_is_skipped() {
+    assert_eq!(locate(4, &[f32::NAN, 1.0, 5.0, -2.0]), Some(((-2.0, 3, 0), (5.0, 2, 0))));
+    assert_eq!(locate(100, &[f32::NAN; 100]), None);
+}
+
+#[test]
+fn zeros_tie_and_the_first_is_reported() {
+    let ((min, x, _), (max, ..)) = locate(3, &[f64::NAN, 0.0, -0.0]).unwrap();
+    assert_eq!((min.to_bits(), max.to_bits(), x), (0, 0, 1));
+}
+
+#[rstest]
+#[case([1, 0, 0, 0], Some(((1, 0, 0), (1, 0, 0))))]
+#[case([0; 4], None)]
+fn a_mask_can_leave_one_pixel_or_none(#[case] mask: [u8; 4], #[case] expected: Found<u8>) {
+    let stream = stream();
+    let (image, mask) = (upload(&stream, 2, &[1u8, 2, 3, 4]), upload(&stream, 2, &mask));
+    assert_eq!(flatten(stream.min_max_loc(image.masked(&mask)).unwrap().wait().unwrap()), expected);
+}
+
+#[test]
+fn a_view_keeps_its_own_pitch_and_coordinates() {
+    let stream = stream();
+    let parent = upload(&stream, 8, &std::array::from_fn::<u8, 16, _>(|index| index as u8));
+    let view = parent.roi(Rect::new(1, 0, 4, 2)).unwrap();
+    let other = upload(&stream, 4, &[11u8, 12, 13, 14, 3, 4, 5, 6]);
+    assert_eq!(download(&stream, &stream.min(view, &other).unwrap()), [1, 2, 3, 4, 3, 4, 5, 6]);
+    assert_eq!(
+        flatten(stream.min_max_loc(view).unwrap().wait().unwrap()),
+        Some(((1, 0, 0), (12, 3, 1)))
+    );
+}
+
+#[test]
+fn an_aligned_pointer_does_not_make_an_aligned_pitch() {
+    let stream = stream();
+    let parent = upload(&stream, 17, &std::array::from_fn::<u8, 136, _>(|index| index as u8));
+    let view = parent.roi(Rect::new(0, 0, 16, 8)).unwrap();
+    let zeros = stream.zeros::<u8>(Size::new(16, 8)).unwrap();
+    let expected: Vec<u8> = (0..136).filter(|index| index % 17 < 16).collect();
+    assert_eq!(download(&stream, &stream.max(view, &zeros).unwrap()), expected);
+}
+
+#[test]
+fn a_scalar_has_a_value_for_each_channel() {
+    let stream = stream();
+    let image = upload(&stream, 1, &[[64u8, 128, 192]]);
+    assert_eq!(download(&stream, &stream.min(&image, [100, 150, 50]).unwrap()), [[64, 128, 50]]);
+}
+
+#[rstest]
+#[case(10.6, [0, 10, 11, 11, 11])]
+#[case(10.5, [0, 10, 10, 10, 10])]
+#[case(300.0, [0, 10, 11, 200, 255])]
+#[case(f64::NAN, [0, 10, 11, 200, 255])]
+fn a_scalar_rounds_and_saturates(#[case] scalar: f64, #[case] expected: [u8; 5]) {
+    let stream = stream();
+    let image = upload(&stream, 5, &[0u8, 10, 11, 200, 255]);
+    assert_eq!(download(&stream, &stream.min(&image, scalar).unwrap()), expected);
+}
+
+#[test]
+fn a_scalar_is_rounded_to_f16_once() {
+    let stream = stream();
+    let image = upload(&stream, 1, &[f16::INFINITY]);
+    // Just past the tie between 2048 and 2050, by less than f32 can hold.
+    let capped = stream.min(&image, 2049.0 + 1e-9).unwrap();
+    assert_eq!(download(&stream, &capped)[0].to_bits(), 0x6801);
+}
+
+#[test]
+fn nan_yields_and_minus_zero_is_less_in_either_order() {
+    let stream = stream();
+    let signalling = f32::from_bits(0x7f80_0001);
+    let a = upload(&stream, 5, &[f32::NAN, 2.0, signalling, 0.0, -0.0]);
+    let b = upload(&stream, 5, &[1f32, f32::NAN, 3.0, -0.0, 0.0]);
+    let text = |matrix| format!("{:?}", download(&stream, &matrix));
+    assert_eq!(text(stream.min(&a, &b).unwrap()), "[1.0, 2.0, 3.0, -0.0, -0.0]");
+    assert_eq!(text(stream.max(&a, &b).unwrap()), "[1.0, 2.0, 3.0, 0.0, 0.0]");
+}
+
+#[test]
+fn more_rows_than_a_grid_is_high() {
+    const ROWS: usize = 1_048_577;
+    let stream = stream();
+    let values: Vec<f32> = (0..ROWS).flat_map(|row| [row as f32, -1.0]).collect();
+    let parent = upload(&stream, 2, &values);
+    let strided = parent.roi(Rect::new(0, 0, 1, ROWS)).unwrap();
+    let packed = stream.max(strided, 7).unwrap();
+    let found = stream
+        .min_max_loc(&stream.min(&packed, strided).unwrap())
+        .unwrap()
+        .wait()
+        .unwrap()
+        .unwrap();
+    assert_eq!((found.min, found.max_loc), (0.0, Point::new(0, ROWS - 1)));
+    assert_eq!(stream.min_max_loc(strided).unwrap().wait().unwrap(), Some(found));
+    assert!(
+        download(&stream, &packed)
+            .iter()
+            .enumerate()
+            .all(|(row, &value)| value == row.max(7) as f32)
+    );
+}

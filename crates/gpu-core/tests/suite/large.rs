@@ -1,0 +1,58 @@
+//! Matrices whose counts and offsets pass 32 bits. They take gigabytes, so they are ignored unless
+//! `--include-ignored` is given, as it is on a GPU.
+
+use gpu_core::{Point, Rect, Size};
+use rstest::rstest;
+
+use crate::support::{download, stream};
+
+#[rstest]
+#[case(46_341)]
+#[case(65_537)]
+#[ignore = "takes gigabytes"]
+fn the_last_pixel_of_a_huge_matrix_is_found(#[case] side: usize) {
+    let stream = stream();
+    let mut image = stream.zeros::<u8>(Size::new(side, side)).unwrap();
+    stream.max_assign(image.roi_mut(Rect::new(side - 1, side - 1, 1, 1)).unwrap(), 9).unwrap();
+    stream.max_assign(&mut image, 3).unwrap();
+    for left in [0, 1] {
+        let view = image.roi(Rect::new(left, 0, side - left, side)).unwrap();
+        for pending in [stream.min_max_loc(view), stream.min_max_loc(view.masked(view))] {
+            let found = pending.unwrap().wait().unwrap().unwrap();
+            assert_eq!(
+                (found.min, found.max, found.max_loc),
+                (3, 9, Point::new(side - left - 1, side - 1))
+            );
+        }
+    }
+}
+
+#[test]
+#[ignore = "takes gigabytes"]
+fn rows_may_be_more_than_two_gigabytes_apart() {
+    let stream = stream();
+    let mut parent = stream.zeros::<u16>(Size::new((1 << 30) + 8, 2)).unwrap();
+    stream.max_assign(parent.roi_mut(Rect::new(1, 0, 2, 2)).unwrap(), 7).unwrap();
+    assert_eq!(
+        download(&stream, parent.roi(Rect::new(0, 0, 4, 2)).unwrap()),
+        [0, 7, 7, 0, 0, 7, 7, 0]
+    );
+}
+
+#[test]
+#[ignore = "takes gigabytes"]
+fn a_narrow_view_may_have_more_rows_than_two_grid_axes() {
+    const ROWS: usize = 100_000_007;
+    let stream = stream();
+    let mut parent = stream.zeros::<u8>(Size::new(2, ROWS)).unwrap();
+    stream.max_assign(parent.roi_mut(Rect::new(1, 0, 1, ROWS)).unwrap(), 7).unwrap();
+    for (x, value) in [(0, 0), (1, 7)] {
+        let range = stream
+            .min_max(parent.roi(Rect::new(x, 0, 1, ROWS)).unwrap())
+            .unwrap()
+            .wait()
+            .unwrap()
+            .unwrap();
+        assert_eq!((range.min, range.max), (value, value));
+    }
+}

@@ -1,0 +1,11 @@
+//! One suite for both back ends. `GPUMAT_TEST_DEVICE=cuda` runs it on the GPU, and fails if there
+//! is none. Tests that mean nothing without a GPU are ignored unless `--include-ignored` is given.
+
+mod arguments;
+mod cases;
+mod extrema;
+mod large;
+mod min_max;
+mod streams;
+mod support;
+mod transfer;

@@ -1,0 +1,76 @@
+//! What the tests share.
+
+pub(crate) mod framed;
+pub(crate) mod oracle;
+
+use std::sync::mpsc;
+use std::time::Duration;
+
+use gpu_core::{Depth, Device, GpuMat, HostMat, Input, Pixel, Size, Stream};
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+pub(crate) fn device() -> Device {
+    match std::env::var("GPUMAT_TEST_DEVICE").as_deref() {
+        Ok("cuda") => Device::cuda(0).unwrap(),
+        Ok("cpu") | Err(_) => Device::cpu().unwrap(),
+        Ok(other) => panic!("GPUMAT_TEST_DEVICE is {other}, not cpu or cuda"),
+    }
+}
+
+pub(crate) fn stream() -> Stream {
+    device().stream().unwrap()
+}
+
+/// A stream for a test that needs a GPU, whatever the others run on.
+pub(crate) fn gpu_stream() -> Stream {
+    Device::cuda(0).unwrap().stream().unwrap()
+}
+
+/// A matrix of `pixels` in rows of `width`.
+pub(crate) fn upload<P: Pixel>(stream: &Stream, width: usize, pixels: &[P]) -> GpuMat<P> {
+    stream.upload(&HostMat::new(Size::new(width, pixels.len() / width), pixels).unwrap()).unwrap()
+}
+
+pub(crate) fn download<P: Pixel>(stream: &Stream, matrix: impl Input<Pixel = P>) -> Vec<P> {
+    stream.download(matrix).unwrap().into_buffer()
+}
+
+pub(crate) fn any_depth() -> impl Strategy<Value = Depth> {
+    proptest::sample::select(Depth::ALL)
+}
+
+/// Mostly the vectorised counts, and sometimes any.
+pub(crate) fn any_channels() -> impl Strategy<Value = usize> {
+    prop_oneof![12 => 1..=4usize, 3 => 5..=17usize, 1 => 18..=512usize]
+}
+
+/// The same cases on every run and every machine.
+pub(crate) fn seeded(cases: u32) -> ProptestConfig {
+    ProptestConfig {
+        cases,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::default()
+    }
+}
+
+/// Holds a stream shut until it drops. Loading a kernel or allocating page-locked memory can wait
+/// for every stream, so a test does both before it shuts one.
+pub(crate) struct Gate(
+    #[expect(dead_code, reason = "dropping it opens the gate")] mpsc::Sender<()>,
+);
+
+impl Gate {
+    pub(crate) fn shut(stream: &Stream) -> Self {
+        let (sender, receiver) = mpsc::channel();
+        // The limit turns a deadlock into a failure.
+        stream.then(move |_| _ = receiver.recv_timeout(Duration::from_secs(20))).unwrap();
+        Self(sender)
+    }
+
+    /// Opens the gate once work that was not held back has had ample time to overtake.
+    pub(crate) fn open_late(self) {
+        std::thread::sleep(Duration::from_millis(100));
+    }
+}

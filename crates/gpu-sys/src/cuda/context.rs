@@ -1,0 +1,118 @@
+//! A device's primary context, which this library shares with every other in the process.
+
+use std::ptr;
+use std::sync::Arc;
+
+use cust::sys;
+
+use super::error::{call, outside_callback};
+use super::{Device, Result};
+use crate::callback::release_outside;
+
+/// A driver handle.
+#[derive(Debug)]
+pub(super) struct Handle<T>(pub(super) *mut T);
+
+// SAFETY: a handle is an opaque name, and the driver's functions are thread-safe.
+unsafe impl<T> Send for Handle<T> {}
+// SAFETY: as above.
+unsafe impl<T> Sync for Handle<T> {}
+
+/// A reference to a device's primary context. Every resource holds one, and its flags are left as
+/// they are.
+#[derive(Clone, Debug)]
+pub struct Context(Arc<Retained>);
+
+#[derive(Debug)]
+struct Retained {
+    handle: Handle<sys::CUctx_st>,
+    device: Device,
+}
+
+impl Context {
+    /// The primary context of `device`, which starts it if nobody has.
+    pub fn primary(device: Device) -> Result<Self> {
+        outside_callback()?;
+        let mut handle = ptr::null_mut();
+        // SAFETY: the driver writes one handle.
+        unsafe { call!(cuDevicePrimaryCtxRetain(&raw mut handle, device.0)) }?;
+        Ok(Self(Arc::new(Retained { handle: Handle(handle), device })))
+    }
+
+    /// Its device.
+    pub fn device(&self) -> Device {
+        self.0.device
+    }
+
+    /// Waits for all work in the context, that of other libraries included.
+    pub fn synchronize(&self) -> Result<()> {
+        let _current = self.enter()?;
+        // SAFETY: the call has no arguments. It is the one such call, so `call!` does not fit it.
+        let code = unsafe {
+            std::mem::transmute::<*const (), unsafe extern "C" fn() -> u32>(
+                sys::cuCtxSynchronize as *const (),
+            )()
+        };
+        super::Error::check("cuCtxSynchronize", code)
+    }
+
+    /// The bytes of device memory that are free.
+    pub fn free_memory(&self) -> Result<usize> {
+        let _current = self.enter()?;
+        let (mut free, mut total) = (0, 0);
+        // SAFETY: the driver writes two sizes.
+        unsafe { call!(cuMemGetInfo_v2(&raw mut free, &raw mut total)) }?;
+        Ok(free)
+    }
+
+    /// Makes this the thread's context until the guard drops. Other libraries change the current
+    /// context, and expect to find theirs again.
+    pub(super) fn enter(&self) -> Result<Current> {
+        outside_callback()?;
+        let mut previous = ptr::null_mut();
+        // SAFETY: the driver writes one handle, and `self` keeps ours alive.
+        unsafe {
+            call!(cuCtxGetCurrent(&raw mut previous))?;
+            if previous == self.0.handle.0 {
+                return Ok(Current { restore: ptr::null_mut() });
+            }
+            call!(cuCtxSetCurrent(self.0.handle.0))?;
+        }
+        Ok(Current { restore: previous })
+    }
+
+    /// Releases a resource of this context from a destructor. If that fails, it is leaked.
+    pub(super) fn release<T: 'static>(
+        &self,
+        handle: &Handle<T>,
+        release: fn(*mut T) -> Result<()>,
+    ) {
+        let (context, handle) = (self.clone(), Handle(handle.0));
+        release_outside(move || {
+            let handle = handle;
+            drop(context.enter().and_then(|_current| release(handle.0)));
+        });
+    }
+}
+
+impl Drop for Retained {
+    fn drop(&mut self) {
+        let device = self.device.0;
+        // SAFETY: this gives up the one reference that `primary` took.
+        release_outside(move || drop(unsafe { call!(cuDevicePrimaryCtxRelease_v2(device)) }));
+    }
+}
+
+/// Puts back the context that was current, if there was another.
+pub(super) struct Current {
+    restore: sys::CUcontext,
+}
+
+impl Drop for Current {
+    fn drop(&mut self) {
+        if !self.restore.is_null() {
+            // SAFETY: the handle was current on this thread a moment ago.
+            drop(unsafe { call!(cuCtxSetCurrent(self.restore)) });
+        }
+    }
+}

@@ -1,0 +1,74 @@
+//! The GPUs of this machine.
+
+use std::ffi::CStr;
+
+use cust::sys;
+
+use super::error::{call, outside_callback};
+use super::{Attribute, Result};
+
+/// The newest CUDA version that the driver supports, such as 12040 for 12.4.
+pub fn driver_version() -> Result<u32> {
+    outside_callback()?;
+    let mut version = 0;
+    // SAFETY: the driver writes one integer.
+    unsafe { call!(cuDriverGetVersion(&raw mut version)) }?;
+    Ok(version.cast_unsigned())
+}
+
+fn start() -> Result<()> {
+    outside_callback()?;
+    // SAFETY: any thread may call this, any number of times.
+    unsafe { call!(cuInit(0)) }
+}
+
+/// A GPU. Asking about it creates no context.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Device(pub(super) sys::CUdevice);
+
+impl Device {
+    /// The number of GPUs that the driver shows.
+    pub fn count() -> Result<usize> {
+        start()?;
+        let mut count = 0;
+        // SAFETY: the driver writes one integer.
+        unsafe { call!(cuDeviceGetCount(&raw mut count)) }?;
+        Ok(count as usize)
+    }
+
+    /// GPU number `index`.
+    pub fn get(index: usize) -> Result<Self> {
+        start()?;
+        let mut device = 0;
+        // SAFETY: the driver checks the index, and writes one integer.
+        unsafe { call!(cuDeviceGet(&raw mut device, index.try_into().unwrap_or(i32::MAX))) }?;
+        Ok(Self(device))
+    }
+
+    /// The product's name.
+    pub fn name(self) -> Result<String> {
+        outside_callback()?;
+        let mut name = [0u8; 256];
+        // SAFETY: the driver writes at most the length that it is given.
+        unsafe { call!(cuDeviceGetName(name.as_mut_ptr().cast(), 255, self.0)) }?;
+        Ok(CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into_owned())
+    }
+
+    /// The size of its memory in bytes.
+    pub fn total_memory(self) -> Result<usize> {
+        outside_callback()?;
+        let mut bytes = 0;
+        // SAFETY: the driver writes one size.
+        unsafe { call!(cuDeviceTotalMem_v2(&raw mut bytes, self.0)) }?;
+        Ok(bytes)
+    }
+
+    /// One of its properties, none of which is negative.
+    pub fn attribute(self, attribute: Attribute) -> Result<u32> {
+        outside_callback()?;
+        let mut value = 0;
+        // SAFETY: the driver writes one integer.
+        unsafe { call!(cuDeviceGetAttribute(&raw mut value, attribute, self.0)) }?;
+        Ok(value.cast_unsigned())
+    }
+}

@@ -1,0 +1,20 @@
+//! Everything that needs the driver.
+
+mod context;
+mod copy;
+mod device;
+mod error;
+mod event;
+mod memory;
+mod module;
+mod stream;
+
+pub use context::Context;
+pub use copy::Rows;
+pub use cust::sys::CUdevice_attribute as Attribute;
+pub use device::{Device, driver_version};
+pub use error::{Error, Result};
+pub use event::{Event, EventFlags};
+pub use memory::{HostFlags, HostMemory, MemoryPool};
+pub use module::{Function, Launch};
+pub use stream::Stream;

@@ -1,0 +1,186 @@
+//! Loading and launching kernels.
+
+use std::ffi::{CStr, c_void};
+use std::sync::OnceLock;
+use std::{mem, ptr};
+
+use cust::sys;
+use sys::CUjit_option::{CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
+
+use super::context::Handle;
+use super::error::call;
+use super::{Context, Error, Result, Stream};
+
+/// A kernel, with the module that holds it.
+#[derive(Debug)]
+pub struct Function {
+    handle: Handle<sys::CUfunc_st>,
+    module: Handle<sys::CUmod_st>,
+    context: Context,
+}
+
+impl Function {
+    /// Compiles `ptx` and finds the entry `name`. A refusal carries the compiler's log.
+    pub fn load(context: &Context, ptx: &CStr, name: &CStr) -> Result<Self> {
+        let _current = context.enter()?;
+        let mut log = [0u8; 8192];
+        let mut options = [CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES];
+        let mut values = [log.as_mut_ptr().cast(), ptr::without_provenance_mut(log.len() - 1)];
+        let mut module = ptr::null_mut();
+        // SAFETY: the text ends in NUL, and each option has the value that the driver documents.
+        let loaded = unsafe {
+            call!(cuModuleLoadDataEx(
+                &raw mut module,
+                ptx.as_ptr().cast(),
+                2,
+                options.as_mut_ptr(),
+                values.as_mut_ptr()
+            ))
+        };
+        loaded.map_err(|error| {
+            let log = CStr::from_bytes_until_nul(&log).unwrap_or_default().to_string_lossy();
+            Error { log: log.trim().to_owned(), ..error }
+        })?;
+        let mut function = Self {
+            handle: Handle(ptr::null_mut()),
+            module: Handle(module),
+            context: context.clone(),
+        };
+        // SAFETY: the module is loaded, the name ends in NUL, and the driver writes one handle.
+        unsafe { call!(cuModuleGetFunction(&raw mut function.handle.0, module, name.as_ptr())) }?;
+        Ok(function)
+    }
+
+    /// How many blocks of `threads` threads a multiprocessor can hold at once.
+    pub fn resident_blocks(&self, threads: u32) -> Result<u32> {
+        let _current = self.context.enter()?;
+        let mut blocks = 0;
+        // SAFETY: the function is loaded, and the driver writes one integer.
+        unsafe {
+            call!(cuOccupancyMaxActiveBlocksPerMultiprocessor(
+                &raw mut blocks,
+                self.handle.0,
+                threads.cast_signed(),
+                0
+            ))
+        }?;
+        Ok(blocks.cast_unsigned())
+    }
+
+    /// The most threads that a block can have, given the registers that the kernel uses.
+    pub fn max_threads(&self) -> Result<u32> {
+        let _current = self.context.enter()?;
+        let attribute = sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK;
+        let mut threads = 0;
+        // SAFETY: the function is loaded, and the driver writes one integer.
+        unsafe { call!(cuFuncGetAttribute(&raw mut threads, attribute, self.handle.0)) }?;
+        Ok(threads.cast_unsigned())
+    }
+}
+
+impl Drop for Function {
+    fn drop(&mut self) {
+        // SAFETY: the handle is ours, and each launch vouched that it would be over by now.
+        self.context.release(&self.module, |module| unsafe { call!(cuModuleUnload(module)) });
+    }
+}
+
+/// The shape of a launch.
+#[derive(Clone, Copy, Debug)]
+pub struct Launch {
+    /// Blocks in the grid.
+    pub blocks: [u32; 3],
+    /// Threads in a block.
+    pub threads: [u32; 3],
+    /// Lets the kernel start before the previous one has ended, where the driver can.
+    pub overlap: bool,
+}
+
+impl Stream {
+    /// Enqueues a kernel.
+    ///
+    /// # Safety
+    /// `parameters` must point to values of its parameters' types, and it must be sound to run
+    /// with them in this shape. `function` must outlive the run. With `overlap`, the kernel must
+    /// execute `griddepcontrol.wait` before any access to global memory.
+    pub unsafe fn launch(
+        &self,
+        function: &Function,
+        launch: Launch,
+        parameters: &[*const c_void],
+    ) -> Result<()> {
+        let _current = self.context.enter()?;
+        let Launch { blocks, threads, overlap } = launch;
+        let (function, stream) = (function.handle.0, self.handle.0);
+        let parameters = parameters.as_ptr().cast_mut().cast::<*mut c_void>();
+        if overlap && let Some(launch_ex) = launch_kernel_ex() {
+            let config = LaunchConfig {
+                blocks,
+                threads,
+                shared_bytes: 0,
+                stream,
+                attributes: &OVERLAP,
+                attribute_count: 1,
+            };
+            // SAFETY: the caller vouches for the launch, and the driver only reads the parameters.
+            let code = unsafe { launch_ex(&config, function, parameters, ptr::null_mut()) };
+            return Error::check("cuLaunchKernelEx", code);
+        }
+        let ([bx, by, bz], [tx, ty, tz]) = (blocks, threads);
+        // SAFETY: as above.
+        unsafe {
+            call!(cuLaunchKernel(
+                function,
+                bx,
+                by,
+                bz,
+                tx,
+                ty,
+                tz,
+                0,
+                stream,
+                parameters,
+                ptr::null_mut()
+            ))
+        }
+    }
+}
+
+// cuLaunchKernelEx and its types came with CUDA 11.8, after cust's bindings.
+
+/// `CUlaunchConfig`
+#[repr(C)]
+struct LaunchConfig {
+    blocks: [u32; 3],
+    threads: [u32; 3],
+    shared_bytes: u32,
+    stream: sys::CUstream,
+    attributes: &'static LaunchAttribute,
+    attribute_count: u32,
+}
+
+/// `CUlaunchAttribute`
+#[repr(C)]
+struct LaunchAttribute {
+    id: u32,
+    value: [u64; 8],
+}
+
+/// `CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION`, turned on.
+static OVERLAP: LaunchAttribute = LaunchAttribute { id: 6, value: [1, 0, 0, 0, 0, 0, 0, 0] };
+
+type LaunchKernelEx =
+    unsafe extern "C" fn(&LaunchConfig, sys::CUfunction, *mut *mut c_void, *mut *mut c_void) -> u32;
+
+fn launch_kernel_ex() -> Option<LaunchKernelEx> {
+    static FUNCTION: OnceLock<Option<LaunchKernelEx>> = OnceLock::new();
+    *FUNCTION.get_or_init(|| {
+        let mut address = ptr::null_mut();
+        // SAFETY: the driver writes null, or the function with the signature it had in CUDA 12.0.
+        unsafe {
+            call!(cuGetProcAddress(c"cuLaunchKernelEx".as_ptr(), &raw mut address, 12000, 0))
+                .ok()?;
+            mem::transmute::<*mut c_void, Option<LaunchKernelEx>>(address)
+        }
+    })
+}

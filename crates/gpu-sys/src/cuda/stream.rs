@@ -1,0 +1,89 @@
+//! Queues of device work.
+
+use std::ffi::c_void;
+use std::{mem, ptr};
+
+use cust::sys;
+
+use super::context::Handle;
+use super::error::call;
+use super::{Context, Error, Event, Result};
+
+type Callback = Box<dyn FnOnce(Result<()>) + Send>;
+
+/// A CUDA stream. Work that is still queued when it drops runs to its end.
+#[derive(Debug)]
+pub struct Stream {
+    pub(super) handle: Handle<sys::CUstream_st>,
+    pub(super) context: Context,
+}
+
+impl Stream {
+    /// A stream that is independent of the null stream.
+    pub fn new(context: &Context) -> Result<Self> {
+        let _current = context.enter()?;
+        let flags = sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32;
+        let mut handle = ptr::null_mut();
+        // SAFETY: the driver writes one handle.
+        unsafe { call!(cuStreamCreateWithPriority(&raw mut handle, flags, 0)) }?;
+        Ok(Self { handle: Handle(handle), context: context.clone() })
+    }
+
+    /// Whether all work has finished.
+    pub fn is_idle(&self) -> Result<bool> {
+        let _current = self.context.enter()?;
+        // SAFETY: the stream is alive.
+        Error::readiness(unsafe { call!(cuStreamQuery(self.handle.0)) })
+    }
+
+    /// Waits for all work to finish.
+    pub fn synchronize(&self) -> Result<()> {
+        let _current = self.context.enter()?;
+        // SAFETY: the stream is alive.
+        unsafe { call!(cuStreamSynchronize(self.handle.0)) }
+    }
+
+    /// Makes `event` stand for all work so far.
+    pub fn record(&self, event: &Event) -> Result<()> {
+        let _current = self.context.enter()?;
+        // SAFETY: both are alive, and the driver checks that their contexts agree.
+        unsafe { call!(cuEventRecord(event.handle.0, self.handle.0)) }
+    }
+
+    /// Holds later work back until the work that `event` now stands for has finished.
+    pub fn wait_for(&self, event: &Event) -> Result<()> {
+        let _current = self.context.enter()?;
+        // SAFETY: both are alive.
+        unsafe { call!(cuStreamWaitEvent(self.handle.0, event.handle.0, 0)) }
+    }
+
+    /// Runs `callback` on a thread of the driver's once all work so far has finished or failed,
+    /// and holds later work back until it returns. See [`crate::callback`] for its limits.
+    pub fn add_callback(&self, callback: Callback) -> Result<()> {
+        unsafe extern "C" fn run(_: sys::CUstream, status: u32, callback: *mut c_void) {
+            // SAFETY: this is the box made below, and the driver calls back once.
+            let callback = unsafe { Box::from_raw(callback.cast::<Callback>()) };
+            crate::callback::run(move || {
+                callback(Error::check("earlier work on the stream", status))
+            });
+        }
+        type Declared = unsafe extern "C" fn(sys::CUstream, sys::CUresult, *mut c_void);
+
+        let _current = self.context.enter()?;
+        let callback = Box::into_raw(Box::new(callback));
+        // SAFETY: the driver passes the status as an integer, whatever cust declares. It takes the
+        // box only if the call succeeds.
+        unsafe {
+            let run = mem::transmute::<*const (), Declared>(run as *const ());
+            call!(cuStreamAddCallback(self.handle.0, Some(run), callback.cast(), 0))
+                .inspect_err(|_| drop(Box::from_raw(callback)))
+        }
+    }
+}
+
+impl Drop for Stream {
+    fn drop(&mut self) {
+        // SAFETY: the handle is ours, and the driver keeps what queued work needs.
+        self.context.release(&self.handle, |handle| unsafe { call!(cuStreamDestroy_v2(handle)) });
+    }
+}

@@ -1,0 +1,16 @@
+//! The one module that knows the target.
+//!
+//! `ptx` wraps single PTX instructions. `portable` holds a twin of each one that has a meaning
+//! on a single thread, with the same result bit for bit (the payload of a NaN aside).
+
+#[cfg(not(target_feature = "sm_90"))]
+mod halves;
+#[cfg(not(target_arch = "nvptx64"))]
+mod portable;
+#[cfg(target_arch = "nvptx64")]
+mod ptx;
+
+#[cfg(not(target_arch = "nvptx64"))]
+pub(crate) use portable::*;
+#[cfg(target_arch = "nvptx64")]
+pub(crate) use ptx::*;

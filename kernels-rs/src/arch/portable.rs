@@ -1,0 +1,116 @@
+//! The host's twin of each PTX instruction.
+
+use core::sync::atomic::{AtomicU64, Ordering};
+
+use half::f16;
+
+pub(crate) use super::halves::{max_u16x2, min_u16x2};
+
+/// Whether the compiler makes vector instructions of a loop over bytes. Where it cannot, four
+/// bytes are best handled as one word.
+pub(crate) const HAS_BYTE_LANES: bool = true;
+/// Whether [`min_u16x2`] and [`max_u16x2`] beat working lane by lane.
+pub(crate) const HAS_PACKED_MIN_MAX: bool = false;
+
+/// Defines the minimum and maximum that skip a NaN and order −0 before +0. The standard library
+/// leaves the order of zeros open.
+macro_rules! min_max {
+    ($float:ty, $min:ident, $max:ident) => {
+        #[inline(always)]
+        pub(crate) fn $min(a: $float, b: $float) -> $float {
+            // Equal numbers have equal bits, but for the sign of a zero.
+            let tie = if a == b { b.to_bits() } else { 0 };
+            let least = if b < a || a.is_nan() { b } else { a };
+            <$float>::from_bits(least.to_bits() | tie)
+        }
+
+        #[inline(always)]
+        pub(crate) fn $max(a: $float, b: $float) -> $float {
+            let tie = if a == b { b.to_bits() } else { !0 };
+            let greatest = if b > a || a.is_nan() { b } else { a };
+            <$float>::from_bits(greatest.to_bits() & tie)
+        }
+    };
+}
+
+min_max!(f32, min_f32, max_f32);
+min_max!(f64, min_f64, max_f64);
+
+/// The word that starts `bits % 32` bits into the pair.
+#[inline(always)]
+pub(crate) fn funnel_shift(low: u32, high: u32, bits: u32) -> u32 {
+    ((u64::from(high) << 32 | u64::from(low)) >> (bits % 32)) as u32
+}
+
+/// Four of the pair's eight bytes, each named by a nibble of `selector`. Where the nibble's top
+/// bit is set, the result is the byte's top bit, repeated.
+#[inline(always)]
+pub(crate) fn permute(low: u32, high: u32, selector: u32) -> u32 {
+    let pair = u64::from(high) << 32 | u64::from(low);
+    u32::from_le_bytes(core::array::from_fn(|index| {
+        let nibble = selector >> (4 * index);
+        let byte = (pair >> (8 * (nibble & 7))) as u8;
+        if nibble & 8 == 0 { byte } else { (byte as i8 >> 7) as u8 }
+    }))
+}
+
+#[inline(always)]
+pub(crate) fn f16_to_f32(value: f16) -> f32 {
+    value.to_f32()
+}
+
+/// Rounds to nearest even.
+#[inline(always)]
+pub(crate) fn f32_to_f16(value: f32) -> f16 {
+    f16::from_f32(value)
+}
+
+/// Rounds to nearest even, once. `f16::from_f64` misrounds values just past a tie.
+#[inline(always)]
+pub(crate) fn f64_to_f16(value: f64) -> f16 {
+    // Round to odd at f32's precision: the last bit then remembers whether anything was dropped,
+    // which is all that the second rounding needs to know. Where f32 has less precision or
+    // range than that, f16 has only zero and infinity.
+    const DROPPED: u64 = (1 << (f64::MANTISSA_DIGITS - f32::MANTISSA_DIGITS)) - 1;
+    let bits = value.to_bits();
+    let sticky = if bits & DROPPED == 0 { 0 } else { DROPPED + 1 };
+    f32_to_f16(f64::from_bits(bits & !DROPPED | sticky) as f32)
+}
+
+/// Rounds half to even and saturates. NaN gives 0.
+#[inline(always)]
+pub(crate) fn f64_to_i32(value: f64) -> i32 {
+    value.round_ties_even() as i32
+}
+
+/// Reads 1, 2 or 4 words, aligned to their total size. The rest of the result is zero.
+#[inline(always)]
+pub(crate) unsafe fn load_words(from: *const u32, words: usize) -> [u32; 4] {
+    debug_assert!(from.addr().is_multiple_of(4 * words), "a GPU would fault");
+    let mut chunk = [0; 4];
+    // SAFETY: the caller vouches for `words` words at `from`, and `words` is at most 4.
+    unsafe { from.copy_to_nonoverlapping(chunk.as_mut_ptr(), words) };
+    chunk
+}
+
+/// Writes 1, 2 or 4 words, aligned to their total size.
+#[inline(always)]
+pub(crate) unsafe fn store_words(to: *mut u32, words: usize, chunk: [u32; 4]) {
+    debug_assert!(to.addr().is_multiple_of(4 * words), "a GPU would fault");
+    // SAFETY: the caller vouches for `words` words at `to`, and `words` is at most 4.
+    unsafe { to.copy_from_nonoverlapping(chunk.as_ptr(), words) };
+}
+
+/// Writes a word that the host may be polling.
+#[inline(always)]
+pub(crate) unsafe fn publish(to: *mut u64, value: u64) {
+    // SAFETY: the caller vouches for an aligned word that others only access atomically.
+    unsafe { AtomicU64::from_ptr(to) }.store(value, Ordering::Relaxed);
+}
+
+/// The first index below `count` that passes `test`. On the device the lanes of a warp share the
+/// tests, so all of them must make this same call.
+#[inline(always)]
+pub(crate) unsafe fn find_together(count: u32, test: impl Fn(u32) -> bool) -> Option<u32> {
+    (0..count).find(|&index| test(index))
+}

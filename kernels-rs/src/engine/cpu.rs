@@ -1,0 +1,112 @@
+//! Running a kernel on the CPU: the walk in bands, on all cores.
+
+use std::ops::Range;
+use std::sync::{Mutex, PoisonError};
+
+use rayon::prelude::*;
+
+use super::reduce::{self, reduce_span};
+use super::transform::transform_span;
+use super::{Job, Reduce, Reduction, Span, Stride, Transform, Walk};
+
+/// Slots in a band: enough work to repay waking another core.
+const BAND_SLOTS: usize = 1 << 14;
+
+/// The number of threads that share the bands.
+pub fn cpu_threads() -> usize {
+    rayon::current_num_threads()
+}
+
+/// Runs a transform to its end.
+///
+/// # Safety
+/// `job` must be valid for `T`.
+pub unsafe fn run_transform<T: Transform, const LANES: usize>(job: &Job, params: &T::Params) {
+    let shared = Shared(job);
+    for_each_band(&job.walk, &|band| {
+        // Local copies, which the compiler can see that no store changes.
+        let (job, params) = (*shared.get(), *params);
+        // SAFETY: the caller vouches for the job, and the bands are disjoint.
+        unsafe { transform_span::<T, LANES>(&job, &params, band.span()) }
+    });
+}
+
+/// Runs a reduction to its end.
+///
+/// # Safety
+/// `job` must be valid for `R`, and `params.findings` must have room for every layer.
+pub unsafe fn run_reduce<R: Reduce, const LANES: usize>(job: &Job, params: &reduce::Params) {
+    for layer in 0..params.layers {
+        let reduction = R::reduction(job, layer, params.layers);
+        // SAFETY: the caller's promise is the same.
+        unsafe { reduce_layer::<_, LANES>(&reduction, job, params, layer) }
+    }
+}
+
+unsafe fn reduce_layer<R: Reduction, const LANES: usize>(
+    reduction: &R,
+    job: &Job,
+    params: &reduce::Params,
+    layer: usize,
+) {
+    let shared = Shared((reduction, job));
+    let total = Mutex::new(R::empty());
+    for_each_band(&job.walk, &|band| {
+        let (reduction, job) = shared.get();
+        // SAFETY: the caller vouches for the job, and the band is within its walk.
+        let partial = unsafe { reduce_span::<R, LANES>(reduction, job, band.span()) };
+        let mut total = total.lock().unwrap_or_else(PoisonError::into_inner);
+        *total = R::merge(*total, partial);
+    });
+    let total = total.into_inner().unwrap_or_else(PoisonError::into_inner);
+    for index in 0..R::FINDINGS {
+        // SAFETY: `total` covers the whole job, and the caller vouches for the room.
+        unsafe {
+            reduce::report::<R>(params, layer, index, reduction.finish::<LANES>(&total, index))
+        }
+    }
+}
+
+/// Carries a job's pointers to the threads that work on it.
+struct Shared<T>(T);
+
+// SAFETY: this only wraps jobs and what is built from them, whose planes are valid on any thread.
+unsafe impl<T> Sync for Shared<T> {}
+
+impl<T: Copy> Shared<T> {
+    fn get(&self) -> T {
+        self.0
+    }
+}
+
+/// Several whole rows, or part of a long one.
+struct Band {
+    rows: Range<usize>,
+    slots: Range<usize>,
+}
+
+impl Band {
+    #[inline(always)]
+    fn span(self) -> Span {
+        let dense = |Range { start, end }| Stride { start, end, step: 1 };
+        Span { rows: dense(self.rows), slots: dense(self.slots) }
+    }
+}
+
+/// Not generic, so that rayon's machinery is compiled once and not for each kernel.
+fn for_each_band(walk: &Walk, work: &(dyn Fn(Band) + Sync)) {
+    let band_rows = (BAND_SLOTS / walk.slots.max(1)).max(1);
+    let across = walk.slots.div_ceil(BAND_SLOTS);
+    let piece =
+        |index: usize, length: usize, end: usize| index * length..end.min((index + 1) * length);
+    let run = |index| {
+        work(Band {
+            rows: piece(index / across, band_rows, walk.rows),
+            slots: piece(index % across, BAND_SLOTS, walk.slots),
+        });
+    };
+    match across * walk.rows.div_ceil(band_rows) {
+        1 => run(0),
+        bands => (0..bands).into_par_iter().for_each(run),
+    }
+}

@@ -1,0 +1,43 @@
+//! What the host tells a kernel. No type here knows a pixel type, so neither need the host.
+
+use super::{Position, Walk};
+
+/// The most matrices that one launch reads, and the most that it writes.
+pub const MAX_OPERANDS: usize = 4;
+
+/// Where the rows of a matrix lie.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(C)]
+pub struct Plane {
+    /// The address of the first row.
+    pub start: *mut u8,
+    /// Bytes from one row to the next.
+    pub pitch: usize,
+}
+
+impl Plane {
+    /// The address of an item, in rows of items that lie `step` bytes apart.
+    #[inline(always)]
+    pub fn address(self, at: Position, step: usize) -> *mut u8 {
+        self.start.wrapping_add(at.y * self.pitch + at.x * step)
+    }
+}
+
+/// The first parameter of every kernel. Planes that a kernel does not use are null.
+///
+/// A job is *valid* for a kernel when every plane that the kernel uses holds `walk.rows` rows of
+/// `walk.width` items of the type that it expects, aligned to their elements; nothing else writes
+/// those rows or reads the outputs during the launch; and `walk` keeps the promises in its
+/// documentation for those planes and the kernel's lanes.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(C)]
+pub struct Job {
+    /// How to cut up the rows.
+    pub walk: Walk,
+    /// The matrices to read. One may be an output too, if it is the very same plane.
+    pub inputs: [Plane; MAX_OPERANDS],
+    /// The matrices to write.
+    pub outputs: [Plane; MAX_OPERANDS],
+    /// One byte per pixel, which selects the pixel unless it is zero.
+    pub mask: Plane,
+}

@@ -1,0 +1,126 @@
+//! The grid reduction: fold each span, merge the partial results, and report to the host.
+
+use bytemuck::Pod;
+
+use super::{Job, Position, Span, Visitor};
+use crate::arch;
+
+/// Threads in each block of a reduction.
+pub const BLOCK_THREADS: u32 = 256;
+/// The most blocks, over all layers, that may meet in the scratch memory.
+pub const MAX_BLOCKS: u32 = 2048;
+/// The size of the largest partial result.
+pub const MAX_PARTIAL_BYTES: usize = 128;
+
+/// What the host fills a result with before the launch. No reduction reports this word, so each
+/// word shows by itself that it has arrived, and the kernel needs no fence.
+pub const UNWRITTEN: u64 = u64::MAX;
+
+/// One finding of a reduction, such as a value and its place.
+pub type Finding = [u64; 2];
+
+/// Device memory in which the blocks of a reduction meet. It starts as zeros, and each launch
+/// leaves it ready for the next on the same stream.
+#[derive(Debug)]
+#[repr(C, align(16))]
+pub struct Scratch {
+    /// For each layer, the number of blocks that have delivered.
+    pub(super) tickets: [u32; MAX_BLOCKS as usize],
+    pub(super) partials: [[u8; MAX_PARTIAL_BYTES]; MAX_BLOCKS as usize],
+}
+
+/// The second parameter of a reduction kernel.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Params {
+    /// The stream's scratch memory.
+    pub scratch: *mut Scratch,
+    /// Room for the findings of every layer.
+    pub findings: *mut Finding,
+    /// The number of independent reductions in the launch.
+    pub layers: usize,
+}
+
+/// A reduction kernel.
+pub trait Reduce {
+    /// Items in a packet.
+    const LANES: usize;
+
+    /// The work of one of the launch's `layers`.
+    fn reduction(job: &Job, layer: usize, layers: usize) -> impl Reduction;
+}
+
+/// A fold over a grid of items whose result does not depend on the order of merging.
+pub trait Reduction {
+    /// The result for some of the items, in whole words.
+    type Partial: Pod + Send;
+    /// The number of findings.
+    const FINDINGS: usize;
+
+    /// The result for no items.
+    fn empty() -> Self::Partial;
+
+    /// The result for the items of both.
+    fn merge(a: Self::Partial, b: Self::Partial) -> Self::Partial;
+
+    /// The result for the `N` items from `at`.
+    ///
+    /// # Safety
+    /// They must be a packet of a valid job's walk or, with `N` of 1, any one of its items.
+    unsafe fn read<const N: usize>(&self, at: Position) -> Self::Partial;
+
+    /// Finding number `index`, neither word of which is [`UNWRITTEN`].
+    ///
+    /// # Safety
+    /// `total` must be the result for a valid job read in packets of `LANES`. On the device,
+    /// every lane of a warp must make this same call.
+    unsafe fn finish<const LANES: usize>(&self, total: &Self::Partial, index: usize) -> Finding;
+}
+
+/// The result of `reduction` for `span`.
+///
+/// # Safety
+/// `job` must be valid for the reduction, and `span` within its walk.
+#[inline(always)]
+pub(super) unsafe fn reduce_span<R: Reduction, const LANES: usize>(
+    reduction: &R,
+    job: &Job,
+    span: Span,
+) -> R::Partial {
+    let mut fold = Fold { reduction, partial: R::empty() };
+    // SAFETY: the caller vouches for the job and the span.
+    unsafe { job.walk.visit::<LANES>(span, &mut fold) };
+    fold.partial
+}
+
+/// Hands finding `index` of `layer` to the host.
+///
+/// # Safety
+/// `params.findings` must have room for it.
+#[inline(always)]
+pub(super) unsafe fn report<R: Reduction>(
+    params: &Params,
+    layer: usize,
+    index: usize,
+    finding: Finding,
+) {
+    // SAFETY: the caller vouches for the room, and the host only reads it atomically.
+    unsafe {
+        let words = params.findings.add(layer * R::FINDINGS + index).cast::<u64>();
+        arch::publish(words, finding[0]);
+        arch::publish(words.add(1), finding[1]);
+    }
+}
+
+struct Fold<'a, R: Reduction> {
+    reduction: &'a R,
+    partial: R::Partial,
+}
+
+impl<R: Reduction> Visitor for Fold<'_, R> {
+    #[inline(always)]
+    unsafe fn visit<const N: usize>(&mut self, at: Position) {
+        // SAFETY: the caller's promise is the same.
+        self.partial = R::merge(self.partial, unsafe { self.reduction.read::<N>(at) });
+    }
+}

@@ -1,0 +1,113 @@
+//! How rows are cut up and shared out.
+//!
+//! Every row holds the same number of whole packets, which start where the leading operand is
+//! aligned. That point moves from row to row when the pitch is odd. The items before and after
+//! the packets are the row's edges:
+//!
+//! ```text
+//! items   · · · ■■■■■■■■ ■■■■■■■■ ■■■■■■■■ · ·
+//! slots   3 4 5     0        1        2    6 7
+//! ```
+//!
+//! Packets and edge items are numbered together as *slots*, and a thread takes slots without
+//! caring which kind they are. An edge is thus shared by many threads instead of holding one up.
+
+/// The place of an item. `x` counts items: pixels, or elements where channels are flattened.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Position {
+    /// The item within its row.
+    pub x: usize,
+    /// The row.
+    pub y: usize,
+}
+
+/// The cut of `rows` rows of `width` items into packets and edges.
+///
+/// The host plans it so that, in every row, the packets end within `width`; each output's packets
+/// are aligned; and the aligned chunks that cover an input's packets lie within the input's row.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(C)]
+pub struct Walk {
+    /// The number of rows.
+    pub rows: usize,
+    /// Items in a row.
+    pub width: usize,
+    /// Packets in a row.
+    pub packets: usize,
+    /// Packets and edge items in a row.
+    pub slots: usize,
+    /// Items that precede the packets in every row.
+    pub margin: u32,
+    /// Further items that precede them in row 0.
+    pub phase: u32,
+    /// What each row adds to the phase.
+    pub phase_step: u32,
+    /// The phase wraps around at this plus one, a power of two.
+    pub phase_mask: u32,
+}
+
+impl Walk {
+    /// The number of items before the first packet of row `y`.
+    #[inline(always)]
+    pub fn head(&self, y: usize) -> usize {
+        let phase = (y as u32).wrapping_mul(self.phase_step).wrapping_add(self.phase);
+        (self.margin + (phase & self.phase_mask)) as usize
+    }
+
+    /// Shows `visitor` each packet of `LANES` items and each edge item in `span`.
+    ///
+    /// # Safety
+    /// The walk must have been planned for `LANES` and the visitor's planes, and `span` must lie
+    /// within it.
+    #[inline(always)]
+    pub unsafe fn visit<const LANES: usize>(&self, span: Span, visitor: &mut impl Visitor) {
+        let mut y = span.rows.start;
+        while y < span.rows.end {
+            let head = self.head(y);
+            let mut slot = span.slots.start;
+            while slot < self.packets && slot < span.slots.end {
+                let x = head + slot * LANES;
+                // SAFETY: this is a packet of the walk.
+                unsafe { visitor.visit::<LANES>(Position { x, y }) };
+                slot += span.slots.step;
+            }
+            while slot < span.slots.end {
+                let edge = slot - self.packets;
+                let x = if edge < head { edge } else { edge + self.packets * LANES };
+                // SAFETY: the slots past the packets number the rest of the row.
+                unsafe { visitor.visit::<1>(Position { x, y }) };
+                slot += span.slots.step;
+            }
+            y += span.rows.step;
+        }
+    }
+}
+
+/// The work done at each slot of a walk.
+pub trait Visitor {
+    /// Handles the `N` items from `at`.
+    ///
+    /// # Safety
+    /// They must be a packet of a valid job's walk or, with `N` of 1, any one of its items.
+    unsafe fn visit<const N: usize>(&mut self, at: Position);
+}
+
+/// Every `step`th index from `start` up to `end`.
+#[derive(Clone, Copy, Debug)]
+pub struct Stride {
+    /// The first index.
+    pub start: usize,
+    /// The bound, which is excluded.
+    pub end: usize,
+    /// The distance between indices.
+    pub step: usize,
+}
+
+/// The share of a walk that one GPU thread or one CPU band takes.
+#[derive(Clone, Copy, Debug)]
+pub struct Span {
+    /// Its rows.
+    pub rows: Stride,
+    /// Its slots in each of those rows.
+    pub slots: Stride,
+}

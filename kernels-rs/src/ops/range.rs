@@ -1,0 +1,117 @@
+//! The least and greatest value of each channel within one packet.
+
+use core::array::from_fn;
+
+use super::bytes;
+use crate::engine::packet::word_of;
+use crate::{Depth, Element, arch};
+
+/// The minima and the maxima of `C` channels.
+pub(super) type Range<T, const C: usize> = [[T; C]; 2];
+
+/// The range of no pixels, which any value but NaN widens or meets.
+#[inline(always)]
+pub(super) fn empty<T: Element, const C: usize>() -> Range<T::Wide, C> {
+    [[T::HIGHEST.widen(); C], [T::LOWEST.widen(); C]]
+}
+
+/// The range of the pixels whose mask byte is not zero. NaN is skipped.
+#[inline(always)]
+pub(super) fn of_packet<T: Element, const C: usize, const N: usize>(
+    pixels: &[[T; C]; N],
+    mask: Option<&[u8; N]>,
+) -> Range<T::Wide, C> {
+    if arch::HAS_PACKED_MIN_MAX && size_of::<T>() == 1 && N.is_multiple_of(4) {
+        by_words(pixels, mask)
+    } else {
+        by_lanes(pixels, mask)
+    }
+}
+
+#[inline(always)]
+fn by_lanes<T: Element, const C: usize, const N: usize>(
+    pixels: &[[T; C]; N],
+    mask: Option<&[u8; N]>,
+) -> Range<T::Wide, C> {
+    let [mut min, mut max] = empty::<T, C>();
+    for (lane, pixel) in pixels.iter().enumerate() {
+        let selected = mask.is_none_or(|mask| mask[lane] != 0);
+        for channel in 0..C {
+            let value = pixel[channel].widen();
+            let or = |neutral: T| if selected { value } else { neutral.widen() };
+            min[channel] = min[channel].lesser(or(T::HIGHEST));
+            max[channel] = max[channel].greater(or(T::LOWEST));
+        }
+    }
+    [min, max]
+}
+
+/// For bytes, which arrive faster than they can be compared one at a time.
+///
+/// The high byte of a 16-bit half decides its order, so a packed minimum of words ranks their odd
+/// bytes, and one of the words shifted up by a byte ranks the even ones. Words a whole number of
+/// pixels apart hold the same channels in the same places, and fold into the same candidates.
+#[inline(always)]
+fn by_words<T: Element, const C: usize, const N: usize>(
+    pixels: &[[T; C]; N],
+    mask: Option<&[u8; N]>,
+) -> Range<T::Wide, C> {
+    // Flipping the sign bit orders signed bytes as unsigned ones.
+    let bias: u8 = if T::DEPTH == Depth::I8 { 0x80 } else { 0 };
+    let period = if 4usize.is_multiple_of(C) { 1 } else { C };
+    let (mut low, mut high) = ([[u32::MAX; 2]; C], [[0; 2]; C]);
+    for index in 0..N * C / 4 {
+        let word = word_of(pixels, index) ^ u32::from_ne_bytes([bias; 4]);
+        let selected = mask.map_or(u32::MAX, |mask| selected_bytes::<C, N>(mask, index));
+        for (parity, shift) in [8, 0].into_iter().enumerate() {
+            let (low, high) = (&mut low[index % period][parity], &mut high[index % period][parity]);
+            *low = arch::min_u16x2(*low, (word | !selected) << shift);
+            *high = arch::max_u16x2(*high, (word & selected) << shift);
+        }
+    }
+
+    let (mut min, mut max) = ([u32::MAX; C], [0; C]);
+    for byte in 0..4 * period {
+        let on_top =
+            |candidates: &[[u32; 2]; C]| candidates[byte / 4][byte % 2] << (16 - 8 * (byte & 2));
+        min[byte % C] = min[byte % C].min(on_top(&low));
+        max[byte % C] = max[byte % C].max(on_top(&high));
+    }
+    let element = |top: u32| bytemuck::cast::<u8, T>((top >> 24) as u8 ^ bias).widen();
+    [from_fn(|channel| element(min[channel])), from_fn(|channel| element(max[channel]))]
+}
+
+/// 0xff for each byte of pixel word `index` that the mask selects, and 0 for the others.
+#[inline(always)]
+fn selected_bytes<const C: usize, const N: usize>(mask: &[u8; N], index: usize) -> u32 {
+    let selector: usize = (0..4).map(|byte| ((4 * index + byte) / C % 4) << (4 * byte)).sum();
+    bytes::widen_flags(bytes::nonzero(word_of(mask, index / C)), selector as u32)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Only sm_90 takes the word path, so the host's other tests never reach it.
+    fn words_agree_with_lanes<T: Element, const C: usize>() {
+        let mut random = fastrand::Rng::with_seed(C as u64);
+        for _ in 0..2000 {
+            let pixels: [[T; C]; 16] = from_fn(|_| from_fn(|_| bytemuck::cast(random.u8(..))));
+            let density = random.u8(..);
+            let mask = from_fn(|_| if random.u8(..) < density { 1 << random.u8(..8) } else { 0 });
+            for mask in [None, Some(&mask)] {
+                assert_eq!(by_words(&pixels, mask), by_lanes(&pixels, mask));
+            }
+        }
+    }
+
+    #[test]
+    fn packed_bytes_give_the_range_of_each_channel() {
+        words_agree_with_lanes::<u8, 1>();
+        words_agree_with_lanes::<u8, 2>();
+        words_agree_with_lanes::<u8, 3>();
+        words_agree_with_lanes::<u8, 4>();
+        words_agree_with_lanes::<i8, 1>();
+        words_agree_with_lanes::<i8, 3>();
+    }
+}

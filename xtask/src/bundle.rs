@@ -1,0 +1,85 @@
+//! Gathering every program of the workspace for a GPU machine that has no Rust.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use serde::Deserialize;
+
+use crate::cargo::{Cargo, output_of};
+use crate::{driver, root};
+
+const MAX_BYTES: u64 = 50_000_000;
+
+/// Packages and tests that need a Rust toolchain when they run.
+const NEED_RUST: [&str; 2] = ["xtask", "gpu-build"];
+const COMPILER_TEST: &str = "compiler";
+
+/// The part of cargo's `compiler-artifact` message that matters here.
+#[derive(Deserialize)]
+struct Artifact {
+    executable: PathBuf,
+    target: Target,
+    profile: Profile,
+}
+
+#[derive(Deserialize)]
+struct Target {
+    name: String,
+    kind: Vec<String>,
+}
+
+#[derive(Deserialize)]
+struct Profile {
+    test: bool,
+}
+
+impl Artifact {
+    fn place(&self) -> Option<PathBuf> {
+        let folder = match (self.target.kind.first()?.as_str(), self.profile.test) {
+            _ if self.target.name == COMPILER_TEST => return None,
+            ("bench", _) => "benches",
+            ("example", false) => "examples",
+            ("bin", false) => "bin",
+            ("example", true) | (_, false) => return None,
+            (_, true) => "tests",
+        };
+        Some(Path::new(folder).join(&self.target.name))
+    }
+}
+
+pub(crate) fn build() -> Result<()> {
+    let cargo = Cargo::with_cuda(&driver::installed_or_stub()?)?;
+    let mut command = cargo.command(&["build", "--workspace", "--all-targets", "--profile=bundle"]);
+    command.arg("--message-format=json-render-diagnostics");
+    // The profile's own folder would be target/bundle.
+    command.arg("--target-dir").arg(root().join("target/for-bundle"));
+    command.args(NEED_RUST.map(|package| format!("--exclude={package}")));
+    let messages = output_of(&mut command)?;
+
+    let programs = messages
+        .lines()
+        .filter_map(|line| serde_json::from_str::<Artifact>(line).ok())
+        .filter_map(|artifact| Some((artifact.place()?, artifact.executable)));
+    let mut files: Vec<_> = programs.collect();
+    for file in fs::read_dir(root().join("assets"))? {
+        let file = file?;
+        files.push((Path::new("assets").join(file.file_name()), file.path()));
+    }
+    files.push(("run".into(), root().join("xtask/bundle-run.sh")));
+
+    let bundle = root().join("target/bundle");
+    if bundle.exists() {
+        fs::remove_dir_all(&bundle)?;
+    }
+    let mut bytes = 0;
+    for (place, source) in files {
+        let path = bundle.join(place);
+        fs::create_dir_all(path.parent().context("a bundled file has a folder")?)?;
+        bytes +=
+            fs::copy(&source, path).with_context(|| format!("cannot copy {}", source.display()))?;
+    }
+    ensure!(bytes <= MAX_BYTES, "the bundle takes {bytes} bytes, and the limit is {MAX_BYTES}");
+    println!("{}: {} MB; start with its `run` script", bundle.display(), bytes / 1_000_000);
+    Ok(())
+}

@@ -1,0 +1,69 @@
+//! The project's own commands.
+
+mod bundle;
+mod cargo;
+mod driver;
+mod ptx;
+mod suite;
+
+use std::ffi::OsString;
+use std::path::Path;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Parser;
+
+use crate::cargo::Cargo;
+
+/// Builds, runs and checks gpumat. CUDA is turned on when an NVIDIA driver is present.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Runs the gpumat command line.
+    #[command(disable_help_flag = true)]
+    Run {
+        /// Arguments for gpumat.
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        arguments: Vec<OsString>,
+    },
+    /// Runs the tests on the CPU, and on the GPU with each PTX build if there is one.
+    Test {
+        /// Runs only the tests whose names contain this.
+        filter: Option<String>,
+    },
+    /// Times the operations on the GPU, beside its copy rate.
+    Bench {
+        /// Runs only the rows whose names match this regular expression.
+        filter: Option<String>,
+    },
+    /// Compiles the built-in kernels to the PTX in kernels-rs/ptx. Needs rust-src.
+    BuildPtx {
+        /// Changes nothing, and fails if the PTX there is stale.
+        #[arg(long)]
+        check: bool,
+        /// Also assembles every module with ptxas, and fails if one uses local memory.
+        #[arg(long)]
+        ptxas: bool,
+    },
+    /// Runs clippy on the kernels as they are compiled for the GPU. Needs rust-src.
+    ClippyDevice,
+    /// Builds the tests, benchmarks, examples and gpumat into target/bundle, for a GPU machine
+    /// that has no Rust.
+    Bundle,
+}
+
+fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask is a folder of the workspace")
+}
+
+fn main() -> Result<ExitCode> {
+    match Task::parse() {
+        Task::Run { arguments } => return Cargo::for_this_machine()?.run_gpumat(&arguments),
+        Task::Test { filter } => suite::test(filter.as_deref())?,
+        Task::Bench { filter } => suite::bench(filter.as_deref())?,
+        Task::BuildPtx { check, ptxas } => ptx::build(check, ptxas)?,
+        Task::ClippyDevice => ptx::clippy()?,
+        Task::Bundle => bundle::build()?,
+    }
+    Ok(ExitCode::SUCCESS)
+}

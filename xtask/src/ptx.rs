@@ -1,0 +1,76 @@
+//! Building and checking the committed PTX.
+
+use std::fs;
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+use gpu_build::{KernelCrate, Module, Target};
+use rayon::prelude::*;
+
+use crate::cargo::succeed;
+use crate::root;
+
+/// What every user downloads and links.
+const MAX_BYTES: u64 = 2_000_000;
+/// The oldest GPU that CUDA 13's ptxas knows.
+const OLDEST_PTXAS_TARGET: u32 = 75;
+
+fn kernels() -> KernelCrate {
+    KernelCrate::new(root().join("kernels-rs"), root().join("target/device")).feature("builtin")
+}
+
+pub(crate) fn build(check: bool, ptxas: bool) -> Result<()> {
+    let folder = root().join("kernels-rs/ptx");
+    let compiled = kernels().compile()?;
+    if check {
+        let stale = compiled.stale_files(&folder)?;
+        ensure!(
+            stale.is_empty(),
+            "the committed PTX is stale ({}); run `cargo xtask build-ptx` with Rust {}",
+            stale.join(", "),
+            env!("CARGO_PKG_RUST_VERSION"),
+        );
+    } else {
+        compiled.write(&folder)?;
+    }
+    let bytes =
+        fs::read_dir(&folder)?.map(|file| Ok(file?.metadata()?.len())).sum::<Result<u64>>()?;
+    ensure!(bytes <= MAX_BYTES, "the PTX takes {bytes} bytes, and the limit is {MAX_BYTES}");
+    println!("{} modules, {} kB compressed", compiled.modules().len(), bytes / 1000);
+    if ptxas {
+        compiled.modules().par_iter().try_for_each(assemble)?;
+        println!("ptxas accepts them all, with no local memory; see target/ptxas");
+    }
+    Ok(())
+}
+
+/// Leaves the module, its machine code and its resource report in target/ptxas.
+fn assemble(module: &Module) -> Result<()> {
+    let capability = module.target.capability();
+    let folder = root().join(format!("target/ptxas/sm_{capability}"));
+    fs::create_dir_all(&folder)?;
+    let source = folder.join(&module.kernel).with_extension("ptx");
+    fs::write(&source, &module.ptx)?;
+    let output = Command::new("ptxas")
+        .arg(format!("-arch=sm_{}", capability.max(OLDEST_PTXAS_TARGET)))
+        .args([
+            "--verbose",
+            "--warning-as-error",
+            "--warn-on-spills",
+            "--warn-on-local-memory-usage",
+        ])
+        .arg("-o")
+        .args([&source.with_extension("cubin"), &source])
+        .output()
+        .context("cannot run ptxas, which comes with the CUDA toolkit")?;
+    let report = String::from_utf8_lossy(&output.stderr);
+    fs::write(source.with_extension("txt"), &*report)?;
+    ensure!(output.status.success(), "ptxas refuses {}:\n{report}", source.display());
+    Ok(())
+}
+
+pub(crate) fn clippy() -> Result<()> {
+    Target::ALL.iter().try_for_each(|&target| {
+        succeed(kernels().cargo("clippy", target).args(["--", "-Dwarnings"]))
+    })
+}
