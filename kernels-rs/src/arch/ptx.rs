@@ -208,17 +208,17 @@ pub(crate) fn shared<T>() -> *mut T {
     address
 }
 
-/// Waits for the previous kernel of the stream, then lets the next one start up.
+/// Waits for the previous kernel of the stream, whose end this launch may have overlapped.
 ///
-/// The host overlaps a launch with its predecessor only on sm_90, and relies on every kernel
-/// calling this before it touches global memory.
+/// The host allows that overlap only on sm_90, and relies on every kernel calling this before it
+/// touches global memory. No kernel releases its successor early: on an H200, that instruction
+/// halves the rate at which blocks start.
 #[inline(always)]
 pub(crate) fn await_predecessor() {
     #[cfg(target_feature = "sm_90")]
-    // SAFETY: both instructions only order execution.
+    // SAFETY: the instruction only orders execution.
     unsafe {
         asm!("griddepcontrol.wait;", options(nostack));
-        asm!("griddepcontrol.launch_dependents;", options(nostack));
     }
 }
 

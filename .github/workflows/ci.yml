@@ -1,0 +1,24 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  check:
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+      # The committed PTX is this compiler's output, byte for byte.
+      - run: |
+          rustup toolchain install 1.95.0 --profile minimal --component clippy,rustfmt,rust-src
+          rustup default 1.95.0
+      - uses: mamba-org/setup-micromamba@v2
+      - run: |
+          export PATH="$(dirname "$MAMBA_EXE"):$PATH"
+          bash .ci/run
