@@ -1,9 +1,14 @@
 //! The table of built-in kernels. After changing any, run `cargo xtask build-ptx`.
 
+use core::ops::Index;
+
 use half::f16;
 
 use crate::Depth;
-use crate::engine::{Kernel, Ptx, reduce};
+use crate::engine::{Everywhere, Kernel, MoreJobs, Ptx, UnderMask, reduce};
+use crate::ops::channels::{Gather, Merge, Order, Select, Split};
+use crate::ops::convert::{Affine, Convert};
+use crate::ops::copy::{Bytes, Fill};
 use crate::ops::extrema::{Interleaved, Layered};
 use crate::ops::min_max::{Max, Min, WithMatrix, WithScalar};
 use crate::ops::pattern::Pattern;
@@ -16,13 +21,13 @@ pub static PTX: Ptx = {
 };
 /// The device build is what makes the PTX, so it cannot hold it.
 #[cfg(target_arch = "nvptx64")]
-pub static PTX: Ptx = Ptx { targets: &[], families: &[] };
+pub static PTX: Ptx = Ptx::NONE;
 
 /// One `T` for each depth.
 #[derive(Debug)]
 pub struct ByDepth<T>([T; 8]);
 
-impl<T> core::ops::Index<Depth> for ByDepth<T> {
+impl<T> Index<Depth> for ByDepth<T> {
     type Output = T;
 
     fn index(&self, depth: Depth) -> &T {
@@ -30,16 +35,59 @@ impl<T> core::ops::Index<Depth> for ByDepth<T> {
     }
 }
 
-/// The kernels `$name_u8` to `$name_f64`, in which `T` stands for the element type.
-macro_rules! by_depth {
-    ($kind:ident $body:ty, $name:expr) => {
-        by_depth!($kind $body, $name, u8 i8 u16 i16 i32 f16 f32 f64)
+/// One `T` for each size of element.
+#[derive(Debug)]
+pub struct BySize<T>([T; 4]);
+
+impl<T> Index<Depth> for BySize<T> {
+    type Output = T;
+
+    fn index(&self, depth: Depth) -> &T {
+        &self.0[depth.bytes().ilog2() as usize]
+    }
+}
+
+/// One `T` that writes everywhere, and one that writes under a mask.
+#[derive(Debug)]
+pub struct Maskable<T>([T; 2]);
+
+impl<T> Maskable<T> {
+    /// The one for a launch with or without a mask.
+    pub fn get(&self, masked: bool) -> &T {
+        &self.0[usize::from(masked)]
+    }
+}
+
+/// A table of the kernels named by the parts in brackets. Each `for` adds a dimension, and a part
+/// to the name: `T in depths` and `T in sizes` define the type `T`, `C in [..]` the constant `C`,
+/// and `Write in masks` the way that a producer writes.
+macro_rules! table {
+    ($name:tt for $alias:ident in depths $($rest:tt)+) => {
+        ByDepth(table!(@types $name $alias [u8 i8 u16 i16 i32 f16 f32 f64] [$($rest)+]))
     };
-    ($kind:ident $body:ty, $name:expr, $($element:ident)*) => {
-        ByDepth([$({
-            type T = $element;
-            crate::__kernel!($kind $body, concat!($name, "_", stringify!($element)), &PTX)
-        }),*])
+    ($name:tt for $alias:ident in sizes $($rest:tt)+) => {
+        BySize(table!(@types $name $alias [u8 u16 u32 u64] [$($rest)+]))
+    };
+    ($name:tt for $alias:ident in masks $($rest:tt)+) => {
+        Maskable([
+            { use Everywhere as $alias; table!(@then $name ["whole"] [$($rest)+]) },
+            { use UnderMask as $alias; table!(@then $name ["masked"] [$($rest)+]) },
+        ])
+    };
+    ($name:tt for $alias:ident in $values:tt $($rest:tt)+) => {
+        table!(@constants $name $alias $values [$($rest)+])
+    };
+    ([$($name:tt)+] $kind:ident $body:ty) => {
+        crate::__kernel!($kind $body, concat!($($name)+), &PTX)
+    };
+    (@types $name:tt $alias:ident [$($type:ident)+] $rest:tt) => {
+        [$({ type $alias = $type; table!(@then $name [stringify!($type)] $rest) }),+]
+    };
+    (@constants $name:tt $alias:ident [$($value:literal),+] $rest:tt) => {
+        [$({ const $alias: usize = $value; table!(@then $name ["c", $value] $rest) }),+]
+    };
+    (@then [$($name:tt)+] [$($part:tt)+] [$($rest:tt)+]) => {
+        table!([$($name)+, "_", $($part)+] $($rest)+)
     };
 }
 
@@ -47,16 +95,16 @@ macro_rules! by_depth {
 #[derive(Debug)]
 pub struct Binary {
     /// With a matrix as the second operand.
-    pub matrix: ByDepth<Kernel<()>>,
+    pub matrix: Maskable<ByDepth<Kernel<()>>>,
     /// With a scalar.
-    pub scalar: ByDepth<Kernel<Pattern>>,
+    pub scalar: Maskable<ByDepth<Kernel<Pattern>>>,
 }
 
 macro_rules! binary {
     ($op:ty, $name:literal) => {
         Binary {
-            matrix: by_depth!(Transform WithMatrix<$op, T>, concat!($name, "_matrix")),
-            scalar: by_depth!(Transform WithScalar<$op, T>, concat!($name, "_scalar")),
+            matrix: table!([$name, "_matrix"] for Write in masks for T in depths Transform Write<WithMatrix<$op, T>>),
+            scalar: table!([$name, "_scalar"] for Write in masks for T in depths Transform Write<WithScalar<$op, T>>),
         }
     };
 }
@@ -66,30 +114,51 @@ pub static MIN: Binary = binary!(Min, "min");
 /// The element-wise maximum.
 pub static MAX: Binary = binary!(Max, "max");
 
+/// Copies bytes.
+pub static COPY: Maskable<Kernel<()>> = table!(["copy"] for Write in masks Transform Write<Bytes>);
+/// Copies the bytes of up to four jobs.
+pub static COPY_EACH: Maskable<Kernel<MoreJobs>> =
+    table!(["copy_each"] for Write in masks Transforms Write<Bytes>);
+/// Fills with a scalar.
+pub static FILL: Maskable<BySize<Kernel<Pattern>>> =
+    table!(["fill"] for Write in masks for T in sizes Transform Write<Fill<T>>);
+/// Converts, by the source's depth and then the destination's.
+pub static CONVERT: Maskable<ByDepth<ByDepth<Kernel<Affine>>>> = table!(
+    ["convert"] for Write in masks for From in depths for To in depths Transform Write<Convert<From, To>>
+);
+
+/// Splits 2, 3 and 4 channels.
+pub static SPLIT: [BySize<Kernel<()>>; 3] =
+    table!(["split"] for C in [2, 3, 4] for T in sizes Transform Split<T, C>);
+/// Merges 2, 3 and 4 planes.
+pub static MERGE: [BySize<Kernel<()>>; 3] =
+    table!(["merge"] for C in [2, 3, 4] for T in sizes Transform Everywhere<Merge<T, C>>);
+/// Selects from 2, 3 and 4 channels, into 1 to 4.
+pub static SELECT: [[BySize<Kernel<Order>>; 4]; 3] = table!(
+    ["select"] for FROM in [2, 3, 4] for TO in [1, 2, 3, 4] for T in sizes Transform Everywhere<Select<T, FROM, TO>>
+);
+/// Selects from any number of channels, into 1 to 4.
+pub static GATHER: [BySize<Kernel<Order>>; 4] =
+    table!(["gather"] for TO in [1, 2, 3, 4] for T in sizes Transform Everywhere<Gather<T, TO>>);
+
 /// The kernels that find extrema.
 #[derive(Debug)]
 pub struct Extrema {
     /// For 1, 2, 3 and 4 channels.
-    pub interleaved: [ByDepth<Kernel<reduce::Params>>; 4],
+    pub interleaved: [ByDepth<Kernel<reduce::Params<()>>>; 4],
     /// For any number of channels, as layers.
-    pub layered: ByDepth<Kernel<reduce::Params>>,
+    pub layered: ByDepth<Kernel<reduce::Params<()>>>,
 }
 
 macro_rules! extrema {
     ($masked:literal, $name:literal) => {
         Extrema {
-            interleaved: [
-                by_depth!(Reduce Interleaved<T, 1, $masked>, concat!($name, "_c1")),
-                by_depth!(Reduce Interleaved<T, 2, $masked>, concat!($name, "_c2")),
-                by_depth!(Reduce Interleaved<T, 3, $masked>, concat!($name, "_c3")),
-                by_depth!(Reduce Interleaved<T, 4, $masked>, concat!($name, "_c4")),
-            ],
-            layered: by_depth!(Reduce Layered<T, $masked>, concat!($name, "_layered")),
+            interleaved: table!([$name] for C in [1, 2, 3, 4] for T in depths Reduce Interleaved<T, C, $masked>),
+            layered: table!([$name, "_layered"] for T in depths Reduce Layered<T, $masked>),
         }
     };
 }
 
-/// Extrema of all pixels.
-pub static EXTREMA: Extrema = extrema!(false, "extrema");
-/// Extrema of the pixels that a mask selects.
-pub static EXTREMA_MASKED: Extrema = extrema!(true, "extrema_masked");
+/// The extrema of each channel.
+pub static EXTREMA: Maskable<Extrema> =
+    Maskable([extrema!(false, "extrema"), extrema!(true, "extrema_masked")]);

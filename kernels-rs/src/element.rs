@@ -58,6 +58,11 @@ impl Depth {
         matches!(self, Self::F16 | Self::F32 | Self::F64)
     }
 
+    /// Whether `f32` holds every value exactly.
+    pub(crate) const fn fits_f32(self) -> bool {
+        !matches!(self, Self::I32 | Self::F64)
+    }
+
     /// The name of the Rust type, such as `"u8"`.
     pub const fn name(self) -> &'static str {
         match self {
@@ -93,6 +98,12 @@ pub trait Element:
 
     /// The same number, exactly.
     fn as_f64(self) -> f64;
+
+    /// The nearest `f32`, which is exact for all but `i32` and `f64`.
+    fn as_f32(self) -> f32;
+
+    /// As [`nearest_to_f64`](Self::nearest_to_f64), and faster on a GPU.
+    fn nearest_to_f32(value: f32) -> Self;
 
     /// The nearest value, with ties to even. An integer saturates, and is 0 for NaN.
     fn nearest_to_f64(value: f64) -> Self;
@@ -147,8 +158,16 @@ where
     value.clamp(T::min_value().into(), T::max_value().into()).as_()
 }
 
+/// For magnitudes below 2^22. Two additions, because a GPU's conversion unit is slow.
+#[inline(always)]
+fn small_to_f32(value: i32) -> f32 {
+    /// From here on, each step of the bits adds one to the value.
+    const ORIGIN: f32 = (3 << 22) as f32;
+    f32::from_bits(ORIGIN.to_bits().wrapping_add_signed(value)) - ORIGIN
+}
+
 macro_rules! integers {
-    ($($type:ty = $depth:ident),*) => {$(
+    ($($type:ty = $depth:ident from $round:ident),*) => {$(
         impl Element for $type {
             const DEPTH: Depth = Depth::$depth;
             const LOWEST: Self = Self::MIN;
@@ -157,6 +176,16 @@ macro_rules! integers {
             #[inline(always)]
             fn as_f64(self) -> f64 {
                 self.into()
+            }
+
+            #[inline(always)]
+            fn as_f32(self) -> f32 {
+                if Self::DEPTH.fits_f32() { small_to_f32(self.into()) } else { self as f32 }
+            }
+
+            #[inline(always)]
+            fn nearest_to_f32(value: f32) -> Self {
+                arch::$round(value) as Self
             }
 
             #[inline(always)]
@@ -177,10 +206,16 @@ macro_rules! integers {
     )*};
 }
 
-integers!(u8 = U8, i8 = I8, u16 = U16, i16 = I16, i32 = I32);
+integers! {
+    u8 = U8 from f32_to_u8,
+    i8 = I8 from f32_to_i8,
+    u16 = U16 from f32_to_u16,
+    i16 = I16 from f32_to_i16,
+    i32 = I32 from f32_to_i32
+}
 
 macro_rules! floats {
-    ($($type:ty = $depth:ident { round: $round:expr, min: $min:expr, max: $max:expr })*) => {$(
+    ($($type:ty = $depth:ident { from_f32: $from_f32:expr, from_f64: $round:expr, min: $min:expr, max: $max:expr })*) => {$(
         impl Element for $type {
             const DEPTH: Depth = Depth::$depth;
             const LOWEST: Self = Self::NEG_INFINITY;
@@ -189,6 +224,16 @@ macro_rules! floats {
             #[inline(always)]
             fn as_f64(self) -> f64 {
                 private::Register::widen(self).into()
+            }
+
+            #[inline(always)]
+            fn as_f32(self) -> f32 {
+                private::Register::widen(self).as_()
+            }
+
+            #[inline(always)]
+            fn nearest_to_f32(value: f32) -> Self {
+                $from_f32(value)
             }
 
             #[inline(always)]
@@ -210,9 +255,14 @@ macro_rules! floats {
 }
 
 floats! {
-    f16 = F16 { round: arch::f64_to_f16, min: in_f32(arch::min_f32), max: in_f32(arch::max_f32) }
-    f32 = F32 { round: AsPrimitive::as_, min: arch::min_f32, max: arch::max_f32 }
-    f64 = F64 { round: f64::from, min: arch::min_f64, max: arch::max_f64 }
+    f16 = F16 {
+        from_f32: arch::f32_to_f16, from_f64: arch::f64_to_f16,
+        min: in_f32(arch::min_f32), max: in_f32(arch::max_f32)
+    }
+    f32 = F32 {
+        from_f32: f32::from, from_f64: AsPrimitive::as_, min: arch::min_f32, max: arch::max_f32
+    }
+    f64 = F64 { from_f32: f64::from, from_f64: f64::from, min: arch::min_f64, max: arch::max_f64 }
 }
 
 #[inline(always)]

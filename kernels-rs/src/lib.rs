@@ -2,21 +2,37 @@
 //!
 //! Element functions, edge handling, realignment and the merging of partial results are the same
 //! code on both targets, so a test without a GPU exercises the logic that the GPU runs.
+//!
+//! Depend on this crate to write kernels of your own: [`transform!`] and [`min_max_loc!`] make one
+//! from a plain function, and [`raw_kernel!`] declares one that is written by hand.
 
 #![cfg_attr(target_arch = "nvptx64", no_std)]
 #![cfg_attr(target_arch = "nvptx64", feature(abi_ptx, asm_experimental_arch, stdarch_nvptx))]
+// Lets the declaring macros define entries in a crate that enables no features itself.
+#![cfg_attr(target_arch = "nvptx64", feature(allow_internal_unstable), allow(internal_features))]
 
 mod arch;
+#[cfg(any(target_arch = "nvptx64", doc))]
+pub mod device;
 mod element;
+pub mod math;
+mod pitched;
+mod point;
 
 // What gpu-core and this crate's macros build on. None of it is public API.
 #[cfg(feature = "builtin")]
 #[doc(hidden)]
 pub mod builtin;
 #[doc(hidden)]
+pub mod custom;
+#[doc(hidden)]
 pub mod engine;
 #[doc(hidden)]
 pub mod ops;
 
+#[doc(inline)]
+pub use custom::{MinMaxLocKernel, RawKernel, TransformKernel};
 pub use element::{Depth, Element};
 pub use half::f16;
+pub use pitched::{PtrStep, PtrStepSz};
+pub use point::Point;

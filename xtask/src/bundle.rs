@@ -40,7 +40,8 @@ impl Artifact {
             _ if self.target.name == COMPILER_TEST => return None,
             ("bench", _) => "benches",
             ("example", false) => "examples",
-            ("bin", false) => "bin",
+            ("bin", false) if self.target.name == "gpumat" => "bin",
+            ("bin", false) => "examples",
             ("example", true) | (_, false) => return None,
             (_, true) => "tests",
         };

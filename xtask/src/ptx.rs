@@ -16,7 +16,7 @@ const MAX_BYTES: u64 = 2_000_000;
 const OLDEST_PTXAS_TARGET: u32 = 75;
 
 fn kernels() -> KernelCrate {
-    KernelCrate::new(root().join("kernels-rs"), root().join("target/device")).feature("builtin")
+    KernelCrate::new(root().join("kernels-rs"), root().join("target/gpu-build")).feature("builtin")
 }
 
 pub(crate) fn build(check: bool, ptxas: bool) -> Result<()> {

@@ -8,7 +8,7 @@ use crate::cargo::{Cargo, output_of, succeed};
 pub(crate) fn test(filter: Option<&str>) -> Result<()> {
     let cargo = Cargo::for_this_machine()?;
     let tests = |device| {
-        let mut command = cargo.command(&["test", "--workspace"]);
+        let mut command = cargo.command(&["test"]);
         command.env("GPUMAT_TEST_DEVICE", device).arg("--").args(filter);
         command
     };

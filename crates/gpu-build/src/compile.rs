@@ -1,6 +1,7 @@
 //! Driving cargo and rustc for the NVPTX target.
 
 use std::ffi::OsString;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs, thread};
@@ -51,7 +52,8 @@ pub struct KernelCrate {
 }
 
 impl KernelCrate {
-    /// The crate in `folder`, to be built in `work`, which nothing else may use.
+    /// The crate in `folder`, with its default features off, to be built in `work`. Crates that
+    /// share that folder share the build of `core` and of their dependencies.
     pub fn new(folder: impl AsRef<Path>, work: impl Into<PathBuf>) -> Self {
         Self {
             manifest: folder.as_ref().join("Cargo.toml"),
@@ -92,7 +94,7 @@ impl KernelCrate {
             .arg(&self.manifest)
             .arg("--target-dir")
             .arg(self.work_for(target))
-            .args(["--features", &self.features.join(",")])
+            .args(["--no-default-features", "--features", &self.features.join(",")])
             // The target's ABI and intrinsics are unstable, though a stable compiler has them.
             .env("RUSTC_BOOTSTRAP", "1")
             .env("CARGO_ENCODED_RUSTFLAGS", target.rustflags().join("\x1f"))
@@ -112,12 +114,28 @@ impl KernelCrate {
         cargo
     }
 
+    /// The source files of the last build of the library `name`, with its path dependencies.
+    pub(crate) fn sources(&self, name: &str) -> Option<Vec<String>> {
+        let rule = self.work_for(Target::ALL[0]).join(TRIPLE).join(format!("release/lib{name}.d"));
+        // A Makefile rule, in which only spaces are escaped.
+        let rule = fs::read_to_string(rule).ok()?.replace("\\ ", "\0");
+        Some(
+            rule.split_once(": ")?
+                .1
+                .split_whitespace()
+                .map(|path| path.replace('\0', " "))
+                .collect(),
+        )
+    }
+
     fn work_for(&self, target: Target) -> PathBuf {
         self.work.join(format!("sm_{}", target.capability))
     }
 
     fn emit_ptx(&self, target: Target) -> Result<String, Error> {
-        let path = self.work_for(target).join("kernels.ptx");
+        let mut hasher = DefaultHasher::new();
+        (&self.manifest, &self.features).hash(&mut hasher);
+        let path = self.work_for(target).join(format!("{:016x}.ptx", hasher.finish()));
         let path = std::path::absolute(&path).map_err(Error::io(&path))?;
         let mut emit = OsString::from("--emit=asm=");
         emit.push(&path);

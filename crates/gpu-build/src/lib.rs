@@ -1,13 +1,19 @@
 //! Compiles a Rust kernel crate to PTX, with rustc's own NVPTX back end.
 //!
 //! It needs a stable toolchain with the `rust-src` component, and neither a CUDA toolkit nor a
-//! linker.
+//! linker. A crate that declares kernels has this as its whole `build.rs`:
+//!
+//! ```no_run
+//! gpu_build::build_script();
+//! ```
 
 mod compile;
 mod error;
 mod package;
+mod script;
 mod split;
 
 pub use compile::{KernelCrate, Target};
 pub use error::Error;
 pub use package::{Compiled, Module};
+pub use script::build_script;

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::str::FromStr;
 
 use clap::{Args, Parser, Subcommand};
-use gpu_core::{DeviceId, Rect};
+use gpu_core::{Depth, DeviceId, Rect};
 
 /// GPU operations on PNG, JPEG, TIFF and .npy files, in each file's own depth and channel order.
 #[derive(Parser)]
@@ -25,6 +25,8 @@ pub(crate) enum Command {
     Min(Binary),
     /// Writes the greater of each pair of elements.
     Max(Binary),
+    /// Writes alpha * x + beta of each element, rounded and saturated to a depth.
+    Convert(Convert),
     /// Describes the device.
     Info,
 }
@@ -54,6 +56,25 @@ pub(crate) struct Binary {
     /// The file to write. Its extension sets the format.
     #[arg(short, long, value_name = "OUT")]
     pub(crate) output: PathBuf,
+}
+
+#[derive(Args)]
+pub(crate) struct Convert {
+    /// The image or array.
+    #[arg(value_name = "IN")]
+    pub(crate) input: PathBuf,
+    /// The file to write. Its extension sets the format.
+    #[arg(short, long, value_name = "OUT")]
+    pub(crate) output: PathBuf,
+    /// The depth to write, if not that of IN.
+    #[arg(long, value_name = "u8|i8|u16|i16|i32|f16|f32|f64", value_parser = depth)]
+    pub(crate) depth: Option<Depth>,
+    /// The factor.
+    #[arg(long, value_name = "A", default_value_t = 1.0, allow_hyphen_values = true)]
+    pub(crate) alpha: f64,
+    /// The offset, added after the factor.
+    #[arg(long, value_name = "B", default_value_t = 0.0, allow_hyphen_values = true)]
+    pub(crate) beta: f64,
 }
 
 /// A device, or none for the best one.
@@ -86,4 +107,9 @@ fn region(text: &str) -> Result<Rect, &'static str> {
         Some(&[x, y, width, height]) => Ok(Rect::new(x, y, width, height)),
         _ => Err("expected four whole numbers that are not negative, such as 5,3,640,480"),
     }
+}
+
+pub(crate) fn depth(name: &str) -> Result<Depth, &'static str> {
+    let depth = Depth::ALL.iter().copied().find(|depth| depth.name() == name);
+    depth.ok_or("gpumat has u8, i8, u16, i16, i32, f16, f32 and f64")
 }

@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use gpu_core::{Device, Dyn, GpuMat, Operand, Rect, Scalar, Stream};
+use gpu_core::{Device, Dyn, GpuMat, Operand, Rect, Scalar, Scale, Stream};
 
-use crate::arguments::{Arguments, Binary, Command, Minmax, numbers};
+use crate::arguments::{Arguments, Binary, Command, Convert, Minmax, numbers};
 use crate::files::{self, Destination};
 use crate::report;
 
@@ -15,6 +15,7 @@ pub(crate) fn run(Arguments { device, command }: Arguments) -> Result<String> {
         Command::Minmax(arguments) => minmax(&device.stream()?, &arguments),
         Command::Min(arguments) => binary(&device.stream()?, &arguments, Function::Min),
         Command::Max(arguments) => binary(&device.stream()?, &arguments, Function::Max),
+        Command::Convert(arguments) => convert(&device.stream()?, &arguments),
         Command::Info => Ok(report::device(&device)),
     }
 }
@@ -71,6 +72,18 @@ fn binary(stream: &Stream, Binary { a, b, output }: &Binary, function: Function)
         }
         None => function.apply(stream, &mut image, &upload(stream, b)?).with_context(name(b))?,
     }
+    destination.write(&stream.download(&image)?).with_context(name(output))?;
+    Ok(report::written(&image, output))
+}
+
+fn convert(
+    stream: &Stream,
+    Convert { input, output, depth, alpha, beta }: &Convert,
+) -> Result<String> {
+    let destination = Destination::new(output).with_context(name(output))?;
+    let image = upload(stream, input)?;
+    let image =
+        stream.convert_dyn(&image, depth.unwrap_or(image.depth()), Scale::new(*alpha, *beta))?;
     destination.write(&stream.download(&image)?).with_context(name(output))?;
     Ok(report::written(&image, output))
 }

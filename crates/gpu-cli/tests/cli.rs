@@ -165,6 +165,20 @@ fn files_keep_their_depth_and_channels(
 }
 
 #[rstest]
+#[case("--depth u8", &[0, 2, 255])]
+#[case("--depth i8 --alpha -0.5 --beta -1", &[0, 0xfe, 0x80])]
+#[case("--beta 0.5", bytemuck::bytes_of(&[-2.5f32, 3.0, 300.5]))]
+fn convert_scales_rounds_and_saturates(
+    folder: Folder,
+    #[case] options: &str,
+    #[case] expected: &[u8],
+) {
+    folder.put_npy("a.npy", "<f4", "1, 3", &[-3f32, 2.5, 300.0]);
+    folder.succeed(&format!("convert a.npy -o out.npy {options}"));
+    assert!(folder.get("out.npy").ends_with(&[b"\n", expected].concat()));
+}
+
+#[rstest]
 fn a_jpeg_is_written_close_to_its_pixels(folder: Folder) {
     folder.put_npy("a.npy", "|u1", "8, 8, 3", &[[200u8, 100, 50]; 64]);
     folder.succeed("min a.npy 150 -o b.jpg");

@@ -1,6 +1,8 @@
-//! Sizes, points and rectangles, in pixels.
+//! Sizes and rectangles, in pixels.
 
 use std::fmt;
+
+use crate::Point;
 
 /// A width and a height.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -26,28 +28,6 @@ impl Size {
 impl fmt::Display for Size {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}x{}", self.width, self.height)
-    }
-}
-
-/// A column and a row.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Point {
-    /// The column.
-    pub x: usize,
-    /// The row.
-    pub y: usize,
-}
-
-impl Point {
-    /// The point in column `x` of row `y`.
-    pub const fn new(x: usize, y: usize) -> Self {
-        Self { x, y }
-    }
-}
-
-impl fmt::Display for Point {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "({}, {})", self.x, self.y)
     }
 }
 

@@ -31,6 +31,7 @@ mod ops;
 mod pending;
 mod pixel;
 mod plan;
+mod policy;
 mod runtime;
 mod scalar;
 mod stream;
@@ -38,13 +39,17 @@ mod stream;
 pub use device::{Device, DeviceId};
 pub use error::{Error, Result};
 pub use event::{Event, EventOptions};
-pub use geometry::{Point, Rect, Size};
-pub use gpu_kernels::{Depth, Element, f16};
+pub use geometry::{Rect, Size};
+pub use gpu_kernels::{Depth, Element, Point, PtrStep, PtrStepSz, f16};
 pub use host::HostMat;
 pub use mat::{GpuMat, Masked, Mat, MatView, MatViewMut, storage};
-pub use ops::{Input, MinMax, MinMaxLoc, Operand, Output, Selection};
+pub use ops::{
+    Arguments, Destination, Destinations, Grid, Input, Inputs, LoadedKernel, MinMax, MinMaxLoc,
+    Operand, Output, Scale, Selection, Use,
+};
 pub use pending::Pending;
 pub use pixel::{Dyn, Pixel, PixelKind, PixelType};
+pub use policy::Policy;
 pub use scalar::Scalar;
 pub use stream::Stream;
 

@@ -41,6 +41,11 @@ impl PixelType {
         self.depth.bytes() * self.channels()
     }
 
+    /// This type, if a result of it can be a matrix of `P`.
+    pub(crate) fn of_kind<P: PixelKind>(self) -> Result<Self> {
+        self.require(P::KNOWN.unwrap_or(self), "result").map(|()| self)
+    }
+
     pub(crate) fn require(self, expected: Self, operand: &'static str) -> Result<()> {
         if self == expected {
             Ok(())
@@ -83,8 +88,13 @@ pub trait PixelKind: Copy + Send + Sync + 'static + private::Sealed {
     /// A `T` for each channel: `T` itself for a lone element, an array for an array, and a `Vec`
     /// for [`Dyn`].
     type PerChannel<T>;
+    /// One channel on its own: the element, or [`Dyn`].
+    type Plane: PixelKind;
     /// What a host buffer is made of: pixels, or bytes for [`Dyn`].
     type Unit: Pod;
+
+    #[doc(hidden)]
+    const KNOWN: Option<PixelType>;
 
     #[doc(hidden)]
     fn per_channel<T>(channels: usize, value: impl FnMut(usize) -> T) -> Self::PerChannel<T>;
@@ -105,7 +115,9 @@ impl private::Sealed for Dyn {}
 impl PixelKind for Dyn {
     type Value = f64;
     type PerChannel<T> = Vec<T>;
+    type Plane = Self;
     type Unit = u8;
+    const KNOWN: Option<PixelType> = None;
 
     fn per_channel<T>(channels: usize, value: impl FnMut(usize) -> T) -> Vec<T> {
         (0..channels).map(value).collect()
@@ -119,7 +131,9 @@ macro_rules! lone_elements {
         impl PixelKind for $element {
             type Value = Self;
             type PerChannel<T> = T;
+            type Plane = Self;
             type Unit = Self;
+            const KNOWN: Option<PixelType> = Some(Self::TYPE);
 
             fn per_channel<T>(_: usize, mut value: impl FnMut(usize) -> T) -> T {
                 value(0)
@@ -136,17 +150,19 @@ lone_elements!(u8, i8, u16, i16, i32, crate::f16, f32, f64);
 
 impl<E: Element, const C: usize> private::Sealed for [E; C] {}
 
-impl<E: Element, const C: usize> PixelKind for [E; C] {
+impl<E: Element + Pixel, const C: usize> PixelKind for [E; C] {
     type Value = E;
     type PerChannel<T> = [T; C];
+    type Plane = E;
     type Unit = Self;
+    const KNOWN: Option<PixelType> = Some(Self::TYPE);
 
     fn per_channel<T>(_: usize, value: impl FnMut(usize) -> T) -> [T; C] {
         std::array::from_fn(value)
     }
 }
 
-impl<E: Element, const C: usize> Pixel for [E; C] {
+impl<E: Element + Pixel, const C: usize> Pixel for [E; C] {
     const TYPE: PixelType = {
         assert!(C >= 1 && C <= PixelType::MAX_CHANNELS, "a pixel has 1 to 512 channels");
         PixelType { depth: E::DEPTH, channels: C as u16 }

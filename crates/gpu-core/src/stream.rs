@@ -7,7 +7,7 @@ use gpu_kernels::engine::reduce::Scratch;
 
 use crate::backend::Queue;
 use crate::runtime::{Block, Timeline};
-use crate::{Device, Error, Result};
+use crate::{Device, Error, Policy, Result};
 
 /// A queue of work on one device, made by [`Device::stream`].
 ///
@@ -16,8 +16,15 @@ use crate::{Device, Error, Result};
 /// stream, that wrote a matrix it uses or read one that it writes. That costs nothing on a single
 /// stream.
 ///
-/// Threads may share a stream. Dropping it does not wait, and its queued work still runs.
+/// Threads may share a stream, and a clone is the same stream. Dropping it does not wait, and its
+/// queued work still runs.
+#[derive(Clone)]
 pub struct Stream {
+    shared: Arc<Shared>,
+    policy: Policy,
+}
+
+struct Shared {
     device: Device,
     timeline: Arc<Timeline>,
     scratch: OnceLock<Block>,
@@ -25,24 +32,36 @@ pub struct Stream {
 
 impl Stream {
     pub(crate) fn new(device: Device, queue: Box<dyn Queue>) -> Self {
-        Self { device, timeline: Timeline::new(queue), scratch: OnceLock::new() }
+        let shared = Shared { device, timeline: Timeline::new(queue), scratch: OnceLock::new() };
+        Self { shared: Arc::new(shared), policy: Policy::default() }
     }
 
     /// The device that it runs on.
     pub fn device(&self) -> &Device {
-        &self.device
+        &self.shared.device
+    }
+
+    /// The same stream, with `policy` for the launches that are made through this handle.
+    #[must_use]
+    pub fn with_policy(&self, policy: Policy) -> Self {
+        Self { shared: self.shared.clone(), policy }
+    }
+
+    /// The policy of this handle.
+    pub fn policy(&self) -> Policy {
+        self.policy
     }
 
     /// Whether all its work has finished.
     #[doc(alias = "queryIfComplete")]
     pub fn is_complete(&self) -> Result<bool> {
-        self.timeline.is_idle()
+        self.timeline().is_idle()
     }
 
     /// Waits for all its work to finish.
     #[doc(alias = "waitForCompletion")]
     pub fn synchronize(&self) -> Result<()> {
-        self.timeline.synchronize()
+        self.timeline().synchronize()
     }
 
     /// Runs `callback` on the host once the work so far has finished or failed, and tells it
@@ -53,34 +72,34 @@ impl Stream {
     /// the callback alone. On the CPU it runs before this call returns.
     #[doc(alias = "enqueueHostCallback")]
     pub fn then(&self, callback: impl FnOnce(Result<()>) + Send + 'static) -> Result<()> {
-        self.timeline.submit(&[], |queue| queue.call_back(Box::new(callback)))
+        self.timeline().submit(&[], |queue| queue.call_back(Box::new(callback)))
     }
 
     pub(crate) fn timeline(&self) -> &Arc<Timeline> {
-        &self.timeline
+        &self.shared.timeline
     }
 
     /// Where this stream's reductions meet. They run one after another, so one is enough.
     pub(crate) fn scratch(&self) -> Result<*mut Scratch> {
-        let block = match self.scratch.get() {
+        let block = match self.shared.scratch.get() {
             Some(block) => block,
             None => {
                 let block = self.zeroed_block(size_of::<Scratch>())?;
-                self.scratch.get_or_init(|| block)
+                self.shared.scratch.get_or_init(|| block)
             }
         };
         Ok(block.start().cast())
     }
 
     pub(crate) fn require_device(&self, found: &Device, operand: &'static str) -> Result<()> {
-        if *found == self.device {
+        if found == self.device() {
             return Ok(());
         }
-        Err(Error::DeviceMismatch { operand, expected: self.device.id(), found: found.id() })
+        Err(Error::DeviceMismatch { operand, expected: self.device().id(), found: found.id() })
     }
 }
 
-impl Drop for Stream {
+impl Drop for Shared {
     fn drop(&mut self) {
         // Reductions do not spend time on the scratch memory's record, so it catches up here.
         if let Some(scratch) = self.scratch.get() {
@@ -91,6 +110,6 @@ impl Drop for Stream {
 
 impl fmt::Debug for Stream {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "Stream(on {})", self.device.id())
+        write!(f, "Stream(on {})", self.device().id())
     }
 }

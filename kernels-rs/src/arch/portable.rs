@@ -83,6 +83,33 @@ pub(crate) fn f64_to_i32(value: f64) -> i32 {
     value.round_ties_even() as i32
 }
 
+/// Defines conversions that round half to even and saturate, and give 0 for NaN.
+macro_rules! from_f32 {
+    ($($name:ident: $integer:ty),*) => {$(
+        #[inline(always)]
+        pub(crate) fn $name(value: f32) -> i32 {
+            i32::from(value.round_ties_even() as $integer)
+        }
+    )*};
+}
+
+from_f32!(f32_to_u8: u8, f32_to_i8: i8, f32_to_u16: u16, f32_to_i16: i16, f32_to_i32: i32);
+
+/// Gives the standard library's float methods the names that the instructions have.
+macro_rules! from_std {
+    ($float:ty: $($name:ident = $method:ident($($argument:ident),*)),*) => {$(
+        #[inline(always)]
+        pub(crate) fn $name($($argument: $float),*) -> $float {
+            <$float>::$method($($argument),*)
+        }
+    )*};
+}
+
+from_std!(f32: fma_f32 = mul_add(a, b, c), sqrt_f32 = sqrt(a), round_f32 = round_ties_even(a));
+from_std!(f64: fma_f64 = mul_add(a, b, c), sqrt_f64 = sqrt(a), round_f64 = round_ties_even(a));
+from_std!(f32: floor_f32 = floor(a), ceil_f32 = ceil(a));
+from_std!(f64: floor_f64 = floor(a), ceil_f64 = ceil(a));
+
 /// Reads 1, 2 or 4 words, aligned to their total size. The rest of the result is zero.
 #[inline(always)]
 pub(crate) unsafe fn load_words(from: *const u32, words: usize) -> [u32; 4] {

@@ -35,6 +35,23 @@ instruction! {
     fn f16_bits_to_f32(bits: u16 as reg16) -> f32 as reg32 = "cvt.f32.f16 {}, {};";
     fn f32_to_f16_bits(value: f32 as reg32) -> u16 as reg16 = "cvt.rn.f16.f32 {}, {};";
     fn f64_to_f16_bits(value: f64 as reg64) -> u16 as reg16 = "cvt.rn.f16.f64 {}, {};";
+    fn f32_to_u8(value: f32 as reg32) -> i32 as reg32 = "cvt.rni.u8.f32 {}, {};";
+    fn f32_to_i8(value: f32 as reg32) -> i32 as reg32 = "cvt.rni.s8.f32 {}, {};";
+    fn f32_to_u16(value: f32 as reg32) -> i32 as reg32 = "cvt.rni.u16.f32 {}, {};";
+    fn f32_to_i16(value: f32 as reg32) -> i32 as reg32 = "cvt.rni.s16.f32 {}, {};";
+    fn f32_to_i32(value: f32 as reg32) -> i32 as reg32 = "cvt.rni.s32.f32 {}, {};";
+    fn fma_f32(a: f32 as reg32, b: f32 as reg32, c: f32 as reg32) -> f32 as reg32
+        = "fma.rn.f32 {}, {}, {}, {};";
+    fn sqrt_f32(value: f32 as reg32) -> f32 as reg32 = "sqrt.rn.f32 {}, {};";
+    fn round_f32(value: f32 as reg32) -> f32 as reg32 = "cvt.rni.f32.f32 {}, {};";
+    fn floor_f32(value: f32 as reg32) -> f32 as reg32 = "cvt.rmi.f32.f32 {}, {};";
+    fn ceil_f32(value: f32 as reg32) -> f32 as reg32 = "cvt.rpi.f32.f32 {}, {};";
+    fn fma_f64(a: f64 as reg64, b: f64 as reg64, c: f64 as reg64) -> f64 as reg64
+        = "fma.rn.f64 {}, {}, {}, {};";
+    fn sqrt_f64(value: f64 as reg64) -> f64 as reg64 = "sqrt.rn.f64 {}, {};";
+    fn round_f64(value: f64 as reg64) -> f64 as reg64 = "cvt.rni.f64.f64 {}, {};";
+    fn floor_f64(value: f64 as reg64) -> f64 as reg64 = "cvt.rmi.f64.f64 {}, {};";
+    fn ceil_f64(value: f64 as reg64) -> f64 as reg64 = "cvt.rpi.f64.f64 {}, {};";
     fn round_to_i32_unless_nan(value: f64 as reg64) -> i32 as reg32 = "cvt.rni.s32.f64 {}, {};";
 }
 
@@ -125,7 +142,26 @@ pub(crate) unsafe fn take_ticket(counter: *mut u32, last: u32) -> u32 {
     ticket
 }
 
-pub(crate) const WARP_SIZE: u32 = 32;
+#[inline(always)]
+pub(crate) unsafe fn atomic_add(counter: *mut i32, value: i32) -> i32 {
+    let before;
+    // SAFETY: the caller vouches for an aligned word that others only access atomically.
+    unsafe {
+        asm!("atom.add.s32 {}, [{}], {};", out(reg32) before, in(reg64) counter, in(reg32) value);
+    }
+    before
+}
+
+pub(crate) use crate::device::WARP_SIZE;
+
+/// A bit for each lane of the warp that is executing this call right now.
+#[inline(always)]
+pub(crate) fn active_lanes() -> u32 {
+    let lanes;
+    // SAFETY: the instruction only reads the warp's state.
+    unsafe { asm!("activemask.b32 {};", out(reg32) lanes, options(nostack)) };
+    lanes
+}
 
 /// Defines a function that reads the x, y and z of a special register.
 macro_rules! special_register {

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::reduce::{self, reduce_span};
 use super::transform::transform_span;
-use super::{Job, Reduce, Reduction, Span, Stride, Transform, Walk};
+use super::{Job, MoreJobs, Reduce, Reduction, Span, Stride, Transform, Walk};
 
 /// Slots in a band: enough work to repay waking another core.
 const BAND_SLOTS: usize = 1 << 14;
@@ -31,13 +31,30 @@ pub unsafe fn run_transform<T: Transform, const LANES: usize>(job: &Job, params:
     });
 }
 
+/// Runs a transform on several jobs.
+///
+/// # Safety
+/// Each job must be valid for `T`.
+pub unsafe fn run_transforms<T: Transform<Params = ()>, const LANES: usize>(
+    job: &Job,
+    more: &MoreJobs,
+) {
+    for job in [job].into_iter().chain(more) {
+        // SAFETY: the caller's promise is the same.
+        unsafe { run_transform::<T, LANES>(job, &()) }
+    }
+}
+
 /// Runs a reduction to its end.
 ///
 /// # Safety
 /// `job` must be valid for `R`, and `params.findings` must have room for every layer.
-pub unsafe fn run_reduce<R: Reduce, const LANES: usize>(job: &Job, params: &reduce::Params) {
+pub unsafe fn run_reduce<R: Reduce, const LANES: usize>(
+    job: &Job,
+    params: &reduce::Params<R::Extra>,
+) {
     for layer in 0..params.layers {
-        let reduction = R::reduction(job, layer, params.layers);
+        let reduction = R::reduction(job, &params.extra, layer, params.layers);
         // SAFETY: the caller's promise is the same.
         unsafe { reduce_layer::<_, LANES>(&reduction, job, params, layer) }
     }
@@ -46,7 +63,7 @@ pub unsafe fn run_reduce<R: Reduce, const LANES: usize>(job: &Job, params: &redu
 unsafe fn reduce_layer<R: Reduction, const LANES: usize>(
     reduction: &R,
     job: &Job,
-    params: &reduce::Params,
+    params: &reduce::Params<impl Sized>,
     layer: usize,
 ) {
     let shared = Shared((reduction, job));
@@ -62,7 +79,12 @@ unsafe fn reduce_layer<R: Reduction, const LANES: usize>(
     for index in 0..R::FINDINGS {
         // SAFETY: `total` covers the whole job, and the caller vouches for the room.
         unsafe {
-            reduce::report::<R>(params, layer, index, reduction.finish::<LANES>(&total, index))
+            reduce::report::<R>(
+                params.findings,
+                layer,
+                index,
+                reduction.finish::<LANES>(&total, index),
+            )
         }
     }
 }

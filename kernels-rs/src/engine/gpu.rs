@@ -1,10 +1,10 @@
 //! Running a kernel on the GPU: a span for each thread, then warp, block and grid merges.
 
-use super::packet::{from_words, word_of};
 use super::reduce::{self, BLOCK_THREADS, MAX_PARTIAL_BYTES, reduce_span};
 use super::transform::transform_span;
-use super::{Job, Reduce, Reduction, Span, Stride, Transform};
+use super::{Job, MoreJobs, Reduce, Reduction, Span, Stride, Transform};
 use crate::arch::{self, WARP_SIZE};
+use crate::device;
 
 const WARPS: u32 = BLOCK_THREADS / WARP_SIZE;
 
@@ -40,6 +40,25 @@ pub unsafe fn run_transform<T: Transform, const LANES: usize>(job: &Job, params:
     }
 }
 
+/// The body of an entry that runs a transform on several jobs, in a grid that covers the largest.
+///
+/// # Safety
+/// As for [`run_transform`], for each job.
+#[inline(always)]
+pub unsafe fn run_transforms<T: Transform<Params = ()>, const LANES: usize>(
+    job: &Job,
+    more: &MoreJobs,
+) {
+    // SAFETY: the caller's promise is the same.
+    unsafe {
+        // Not a loop, which could index the parameter and so move it to local memory.
+        run_transform::<T, LANES>(job, &());
+        run_transform::<T, LANES>(&more[0], &());
+        run_transform::<T, LANES>(&more[1], &());
+        run_transform::<T, LANES>(&more[2], &());
+    }
+}
+
 /// The body of a reduction's entry. The grid's x strides over slots, and its y over rows.
 ///
 /// # Safety
@@ -47,9 +66,12 @@ pub unsafe fn run_transform<T: Transform, const LANES: usize>(job: &Job, params:
 /// [`BLOCK_THREADS`] threads, and the grid a z for each layer. Unless each layer is one block,
 /// the grid must have at most [`reduce::MAX_BLOCKS`].
 #[inline(always)]
-pub unsafe fn run_reduce<R: Reduce, const LANES: usize>(job: &Job, params: &reduce::Params) {
+pub unsafe fn run_reduce<R: Reduce, const LANES: usize>(
+    job: &Job,
+    params: &reduce::Params<R::Extra>,
+) {
     let layer = arch::block_index()[2] as usize;
-    let reduction = R::reduction(job, layer, params.layers);
+    let reduction = R::reduction(job, &params.extra, layer, params.layers);
     // SAFETY: the caller's promise is the same.
     unsafe { reduce_layer::<_, LANES>(&reduction, job, params, layer) }
 }
@@ -68,7 +90,7 @@ struct Board<Partial> {
 unsafe fn reduce_layer<R: Reduction, const LANES: usize>(
     reduction: &R,
     job: &Job,
-    params: &reduce::Params,
+    params: &reduce::Params<impl Sized>,
     layer: usize,
 ) {
     const { assert!(size_of::<R::Partial>() <= MAX_PARTIAL_BYTES) };
@@ -115,7 +137,7 @@ unsafe fn reduce_layer<R: Reduction, const LANES: usize>(
         if index < R::FINDINGS {
             let finding = reduction.finish::<LANES>(&(*board).total, index);
             if thread.is_multiple_of(WARP_SIZE) {
-                reduce::report::<R>(params, layer, index, finding);
+                reduce::report::<R>(params.findings, layer, index, finding);
             }
         }
     }
@@ -152,7 +174,7 @@ unsafe fn merge_lanes<R: Reduction>(mut partial: R::Partial, lanes: u32) -> R::P
     for step in 0..arch::opaque(lanes.ilog2()) {
         let partner = arch::thread_in_block() ^ (1 << step);
         // SAFETY: the caller vouches that the whole warp is here.
-        let theirs = from_words(|word| unsafe { arch::shuffle(word_of(&partial, word), partner) });
+        let theirs = unsafe { device::shuffle(partial, partner) };
         partial = R::merge(partial, theirs);
     }
     partial

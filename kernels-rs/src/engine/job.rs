@@ -1,6 +1,6 @@
 //! What the host tells a kernel. No type here knows a pixel type, so neither need the host.
 
-use super::{Position, Walk};
+use super::{Mask, Position, Walk};
 
 /// The most matrices that one launch reads, and the most that it writes.
 pub const MAX_OPERANDS: usize = 4;
@@ -38,6 +38,9 @@ pub struct Job {
     pub inputs: [Plane; MAX_OPERANDS],
     /// The matrices to write.
     pub outputs: [Plane; MAX_OPERANDS],
-    /// One byte per pixel, which selects the pixel unless it is zero.
-    pub mask: Plane,
+    /// Which items count.
+    pub mask: Mask,
 }
+
+/// The further jobs of a launch that runs one kernel several times. Unused ones have no rows.
+pub type MoreJobs = [Job; MAX_OPERANDS - 1];

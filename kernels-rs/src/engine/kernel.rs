@@ -13,6 +13,11 @@ pub struct Ptx {
     pub families: &'static [Family],
 }
 
+impl Ptx {
+    /// What the device build has in its place.
+    pub const NONE: Self = Self { targets: &[], families: &[] };
+}
+
 /// Kernels that are compressed together because they are alike.
 #[derive(Debug)]
 pub struct Family {
@@ -52,11 +57,17 @@ impl<Params> Kernel<Params> {
     pub const fn entry(&self) -> &Entry {
         &self.0
     }
+
+    /// The same by value.
+    pub const fn into_entry(self) -> Entry {
+        self.0
+    }
 }
 
 /// Stamps out the entry `$name` on the device, and gives its [`Kernel`].
 #[doc(hidden)]
 #[macro_export]
+#[cfg_attr(target_arch = "nvptx64", allow_internal_unstable(abi_ptx))]
 macro_rules! __kernel {
     (Transform $body:ty, $name:expr, $ptx:expr) => {
         $crate::__kernel!(
@@ -68,12 +79,22 @@ macro_rules! __kernel {
             $ptx
         )
     };
+    (Transforms $body:ty, $name:expr, $ptx:expr) => {
+        $crate::__kernel!(
+            run_transforms,
+            $body,
+            <$body as $crate::engine::Transform>::LANES,
+            $crate::engine::MoreJobs,
+            $name,
+            $ptx
+        )
+    };
     (Reduce $body:ty, $name:expr, $ptx:expr) => {
         $crate::__kernel!(
             run_reduce,
             $body,
             <$body as $crate::engine::Reduce>::LANES,
-            $crate::engine::reduce::Params,
+            $crate::engine::reduce::Params<<$body as $crate::engine::Reduce>::Extra>,
             $name,
             $ptx
         )

@@ -59,8 +59,28 @@ impl<P: Pod, const N: usize> Window<P, N> {
     /// the rest of the chunks that they start and end in.
     #[inline(always)]
     pub unsafe fn fetch(from: *const u8) -> Self {
+        // SAFETY: the caller's promise is the same.
+        unsafe { Self::fetch_shifted(from, Self::shift_at(from)) }
+    }
+
+    /// As [`fetch`](Self::fetch), with no code for shifting.
+    ///
+    /// # Safety
+    /// The items must be readable and aligned for `P` or, if `N` is more than 1, to their chunk.
+    #[inline(always)]
+    pub unsafe fn fetch_aligned(from: *const u8) -> Self {
+        // SAFETY: the caller vouches that a packet has no shift.
+        unsafe { Self::fetch_shifted(from, if N == 1 { Self::shift_at(from) } else { 0 }) }
+    }
+
+    #[inline(always)]
+    fn shift_at(from: *const u8) -> u32 {
+        from.addr() as u32 & (Self::CHUNK as u32 - 1) & !(align_of::<P>() as u32 - 1)
+    }
+
+    #[inline(always)]
+    unsafe fn fetch_shifted(from: *const u8, shift: u32) -> Self {
         let mut window = Self { items: MaybeUninit::uninit(), overhang: [0; _], shift: 0 };
-        let shift = from.addr() as u32 & (Self::CHUNK as u32 - 1) & !(align_of::<P>() as u32 - 1);
         if Self::CHUNK == 1 || N == 1 && (shift != 0 || size_of::<P>() == align_of::<P>()) {
             // SAFETY: the caller vouches for the items.
             window.items.write(unsafe { from.cast::<[P; N]>().read() });
@@ -164,6 +184,14 @@ pub unsafe fn store<P: Pod, const N: usize>(to: *mut u8, items: [P; N]) {
     if chunk == 1 || N == 1 && plain {
         // SAFETY: the caller vouches for the items.
         return unsafe { to.cast::<[P; N]>().write(items) };
+    }
+    #[cfg(target_arch = "nvptx64")]
+    // SAFETY: the caller vouches for the items, which are three aligned chunks.
+    if N > 1
+        && size_of_val(&items) == 3 * MAX_CHUNK
+        && unsafe { super::warp_store::try_store(to, from_words(|index| word_of(&items, index))) }
+    {
+        return;
     }
     let words = chunk / 4;
     for start in (0..size_of::<[P; N]>() / chunk).map(|index| index * words) {

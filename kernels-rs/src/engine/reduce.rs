@@ -32,22 +32,26 @@ pub struct Scratch {
 /// The second parameter of a reduction kernel.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
-pub struct Params {
+pub struct Params<Extra> {
     /// The stream's scratch memory.
     pub scratch: *mut Scratch,
     /// Room for the findings of every layer.
     pub findings: *mut Finding,
     /// The number of independent reductions in the launch.
     pub layers: usize,
+    /// The kernel's own parameters.
+    pub extra: Extra,
 }
 
 /// A reduction kernel.
 pub trait Reduce {
+    /// Its own parameters, which must be `repr(C)`.
+    type Extra;
     /// Items in a packet.
     const LANES: usize;
 
     /// The work of one of the launch's `layers`.
-    fn reduction(job: &Job, layer: usize, layers: usize) -> impl Reduction;
+    fn reduction(job: &Job, extra: &Self::Extra, layer: usize, layers: usize) -> impl Reduction;
 }
 
 /// A fold over a grid of items whose result does not depend on the order of merging.
@@ -96,17 +100,17 @@ pub(super) unsafe fn reduce_span<R: Reduction, const LANES: usize>(
 /// Hands finding `index` of `layer` to the host.
 ///
 /// # Safety
-/// `params.findings` must have room for it.
+/// `findings` must have room for it.
 #[inline(always)]
 pub(super) unsafe fn report<R: Reduction>(
-    params: &Params,
+    findings: *mut Finding,
     layer: usize,
     index: usize,
     finding: Finding,
 ) {
     // SAFETY: the caller vouches for the room, and the host only reads it atomically.
     unsafe {
-        let words = params.findings.add(layer * R::FINDINGS + index).cast::<u64>();
+        let words = findings.add(layer * R::FINDINGS + index).cast::<u64>();
         arch::publish(words, finding[0]);
         arch::publish(words.add(1), finding[1]);
     }

@@ -1,6 +1,8 @@
 //! The grid transform, which every element-wise operation is an instance of.
 
-use super::{Job, Position, Sink, Source, Span, Visitor};
+use core::marker::PhantomData;
+
+use super::{Job, Masked, Matrix, Position, Sink, Source, Span, Visitor};
 
 /// An element-wise kernel: a source to read and a sink to write it to.
 pub trait Transform {
@@ -15,7 +17,53 @@ pub trait Transform {
     fn source(job: &Job, params: &Self::Params) -> impl Source<Item = Self::Item>;
 
     /// Where to write it.
-    fn sink(job: &Job, params: &Self::Params) -> impl Sink<Item = Self::Item>;
+    fn sink(job: &Job) -> impl Sink<Item = Self::Item>;
+}
+
+/// The usual transform: a source for output 0. [`Everywhere`] and [`UnderMask`] make it a kernel.
+pub trait Producer {
+    /// As [`Transform::Params`].
+    type Params: Copy + Sync;
+    /// The output's items.
+    type Item: bytemuck::Pod;
+    /// Items in a packet.
+    const LANES: usize;
+
+    /// What to read.
+    fn source(job: &Job, params: &Self::Params) -> impl Source<Item = Self::Item>;
+}
+
+macro_rules! from_producer {
+    ($(#[$doc:meta])* $name:ident, |$job:ident| $sink:expr) => {
+        $(#[$doc])*
+        #[derive(Debug)]
+        pub struct $name<P>(PhantomData<P>);
+
+        impl<P: Producer> Transform for $name<P> {
+            type Params = P::Params;
+            type Item = P::Item;
+            const LANES: usize = P::LANES;
+
+            #[inline(always)]
+            fn source(job: &Job, params: &P::Params) -> impl Source<Item = P::Item> {
+                P::source(job, params)
+            }
+
+            #[inline(always)]
+            fn sink($job: &Job) -> impl Sink<Item = P::Item> {
+                $sink
+            }
+        }
+    };
+}
+
+from_producer! {
+    /// Writes every item.
+    Everywhere, |job| Matrix::new(job.outputs[0])
+}
+from_producer! {
+    /// Writes the items that the job's mask selects.
+    UnderMask, |job| Masked(Matrix::new(job.outputs[0]), job.mask)
 }
 
 /// Runs `T` over `span`.
@@ -28,7 +76,7 @@ pub(super) unsafe fn transform_span<T: Transform, const LANES: usize>(
     params: &T::Params,
     span: Span,
 ) {
-    let mut pipe = Pipe { source: T::source(job, params), sink: T::sink(job, params) };
+    let mut pipe = Pipe { source: T::source(job, params), sink: T::sink(job) };
     // SAFETY: the caller vouches for the job and the span.
     unsafe { job.walk.visit::<LANES>(span, &mut pipe) }
 }
@@ -42,6 +90,9 @@ impl<From: Source, To: Sink<Item = From::Item>> Visitor for Pipe<From, To> {
     #[inline(always)]
     unsafe fn visit<const N: usize>(&mut self, at: Position) {
         // SAFETY: the caller vouches for the position, and each slot belongs to one thread.
-        unsafe { self.sink.write(at, self.source.read::<N>(at)) }
+        unsafe {
+            let (fetched, prepared) = (self.source.fetch::<N>(at), self.sink.prepare(at));
+            self.sink.write(at, prepared, self.source.unpack(fetched));
+        }
     }
 }

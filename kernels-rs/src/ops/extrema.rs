@@ -30,15 +30,15 @@ const MAX: usize = 1;
 pub struct Interleaved<T, const C: usize, const MASKED: bool>(PhantomData<T>);
 
 impl<T: Element, const C: usize, const MASKED: bool> Reduce for Interleaved<T, C, MASKED> {
+    type Extra = ();
     /// Three or four chunks, to keep that many loads in flight for each thread.
     const LANES: usize = if C == 3 { lanes_for(size_of::<T>()) } else { 64 / size_of::<[T; C]>() };
 
     #[inline(always)]
-    fn reduction(job: &Job, _: usize, _: usize) -> impl Reduction {
-        Locate::<_, _, MASKED>::new(
+    fn reduction(job: &Job, (): &(), _: usize, _: usize) -> impl Reduction {
+        Locate::new(
             job,
-            Matrix::<[T; C]>::new(job.inputs[0]),
-            Matrix::new(job.mask),
+            Stored::<_, MASKED>(Matrix::<[T; C]>::new(job.inputs[0]), Matrix::new(job.mask.plane)),
         )
     }
 }
@@ -48,19 +48,20 @@ impl<T: Element, const C: usize, const MASKED: bool> Reduce for Interleaved<T, C
 pub struct Layered<T, const MASKED: bool>(PhantomData<T>);
 
 impl<T: Element, const MASKED: bool> Reduce for Layered<T, MASKED> {
+    type Extra = ();
     const LANES: usize = 4;
 
     #[inline(always)]
-    fn reduction(job: &Job, channel: usize, channels: usize) -> impl Reduction {
+    fn reduction(job: &Job, (): &(), channel: usize, channels: usize) -> impl Reduction {
         let pixels = Channel::<[T; 1]>::new(job.inputs[0], channel, channels);
-        Locate::<_, _, MASKED>::new(job, pixels, Matrix::new(job.mask))
+        Locate::new(job, Stored::<_, MASKED>(pixels, Matrix::new(job.mask.plane)))
     }
 }
 
 /// The best values so far, and where the first packet that holds each one starts.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
-pub struct Best<T, const C: usize> {
+pub(crate) struct Best<T, const C: usize> {
     places: Range<u64, C>,
     values: Range<T, C>,
 }
@@ -70,30 +71,55 @@ unsafe impl<T: Pod, const C: usize> Zeroable for Best<T, C> {}
 // SAFETY: `T` is always a register type of 4 or 8 bytes, so pairs of it leave no padding.
 unsafe impl<T: Pod, const C: usize> Pod for Best<T, C> {}
 
-/// The search itself, over any source of pixels. The mask is read only if `MASKED`.
-#[derive(Debug)]
-pub struct Locate<Pixels, Mask, const MASKED: bool> {
+/// The pixels that a search looks at, with `C` channels.
+pub(crate) trait Candidates<const C: usize> {
+    type Element: Element;
+
+    /// The `N` pixels from `at`, and a mask unless all of them count.
+    ///
+    /// # Safety
+    /// They must be a packet of a valid job's walk or, with `N` of 1, any one of its items.
+    unsafe fn read<const N: usize>(
+        &self,
+        at: Position,
+    ) -> ([[Self::Element; C]; N], Option<[u8; N]>);
+}
+
+/// Pixels in memory, and a mask that is read only if `MASKED`.
+struct Stored<Pixels, const MASKED: bool>(Pixels, Matrix<u8>);
+
+impl<T: Element, Pixels: Source<Item = [T; C]>, const C: usize, const MASKED: bool> Candidates<C>
+    for Stored<Pixels, MASKED>
+{
+    type Element = T;
+
+    #[inline(always)]
+    unsafe fn read<const N: usize>(&self, at: Position) -> ([[T; C]; N], Option<[u8; N]>) {
+        // SAFETY: the caller's promise covers both.
+        let (pixels, mask) =
+            unsafe { (self.0.fetch(at), if MASKED { Some(self.1.read(at)) } else { None }) };
+        (self.0.unpack(pixels), mask)
+    }
+}
+
+/// The search itself.
+pub(crate) struct Locate<Pixels, const C: usize> {
     pixels: Pixels,
-    mask: Mask,
     width: usize,
     /// A place is `y << x_bits | x`, which orders as an index does and needs no division.
     x_bits: u32,
 }
 
-impl<Pixels, Mask, const MASKED: bool> Locate<Pixels, Mask, MASKED> {
-    /// Searches `pixels` over the walk of `job`.
+impl<Pixels, const C: usize> Locate<Pixels, C> {
     #[inline(always)]
-    pub fn new(job: &Job, pixels: Pixels, mask: Mask) -> Self {
+    pub(crate) fn new(job: &Job, pixels: Pixels) -> Self {
         let Walk { width, .. } = job.walk;
-        Self { pixels, mask, width, x_bits: usize::BITS - width.leading_zeros() }
+        Self { pixels, width, x_bits: usize::BITS - width.leading_zeros() }
     }
 }
 
-impl<T, Pixels, Mask, const C: usize, const MASKED: bool> Reduction for Locate<Pixels, Mask, MASKED>
-where
-    T: Element,
-    Pixels: Source<Item = [T; C]>,
-    Mask: Source<Item = u8>,
+impl<T: Element, Pixels: Candidates<C, Element = T>, const C: usize> Reduction
+    for Locate<Pixels, C>
 {
     type Partial = Best<T::Wide, C>;
     const FINDINGS: usize = 2 * C;
@@ -120,14 +146,11 @@ where
 
     #[inline(always)]
     unsafe fn read<const N: usize>(&self, at: Position) -> Self::Partial {
-        // SAFETY: the caller's promise covers both sources.
-        let (pixels, mask) = unsafe {
-            (self.pixels.fetch::<N>(at), if MASKED { Some(self.mask.fetch(at)) } else { None })
-        };
-        let mask = mask.map(|mask| self.mask.unpack(mask));
+        // SAFETY: the caller's promise is the same.
+        let (pixels, mask) = unsafe { self.pixels.read::<N>(at) };
         Best {
             places: [[(at.y << self.x_bits | at.x) as u64; C]; 2],
-            values: range::of_packet(&self.pixels.unpack(pixels), mask.as_ref()),
+            values: range::of_packet(&pixels, mask.as_ref()),
         }
     }
 
@@ -149,12 +172,11 @@ where
         let candidate = |lane: u32| {
             let at = Position { x: x + lane as usize, y };
             // SAFETY: `lane` stays below `lanes`, so the pixel is within the row.
-            let ([pixel], [mask]) =
-                unsafe { (self.pixels.read(at), if MASKED { self.mask.read(at) } else { [1] }) };
+            let ([pixel], mask) = unsafe { self.pixels.read(at) };
             // A select, because indexing would move the pixel to local memory.
             let value =
                 (1..C).fold(pixel[0], |kept, c| select_unpredictable(c == channel, pixel[c], kept));
-            (value, mask != 0)
+            (value, mask != Some([0]))
         };
         let lanes = LANES.min(self.width - x) as u32;
         let holds_best = |lane| matches!(candidate(lane), (value, true) if value.widen() == best);
@@ -162,6 +184,10 @@ where
         let lane = unsafe { arch::find_together(lanes, holds_best) }.unwrap_or(0);
         // The pixel itself is reported: it may be the other zero.
         let value = candidate(lane).0.as_f64();
-        [value.to_bits(), (y * self.width + x + lane as usize) as u64]
+        // Only a user's function that changed its answer gives NaN here, which could be `UNWRITTEN`.
+        [
+            (if value.is_nan() { f64::NAN } else { value }).to_bits(),
+            (y * self.width + x + lane as usize) as u64,
+        ]
     }
 }

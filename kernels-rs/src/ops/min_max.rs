@@ -3,10 +3,9 @@
 use core::array::from_fn;
 use core::marker::PhantomData;
 
-use super::bytes;
 use super::pattern::Pattern;
 use crate::engine::packet::{from_words, lanes_for, word_of};
-use crate::engine::{Job, Matrix, Position, Sink, Source, Transform};
+use crate::engine::{Job, Matrix, Position, Producer, Source, bytes};
 use crate::{Depth, Element, arch};
 
 /// A function of two elements.
@@ -82,7 +81,7 @@ impl<Op: Binary, T: Element, A: Source<Item = T>, B: Source<Item = T>> Source
 #[derive(Debug)]
 pub struct WithMatrix<Op, T>(PhantomData<(Op, T)>);
 
-impl<Op: Binary, T: Element> Transform for WithMatrix<Op, T> {
+impl<Op: Binary, T: Element> Producer for WithMatrix<Op, T> {
     type Params = ();
     type Item = T;
     const LANES: usize = lanes_for(size_of::<T>());
@@ -91,18 +90,13 @@ impl<Op: Binary, T: Element> Transform for WithMatrix<Op, T> {
     fn source(job: &Job, (): &()) -> impl Source<Item = T> {
         Combine(Matrix::new(job.inputs[0]), Matrix::new(job.inputs[1]), PhantomData::<Op>)
     }
-
-    #[inline(always)]
-    fn sink(job: &Job, (): &()) -> impl Sink<Item = T> {
-        Matrix::new(job.outputs[0])
-    }
 }
 
 /// `Op` of input 0 and a scalar.
 #[derive(Debug)]
 pub struct WithScalar<Op, T>(PhantomData<(Op, T)>);
 
-impl<Op: Binary, T: Element> Transform for WithScalar<Op, T> {
+impl<Op: Binary, T: Element> Producer for WithScalar<Op, T> {
     type Params = Pattern;
     type Item = T;
     const LANES: usize = lanes_for(size_of::<T>());
@@ -110,11 +104,6 @@ impl<Op: Binary, T: Element> Transform for WithScalar<Op, T> {
     #[inline(always)]
     fn source(job: &Job, scalar: &Pattern) -> impl Source<Item = T> {
         Combine(Matrix::new(job.inputs[0]), scalar.source(), PhantomData::<Op>)
-    }
-
-    #[inline(always)]
-    fn sink(job: &Job, _: &Pattern) -> impl Sink<Item = T> {
-        Matrix::new(job.outputs[0])
     }
 }
 

@@ -1,6 +1,8 @@
 //! The operations, each a composition of the engine's parts.
 
-mod bytes;
+pub mod channels;
+pub mod convert;
+pub mod copy;
 pub mod extrema;
 pub mod min_max;
 pub mod pattern;

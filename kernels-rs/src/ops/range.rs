@@ -2,7 +2,7 @@
 
 use core::array::from_fn;
 
-use super::bytes;
+use crate::engine::bytes;
 use crate::engine::packet::word_of;
 use crate::{Depth, Element, arch};
 
@@ -62,7 +62,7 @@ fn by_words<T: Element, const C: usize, const N: usize>(
     let (mut low, mut high) = ([[u32::MAX; 2]; C], [[0; 2]; C]);
     for index in 0..N * C / 4 {
         let word = word_of(pixels, index) ^ u32::from_ne_bytes([bias; 4]);
-        let selected = mask.map_or(u32::MAX, |mask| selected_bytes::<C, N>(mask, index));
+        let selected = mask.map_or(u32::MAX, |mask| bytes::selected(mask, C, index));
         for (parity, shift) in [8, 0].into_iter().enumerate() {
             let (low, high) = (&mut low[index % period][parity], &mut high[index % period][parity]);
             *low = arch::min_u16x2(*low, (word | !selected) << shift);
@@ -79,13 +79,6 @@ fn by_words<T: Element, const C: usize, const N: usize>(
     }
     let element = |top: u32| bytemuck::cast::<u8, T>((top >> 24) as u8 ^ bias).widen();
     [from_fn(|channel| element(min[channel])), from_fn(|channel| element(max[channel]))]
-}
-
-/// 0xff for each byte of pixel word `index` that the mask selects, and 0 for the others.
-#[inline(always)]
-fn selected_bytes<const C: usize, const N: usize>(mask: &[u8; N], index: usize) -> u32 {
-    let selector: usize = (0..4).map(|byte| ((4 * index + byte) / C % 4) << (4 * byte)).sum();
-    bytes::widen_flags(bytes::nonzero(word_of(mask, index / C)), selector as u32)
 }
 
 #[cfg(test)]

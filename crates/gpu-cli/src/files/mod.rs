@@ -8,9 +8,11 @@ use std::fs::{self, File};
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, anyhow, bail};
 use gpu_core::{Depth, HostMat, PixelType, Size};
 use image::ImageFormat;
+
+use crate::arguments;
 
 /// The contents of a file, with packed rows.
 pub(crate) struct Picture {
@@ -100,9 +102,7 @@ impl Destination {
 /// The depth of `bytes`-byte numbers of NumPy's `kind`: `u`, `i` or `f`.
 fn depth_of(kind: &str, bytes: usize) -> Result<Depth> {
     let name = format!("{kind}{}", bytes.saturating_mul(8));
-    Depth::ALL.iter().copied().find(|depth| depth.name() == name).with_context(|| {
-        format!("its elements are {name}, and gpumat has u8, i8, u16, i16, i32, f16, f32 and f64")
-    })
+    arguments::depth(&name).map_err(|known| anyhow!("its elements are {name}, and {known}"))
 }
 
 /// Rewrites an array of `shape` whose axes are `strides` elements apart in row-major order.

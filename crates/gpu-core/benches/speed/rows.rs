@@ -1,7 +1,7 @@
 //! What is timed. A row's name is `operation/type/size/layout`.
 
 use anyhow::Result;
-use gpu_core::{Depth, PixelType, Size, Stream};
+use gpu_core::{Depth, PixelType, Scalar, Scale, Size, Stream};
 
 use crate::operands::Operand;
 use crate::timer::Timer;
@@ -35,9 +35,27 @@ pub(crate) fn all(stream: &Stream, timer: &mut Timer<'_>) -> Result<()> {
             let case = Case { stream, pixel, size, layout };
             case.min(timer)?;
             case.min_max_loc(timer)?;
+            if size == LARGE {
+                case.copy(timer)?;
+                case.convert(timer)?;
+                case.channels(timer)?;
+            }
         }
     }
     Ok(())
+}
+
+/// The call that writes to a destination of `$pixel`, masked if the case is.
+macro_rules! writing {
+    ($case:expr, $pixel:expr, |$call:ident, $to:ident| $operation:expr) => {{
+        let (mut destination, mask) = ($case.operand_of($pixel, 3)?, $case.mask()?);
+        Ok(move |$call| {
+            let mut $to = destination.view_mut($call);
+            let Some(mask) = &mask else { return $operation };
+            let $to = $to.masked_mut(mask.view($call));
+            $operation
+        })
+    }};
 }
 
 impl Case<'_> {
@@ -46,18 +64,21 @@ impl Case<'_> {
         format!("{operation}/{}/{}/{layout}", self.pixel, self.size)
     }
 
-    /// The bytes of `images` matrices, and of the mask if there is one.
-    fn bytes(self, images: usize) -> usize {
-        self.size.width
-            * self.size.height
-            * (images * self.pixel.bytes() + usize::from(self.layout == Layout::Masked))
+    /// The bytes moved, from those of a pixel. A masked store reads its destination and the mask.
+    fn bytes(self, read: usize, written: usize) -> usize {
+        let masked = if self.layout == Layout::Masked { written + 1 } else { 0 };
+        self.size.width * self.size.height * (read + written + masked)
     }
 
     fn operand(self, column: usize) -> Result<Operand> {
+        self.operand_of(self.pixel, column)
+    }
+
+    fn operand_of(self, pixel: PixelType, column: usize) -> Result<Operand> {
         Operand::random(
             self.stream,
             self.size,
-            self.pixel,
+            pixel,
             if self.layout == Layout::View { column } else { 0 },
         )
     }
@@ -67,21 +88,86 @@ impl Case<'_> {
     }
 
     fn min(self, timer: &mut Timer<'_>) -> Result<()> {
-        if self.layout == Layout::Masked {
-            return Ok(());
-        }
-        timer.row(&self.name("min"), self.bytes(3), || {
-            let (a, b, mut to) = (self.operand(1)?, self.operand(7)?, self.operand(3)?);
-            Ok(move |call| self.stream.min_into(a.view(call), b.view(call), to.view_mut(call)))
+        let (stream, bytes) = (self.stream, self.pixel.bytes());
+        timer.row(&self.name("min"), self.bytes(2 * bytes, bytes), || {
+            let (a, b) = (self.operand(1)?, self.operand(7)?);
+            writing!(self, self.pixel, |call, to| stream.min_into(a.view(call), b.view(call), to))
         })?;
-        timer.row(&self.name("min_scalar"), self.bytes(2), || {
-            let (a, mut to) = (self.operand(1)?, self.operand(3)?);
-            Ok(move |call| self.stream.min_into(a.view(call), 100, to.view_mut(call)))
+        timer.row(&self.name("min_scalar"), self.bytes(bytes, bytes), || {
+            let a = self.operand(1)?;
+            writing!(self, self.pixel, |call, to| stream.min_into(a.view(call), 100, to))
         })
     }
 
+    fn copy(self, timer: &mut Timer<'_>) -> Result<()> {
+        let (stream, bytes) = (self.stream, self.pixel.bytes());
+        timer.row(&self.name("copy"), self.bytes(bytes, bytes), || {
+            let from = self.operand(1)?;
+            writing!(self, self.pixel, |call, to| stream.copy_into(from.view(call), to))
+        })?;
+        let color = Scalar::new(&[10.0, 20.0, 30.0, 40.0][..self.pixel.channels()])?;
+        timer.row(&self.name("fill"), self.bytes(0, bytes), || {
+            writing!(self, self.pixel, |call, to| stream.fill(to, color))
+        })
+    }
+
+    /// Bytes to floats and floats to bytes, scaled.
+    fn convert(self, timer: &mut Timer<'_>) -> Result<()> {
+        let depth = if self.pixel.depth() == Depth::U8 { Depth::F32 } else { Depth::U8 };
+        let (stream, pixel) = (self.stream, PixelType::new(depth, self.pixel.channels())?);
+        timer.row(
+            &self.name(&format!("convert_to_{depth}")),
+            self.bytes(self.pixel.bytes(), pixel.bytes()),
+            || {
+                let from = self.operand(1)?;
+                writing!(self, pixel, |call, to| stream.convert_into(
+                    from.view(call),
+                    Scale::new(0.5, 3.0),
+                    to
+                ))
+            },
+        )
+    }
+
+    /// On 2 to 4 channels of each one-channel type.
+    fn channels(self, timer: &mut Timer<'_>) -> Result<()> {
+        if self.layout == Layout::Masked || self.pixel.channels() > 1 {
+            return Ok(());
+        }
+        for channels in 2..=4 {
+            let (stream, pixel) = (self.stream, PixelType::new(self.pixel.depth(), channels)?);
+            let (case, bytes) = (Self { pixel, ..self }, self.bytes(pixel.bytes(), pixel.bytes()));
+            let planes =
+                |column| (0..channels).map(|_| self.operand(column)).collect::<Result<Vec<_>>>();
+            timer.row(&case.name("split"), bytes, || {
+                let (from, mut planes) = (case.operand(1)?, planes(3)?);
+                Ok(move |call| {
+                    stream.split_into(
+                        from.view(call),
+                        planes.iter_mut().map(|plane| plane.view_mut(call)),
+                    )
+                })
+            })?;
+            timer.row(&case.name("merge"), bytes, || {
+                let (planes, mut to) = (planes(1)?, case.operand(3)?);
+                Ok(move |call| {
+                    stream
+                        .merge_into(planes.iter().map(|plane| plane.view(call)), to.view_mut(call))
+                })
+            })?;
+            timer.row(&case.name("reverse_channels"), bytes, || {
+                let (from, mut to) = (case.operand(1)?, case.operand(3)?);
+                let order = &[3, 2, 1, 0][4 - channels..];
+                Ok(move |call| {
+                    stream.select_channels_into(from.view(call), order, to.view_mut(call))
+                })
+            })?;
+        }
+        Ok(())
+    }
+
     fn min_max_loc(self, timer: &mut Timer<'_>) -> Result<()> {
-        timer.row(&self.name("min_max_loc"), self.bytes(1), || {
+        timer.row(&self.name("min_max_loc"), self.bytes(self.pixel.bytes(), 0), || {
             let (image, mask) = (self.operand(1)?, self.mask()?);
             Ok(move |call| match &mask {
                 Some(mask) => {

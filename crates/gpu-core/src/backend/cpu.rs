@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use gpu_kernels::engine::{self, Plane, Position};
 use parking_lot::Mutex;
 
-use super::{Backend, Callback, HostMemory, Launch, Marker, Queue};
+use super::{Backend, Callback, Code, Function, HostMemory, Launch, Marker, Queue};
 use crate::{DeviceId, Error, EventOptions, Result};
 
 /// As on a GPU, so that both back ends cut a matrix into the same packets.
@@ -51,6 +51,10 @@ impl Backend for Cpu {
         // SAFETY: the allocation has that many bytes.
         unsafe { memory.start.write_bytes(0, bytes) };
         Ok(Box::new(memory))
+    }
+
+    fn load(&self, name: &str, _: Code<'_>) -> Result<Arc<dyn Function>> {
+        Err(Error::invalid(format!("`{name}` is a hand-written kernel, which only a GPU can run")))
     }
 }
 

@@ -10,9 +10,9 @@ use std::ptr::NonNull;
 use std::sync::Arc;
 use std::time::Duration;
 
-use gpu_kernels::engine::{Entry, Job, Plane};
+use gpu_kernels::engine::{Entry, Job, Plane, Ptx};
 
-use crate::{DeviceId, Error, EventOptions, Result};
+use crate::{DeviceId, Error, EventOptions, Grid, Policy, Result};
 
 pub(crate) fn open(id: DeviceId) -> Result<Box<dyn Backend>> {
     match id {
@@ -41,6 +41,23 @@ pub(crate) trait Backend: Send + Sync {
 
     /// Zeroed host memory, aligned to a cache line, that kernels can access at the same address.
     fn mapped_memory(&self, bytes: usize) -> Result<Box<dyn HostMemory>>;
+
+    /// The hand-written kernel `name`, which stays loaded until the device closes.
+    fn load(&self, name: &str, code: Code<'_>) -> Result<Arc<dyn Function>>;
+}
+
+/// Where a kernel's PTX is.
+#[derive(Clone, Copy)]
+#[cfg_attr(not(feature = "cuda"), expect(dead_code, reason = "only a GPU runs PTX"))]
+pub(crate) enum Code<'a> {
+    Embedded(&'static Ptx),
+    Text(&'a str),
+}
+
+/// A hand-written kernel.
+pub(crate) trait Function: Send + Sync {
+    /// `queue` must be of its device, and the kernel sound to run with the value at `params`.
+    unsafe fn launch(&self, queue: &dyn Queue, grid: Grid, params: *const ()) -> Result<()>;
 }
 
 /// Host memory that is freed when this drops.
@@ -61,8 +78,15 @@ pub(crate) struct Launch<'a> {
 #[derive(Clone, Copy, Debug)]
 #[cfg_attr(not(feature = "cuda"), allow(dead_code, reason = "only a GPU has grids"))]
 pub(crate) enum Shape {
-    Transform,
-    Reduce { layers: usize },
+    /// Rows of at most `slots`, each packet of which moves `traffic` bytes.
+    Transform {
+        slots: usize,
+        traffic: usize,
+        policy: Policy,
+    },
+    Reduce {
+        layers: usize,
+    },
 }
 
 pub(crate) type Callback = Box<dyn FnOnce(Result<()>) + Send>;
@@ -71,7 +95,7 @@ pub(crate) type Callback = Box<dyn FnOnce(Result<()>) + Send>;
 ///
 /// The unsafe methods share one contract: the memory that they name must stay valid, and free of
 /// conflicting access, until the queue has passed them.
-pub(crate) trait Queue: Send + Sync {
+pub(crate) trait Queue: Any + Send + Sync {
     /// Memory that is usable from this point on, aligned to 256 bytes. `bytes` is not zero.
     fn allocate(&self, bytes: usize) -> Result<*mut u8>;
 

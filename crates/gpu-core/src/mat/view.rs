@@ -39,6 +39,13 @@ impl<S: StorageMut, P> Mat<S, P> {
     }
 }
 
+impl<'a, P> MatViewMut<'a, P> {
+    /// Gives up writing, for the rest of the borrow.
+    pub fn into_shared(self) -> MatView<'a, P> {
+        Mat::new(Shared(self.storage.0), self.header)
+    }
+}
+
 /// # Reshaping
 impl<S: Storage, P> Mat<S, P> {
     /// The same rows as pixels of `channels` channels. Each row must divide into whole pixels.

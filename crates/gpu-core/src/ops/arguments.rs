@@ -1,7 +1,13 @@
 //! What operations accept. These traits are sealed, and their methods are not public API.
 
+use gpu_kernels::engine::MAX_OPERANDS;
+use smallvec::{SmallVec, smallvec};
+
+use super::launch::{Items, Operands};
 use crate::storage::{Storage, StorageMut};
 use crate::{Masked, Mat, MatView, MatViewMut, PixelKind, Scalar};
+
+pub(super) type Views<'a> = SmallVec<[MatView<'a>; MAX_OPERANDS]>;
 
 mod private {
     pub trait Sealed {}
@@ -88,6 +94,117 @@ impl<V: Input, M: Input> Selection for Masked<V, M> {
         (self.view.as_input(), Some(self.mask.as_input()))
     }
 }
+
+/// Pixels to write: any [`Output`], or one that is [`Masked`].
+pub trait Destination: private::Sealed {
+    /// Their type.
+    type Pixel: PixelKind;
+
+    #[doc(hidden)]
+    fn as_target(&mut self) -> Target<'_>;
+}
+
+/// A [`Destination`] without its type.
+#[derive(Clone, Copy, Debug)]
+pub struct Target<'a> {
+    /// A reborrow of an exclusive view.
+    pub(super) view: MatView<'a>,
+    pub(super) mask: Option<MatView<'a>>,
+}
+
+impl<'a> From<MatViewMut<'a>> for Target<'a> {
+    fn from(view: MatViewMut<'a>) -> Self {
+        Self { view: view.into_shared(), mask: None }
+    }
+}
+
+impl Target<'_> {
+    pub(super) fn is_masked(&self) -> bool {
+        self.mask.is_some()
+    }
+
+    pub(super) fn operands<'a>(&'a self, items: Items, inputs: &'a [MatView<'a>]) -> Operands<'a> {
+        Operands::new(items, inputs, std::slice::from_ref(&self.view), self.mask)
+    }
+}
+
+impl<O: Output> Destination for O {
+    type Pixel = O::Pixel;
+
+    fn as_target(&mut self) -> Target<'_> {
+        self.as_output().into()
+    }
+}
+
+impl<V: Output, M: Input> Destination for Masked<V, M> {
+    type Pixel = V::Pixel;
+
+    fn as_target(&mut self) -> Target<'_> {
+        Target { mask: Some(self.mask.as_input()), ..self.view.as_target() }
+    }
+}
+
+/// A tuple of two to four [`Input`]s.
+pub trait Inputs: private::Sealed {
+    /// The tuple of their pixel types.
+    type Pixels;
+
+    #[doc(hidden)]
+    fn as_inputs(&self) -> Views<'_>;
+}
+
+/// A [`Destination`], or a tuple of two to four [`Output`]s, which [`Masked::new`] can put under
+/// one mask.
+pub trait Destinations: private::Sealed {
+    /// The pixel type, or the tuple of them.
+    type Pixels;
+
+    #[doc(hidden)]
+    fn as_targets(&mut self) -> (Views<'_>, Option<MatView<'_>>);
+}
+
+impl<D: Destination> Destinations for D {
+    type Pixels = D::Pixel;
+
+    fn as_targets(&mut self) -> (Views<'_>, Option<MatView<'_>>) {
+        let Target { view, mask } = self.as_target();
+        (smallvec![view], mask)
+    }
+}
+
+macro_rules! tuple {
+    ($($type:ident $index:tt),+) => {
+        impl<$($type),+> private::Sealed for ($($type),+) {}
+
+        impl<$($type: Input),+> Inputs for ($($type),+) {
+            type Pixels = ($($type::Pixel),+);
+
+            fn as_inputs(&self) -> Views<'_> {
+                smallvec![$(self.$index.as_input()),+]
+            }
+        }
+
+        impl<$($type: Output),+> Destinations for ($($type),+) {
+            type Pixels = ($($type::Pixel),+);
+
+            fn as_targets(&mut self) -> (Views<'_>, Option<MatView<'_>>) {
+                (smallvec![$(self.$index.as_output().into_shared()),+], None)
+            }
+        }
+
+        impl<$($type: Output),+, M: Input> Destinations for Masked<($($type),+), M> {
+            type Pixels = ($($type::Pixel),+);
+
+            fn as_targets(&mut self) -> (Views<'_>, Option<MatView<'_>>) {
+                (self.view.as_targets().0, Some(self.mask.as_input()))
+            }
+        }
+    };
+}
+
+tuple!(A 0, B 1);
+tuple!(A 0, B 1, C 2);
+tuple!(A 0, B 1, C 2, D 3);
 
 /// The second operand for pixels of `P`: an [`Input`] of the same size and type, or anything that
 /// converts into a [`Scalar`].

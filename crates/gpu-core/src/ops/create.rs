@@ -1,8 +1,9 @@
 //! New matrices.
 
+use super::arguments::Target;
 use crate::mat::Layout;
 use crate::runtime::{Access, Block};
-use crate::{GpuMat, MatViewMut, Pixel, PixelType, Result, Size, Stream};
+use crate::{GpuMat, MatView, Pixel, PixelType, Result, Size, Stream};
 
 /// # New matrices
 impl Stream {
@@ -28,20 +29,33 @@ impl Stream {
         Ok(block)
     }
 
-    /// A packed matrix that `write` fills.
+    /// A packed matrix with any bytes in it.
     ///
     /// # Safety
-    /// The view starts uninitialised: `write` must not read it, and must have written every pixel
-    /// if it succeeds.
-    pub(crate) unsafe fn new_written_by(
+    /// Every pixel must be written before any is read, or the matrix dropped.
+    pub(super) unsafe fn uninitialised(&self, size: Size, pixel: PixelType) -> Result<GpuMat> {
+        let layout = Layout::packed(size, pixel)?;
+        Ok(GpuMat::from_block(Block::allocate(self, layout.span())?, layout))
+    }
+
+    /// A packed matrix that `write` fills where `mask` selects, and that is 0 elsewhere.
+    ///
+    /// # Safety
+    /// Without a mask the target starts uninitialised: `write` must not read it, and must have
+    /// written every pixel if it succeeds.
+    pub(super) unsafe fn new_under(
         &self,
         size: Size,
         pixel: PixelType,
-        write: impl FnOnce(MatViewMut<'_>) -> Result<()>,
+        mask: Option<MatView<'_>>,
+        write: impl FnOnce(Target<'_>) -> Result<()>,
     ) -> Result<GpuMat> {
-        let layout = Layout::packed(size, pixel)?;
-        let mut matrix = GpuMat::from_block(Block::allocate(self, layout.span())?, layout);
-        write(matrix.view_mut())?;
+        let matrix = match mask {
+            Some(_) => self.zeros_dyn(size, pixel),
+            // SAFETY: the caller's promise is the same.
+            None => unsafe { self.uninitialised(size, pixel) },
+        }?;
+        write(Target { view: matrix.view(), mask })?;
         Ok(matrix)
     }
 }

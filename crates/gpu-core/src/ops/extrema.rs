@@ -1,12 +1,13 @@
 //! The least and greatest values, and where they are.
 
-use gpu_kernels::builtin::{EXTREMA, EXTREMA_MASKED};
+use gpu_kernels::builtin::EXTREMA;
 use gpu_kernels::engine::reduce::Finding;
 use gpu_kernels::ops::extrema::NOWHERE;
 
 use super::launch::{Items, Operands};
+use crate::mat::Layout;
 use crate::runtime::Receipt;
-use crate::{Depth, Element, MatView, Pending, PixelKind, Point, Result, Selection, Stream};
+use crate::{Element, MatView, Pending, PixelKind, Point, Result, Selection, Stream};
 
 /// The range of some values.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -33,7 +34,8 @@ pub struct MinMaxLoc<T> {
 }
 
 type Range<P> = Option<MinMax<<P as PixelKind>::Value>>;
-type Locations<P> = <P as PixelKind>::PerChannel<Option<MinMaxLoc<<P as PixelKind>::Value>>>;
+pub(super) type Locations<P> =
+    <P as PixelKind>::PerChannel<Option<MinMaxLoc<<P as PixelKind>::Value>>>;
 
 /// # Extrema
 ///
@@ -75,11 +77,7 @@ impl Stream {
     pub fn min_max_loc<S: Selection>(&self, pixels: S) -> Result<Pending<Locations<S::Pixel>>> {
         let (view, mask) = pixels.as_selection();
         let receipt = self.find_extrema(view, mask, Items::Pixels)?;
-        Ok(Pending::new(receipt, view.layout(), |findings, layout| {
-            S::Pixel::per_channel(layout.pixel.channels(), |channel| {
-                decode(findings.as_chunks().0.get(channel)?, layout.size.width)
-            })
-        }))
+        Ok(Pending::new(receipt, view.layout(), locations::<S::Pixel>))
     }
 
     fn find_extrema(
@@ -88,20 +86,25 @@ impl Stream {
         mask: Option<MatView<'_>>,
         items: Items,
     ) -> Result<Option<Receipt>> {
-        if let Some(mask) = mask {
-            mask.pixel_type().require(Depth::U8.into(), "mask")?;
-        }
         let channels = if items == Items::Pixels { view.channels() } else { 1 };
-        let family = if mask.is_some() { &EXTREMA_MASKED } else { &EXTREMA };
+        let family = EXTREMA.get(mask.is_some());
         let (kernels, layers) = match family.interleaved.get(channels - 1) {
             Some(kernels) => (kernels, 1),
             None => (&family.layered, channels),
         };
-        let operands = Operands { items, inputs: &[view], outputs: &[], mask };
+        let (entry, inputs) = (kernels[view.depth()].entry(), [view]);
         // SAFETY: the kernel is the one for this depth, channel count and mask, and it reports
         // two findings for each channel.
-        unsafe { self.reduce(&kernels[view.depth()], operands, layers, 2 * channels) }
+        unsafe {
+            self.reduce(entry, (), Operands::new(items, &inputs, &[], mask), layers, 2 * channels)
+        }
     }
+}
+
+pub(super) fn locations<P: PixelKind>(findings: &[Finding], searched: Layout) -> Locations<P> {
+    P::per_channel(searched.pixel.channels(), |channel| {
+        decode(findings.as_chunks().0.get(channel)?, searched.size.width)
+    })
 }
 
 fn decode<T: Element>(&[min, max]: &[Finding; 2], width: usize) -> Option<MinMaxLoc<T>> {

@@ -1,29 +1,43 @@
-//! From checked matrices to a queued kernel: the path that every operation shares.
+//! From matrices to a queued kernel: the path that every operation shares.
 
 use std::ptr;
 
 use gpu_kernels::engine::reduce::{self, Finding};
-use gpu_kernels::engine::{Entry, Job, Kernel, MAX_OPERANDS};
+use gpu_kernels::engine::{Entry, Job, Kernel, MAX_OPERANDS, Mask, MoreJobs};
 use smallvec::SmallVec;
 
 use crate::backend::{Launch, Shape};
-use crate::plan::{self, Rows};
+use crate::plan::{self, Role, Rows};
 use crate::runtime::{Access, Receipt, Record};
-use crate::{MatView, Result, Stream};
+use crate::{Depth, MatView, PixelType, Result, Size, Stream};
 
-/// The most matrices in a launch: inputs, outputs and a mask.
+/// The most matrices in a launch, tables aside: inputs, outputs and a mask.
 const MAX_MATRICES: usize = 2 * MAX_OPERANDS + 1;
+
+type Uses<'a> = SmallVec<[(&'a Record, Access); MAX_MATRICES]>;
 
 /// What a kernel takes one step of a row to be.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Items {
+    /// One byte. All matrices have the same pixel size.
+    Bytes,
     /// One channel of a pixel. All matrices have the same channel count.
     Elements,
     /// A whole pixel.
     Pixels,
 }
 
-/// The matrices of a launch, which all have one size.
+impl Items {
+    fn bytes(self, pixel: PixelType) -> usize {
+        match self {
+            Self::Bytes => 1,
+            Self::Elements => pixel.depth().bytes(),
+            Self::Pixels => pixel.bytes(),
+        }
+    }
+}
+
+/// The matrices of a launch.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Operands<'a> {
     pub(super) items: Items,
@@ -31,45 +45,30 @@ pub(super) struct Operands<'a> {
     /// Each of these is a reborrow of an exclusive view.
     pub(super) outputs: &'a [MatView<'a>],
     pub(super) mask: Option<MatView<'a>>,
+    /// Matrices of any size that the kernel reads through its parameters.
+    pub(super) tables: &'a [MatView<'a>],
+    /// The size of the grid if the kernel sees positions in it, so that rows must stay rows.
+    pub(super) grid: Option<Size>,
 }
 
 impl<'a> Operands<'a> {
-    /// The leading operand, whose alignment the packets follow, comes first.
-    fn all(&self) -> impl Iterator<Item = (&MatView<'a>, Access)> {
-        let outputs = self.outputs.iter().map(|output| (output, Access::Write));
-        outputs.chain(self.inputs.iter().chain(&self.mask).map(|input| (input, Access::Read)))
+    pub(super) fn new(
+        items: Items,
+        inputs: &'a [MatView<'a>],
+        outputs: &'a [MatView<'a>],
+        mask: Option<MatView<'a>>,
+    ) -> Self {
+        Self { items, inputs, outputs, mask, tables: &[], grid: None }
     }
 
-    fn job(&self, lanes: usize) -> Job {
-        let rows: SmallVec<[_; MAX_MATRICES]> = self
-            .all()
-            .map(|(matrix, access)| {
-                let item_bytes = match self.items {
-                    Items::Elements => matrix.depth().bytes(),
-                    Items::Pixels => matrix.pixel_type().bytes(),
-                };
-                Rows::new(matrix.plane(), matrix.layout(), item_bytes, access)
-            })
-            .collect();
-        let mut job = Job { walk: plan::walk(&rows, lanes), ..Job::default() };
-        for (planes, matrices) in [(&mut job.inputs, self.inputs), (&mut job.outputs, self.outputs)]
-        {
-            for (index, matrix) in matrices.iter().enumerate() {
-                planes[index] = matrix.plane();
-            }
-        }
-        job.mask = self.mask.map(|mask| mask.plane()).unwrap_or_default();
-        job
-    }
-
-    fn uses(&self) -> SmallVec<[(&Record, Access); MAX_MATRICES]> {
-        self.all().map(|(matrix, access)| (matrix.block().record(), access)).collect()
+    pub(super) fn size(&self) -> Size {
+        let first = self.inputs.iter().chain(self.outputs).next();
+        self.grid.or(first.map(MatView::size)).unwrap_or_default()
     }
 
     /// Checks what every kernel needs, and says whether there is any work.
     fn check(&self, stream: &Stream) -> Result<bool> {
-        let first = self.inputs.iter().chain(self.outputs).next();
-        let size = first.map(MatView::size).unwrap_or_default();
+        let size = self.size();
         for (matrices, name) in
             [(self.inputs, "input"), (self.outputs, "destination"), (self.mask.as_slice(), "mask")]
         {
@@ -78,44 +77,168 @@ impl<'a> Operands<'a> {
                 stream.require_device(matrix.device(), name)?;
             }
         }
+        for table in self.tables {
+            stream.require_device(table.device(), "table")?;
+        }
+        if let Some(mask) = self.mask {
+            self.check_mask(mask.pixel_type())?;
+        }
         Ok(!size.is_empty())
+    }
+
+    /// A mask has one channel or, where channels are flattened, one for each of the image's.
+    fn check_mask(&self, found: PixelType) -> Result<()> {
+        let image = self.outputs.first().filter(|_| self.items != Items::Pixels);
+        match image.map(MatView::channels) {
+            Some(channels @ 2..) if found.depth() == Depth::U8 && found.channels() > 1 => {
+                found.require(PixelType::new(Depth::U8, channels)?, "mask")
+            }
+            _ => found.require(Depth::U8.into(), "mask"),
+        }
+    }
+
+    /// Whether the rows of all operands join up into one.
+    fn is_flat(&self) -> bool {
+        self.grid.is_none()
+            && self.inputs.iter().chain(self.outputs).chain(&self.mask).all(MatView::is_continuous)
+    }
+
+    /// The job for a kernel of `lanes`. A reduction has no outputs, and reads its mask as a matrix.
+    fn job(&self, lanes: usize, is_flat: bool) -> Job {
+        let size = self.size();
+        let image = self.outputs.first().or(self.inputs.first()).map(MatView::pixel_type);
+        let items_per_pixel = image.map_or(1, |pixel| pixel.bytes() / self.items.bytes(pixel));
+        let (width, height) = (size.width * items_per_pixel, size.height);
+
+        let mut job = Job::default();
+        let mut rows = SmallVec::<[_; MAX_MATRICES]>::new();
+        for (planes, matrices, role) in [
+            (&mut job.outputs, self.outputs, Role::Output),
+            (&mut job.inputs, self.inputs, Role::Input),
+        ] {
+            for (index, matrix) in matrices.iter().enumerate() {
+                planes[index] = matrix.plane();
+                rows.push(Rows::new(matrix.plane(), self.items.bytes(matrix.pixel_type()), role));
+            }
+        }
+        if let Some(mask) = self.mask {
+            let run = items_per_pixel / mask.channels();
+            job.mask = Mask::new(mask.plane(), run);
+            let role = if self.outputs.is_empty() { Role::Input } else { Role::Mask { run } };
+            rows.push(Rows::new(mask.plane(), 1, role));
+        }
+        job.walk = if is_flat {
+            plan::walk(&rows, width * height, 1, lanes)
+        } else {
+            plan::walk(&rows, width, height, lanes)
+        };
+        job
+    }
+
+    /// Whether a kernel of `lanes` could write these outputs in packets.
+    pub(super) fn are_outputs_in_step(&self, lanes: usize) -> bool {
+        self.size().is_empty() || self.job(lanes, self.is_flat()).walk.packets > 0
+    }
+
+    fn uses(&self) -> impl Iterator<Item = (&Record, Access)> {
+        let reads = self
+            .inputs
+            .iter()
+            .chain(&self.mask)
+            .chain(self.tables)
+            .map(|input| (input, Access::Read));
+        let all = reads.chain(self.outputs.iter().map(|output| (output, Access::Write)));
+        all.map(|(matrix, access)| (matrix.block().record(), access))
+    }
+
+    /// The bytes that a packet of `lanes` moves, for choosing the work of a thread.
+    fn traffic(&self, lanes: usize) -> usize {
+        let bytes = |matrices: &[MatView<'_>]| {
+            matrices.iter().map(|matrix| self.items.bytes(matrix.pixel_type())).sum::<usize>()
+        };
+        lanes * (bytes(self.inputs) + bytes(self.outputs) * (1 + usize::from(self.mask.is_some())))
     }
 }
 
 impl Stream {
-    /// Checks the operands' sizes and devices, and enqueues an element-wise kernel.
+    /// Checks the operands' sizes, devices and mask, and enqueues an element-wise kernel.
     ///
     /// # Safety
     /// The operands must be those that the kernel uses, with the item types that it expects, and
     /// the outputs exclusively borrowed.
-    pub(super) unsafe fn transform<P>(
+    pub(super) unsafe fn run<P>(
         &self,
         kernel: &'static Kernel<P>,
         params: &P,
         operands: Operands<'_>,
     ) -> Result<()> {
-        if operands.check(self)? {
-            // SAFETY: the caller vouches for the operands, and the kernel's type for `params`.
-            unsafe {
-                self.enqueue(
-                    kernel.entry(),
-                    ptr::from_ref(params).cast(),
-                    Shape::Transform,
-                    operands,
-                )
-            }?;
-        }
-        Ok(())
+        // SAFETY: the caller vouches for the operands, and the kernel's type for `params`.
+        unsafe { self.run_entry(kernel.entry(), ptr::from_ref(params).cast(), operands) }
     }
 
-    /// Checks the operands' sizes and devices, and enqueues `layers` reductions with `findings`
-    /// among them. There is no receipt if the operands are empty.
+    /// As [`run`](Self::run), where the caller vouches for the parameters too.
+    pub(super) unsafe fn run_entry(
+        &self,
+        entry: &'static Entry,
+        params: *const (),
+        operands: Operands<'_>,
+    ) -> Result<()> {
+        if !operands.check(self)? {
+            return Ok(());
+        }
+        let job = operands.job(entry.lanes, operands.is_flat());
+        let shape = Shape::Transform {
+            slots: job.walk.slots,
+            traffic: operands.traffic(entry.lanes),
+            policy: self.policy(),
+        };
+        // SAFETY: the caller's promise is the same.
+        unsafe {
+            self.enqueue(&Launch { entry, job: &job, params, shape }, operands.uses().collect())
+        }
+    }
+
+    /// As [`run`](Self::run), for one to four sets of operands of one size in one launch.
+    pub(super) unsafe fn run_each(
+        &self,
+        kernel: &'static Kernel<MoreJobs>,
+        sets: &[Operands<'_>],
+    ) -> Result<()> {
+        for operands in sets {
+            operands
+                .inputs
+                .iter()
+                .try_for_each(|input| input.layout().require_size(sets[0].size(), "input"))?;
+            operands.check(self)?;
+        }
+        if sets[0].size().is_empty() {
+            return Ok(());
+        }
+        let (entry, is_flat) = (kernel.entry(), sets.iter().all(Operands::is_flat));
+        let jobs: [Job; MAX_OPERANDS] = std::array::from_fn(|index| {
+            sets.get(index).map(|set| set.job(entry.lanes, is_flat)).unwrap_or_default()
+        });
+        let [job, more @ ..] = &jobs;
+        let shape = Shape::Transform {
+            slots: jobs.iter().fold(0, |most, job| most.max(job.walk.slots)),
+            traffic: sets[0].traffic(entry.lanes),
+            policy: self.policy(),
+        };
+        let launch = Launch { entry, job, params: ptr::from_ref::<MoreJobs>(more).cast(), shape };
+        // SAFETY: the caller vouches for each set, and the grid covers the largest.
+        unsafe { self.enqueue(&launch, sets.iter().flat_map(Operands::uses).collect()) }
+    }
+
+    /// Checks the operands as [`run`](Self::run) does, and enqueues `layers` reductions with
+    /// `findings` among them. There is no receipt if the operands are empty.
     ///
     /// # Safety
-    /// As for [`transform`](Self::transform), and the kernel must report that many findings.
-    pub(super) unsafe fn reduce(
+    /// As for [`run`](Self::run). `extra` must start with the kernel's own parameters, and the
+    /// kernel must report that many findings.
+    pub(super) unsafe fn reduce<Extra>(
         &self,
-        kernel: &'static Kernel<reduce::Params>,
+        entry: &'static Entry,
+        extra: Extra,
         operands: Operands<'_>,
         layers: usize,
         findings: usize,
@@ -123,35 +246,25 @@ impl Stream {
         if !operands.check(self)? {
             return Ok(None);
         }
-        let scratch = self.scratch()?;
+        let (scratch, job) = (self.scratch()?, operands.job(entry.lanes, operands.is_flat()));
         let receipt = Receipt::new(self, findings, |findings: *mut Finding| {
-            let params = reduce::Params { scratch, findings, layers };
+            let params = reduce::Params { scratch, findings, layers, extra };
+            let launch = Launch {
+                entry,
+                job: &job,
+                params: (&raw const params).cast(),
+                shape: Shape::Reduce { layers },
+            };
             // SAFETY: the caller vouches for the operands. The scratch memory serves only this
             // stream, and the receipt keeps the findings' room until they are written.
-            unsafe {
-                self.enqueue(
-                    kernel.entry(),
-                    (&raw const params).cast(),
-                    Shape::Reduce { layers },
-                    operands,
-                )
-            }
+            unsafe { self.enqueue(&launch, operands.uses().collect()) }
         })?;
         Ok(Some(receipt))
     }
 
-    unsafe fn enqueue(
-        &self,
-        entry: &'static Entry,
-        params: *const (),
-        shape: Shape,
-        operands: Operands<'_>,
-    ) -> Result<()> {
-        let job = operands.job(entry.lanes);
-        self.timeline().submit(&operands.uses(), |queue| {
-            // SAFETY: the planner makes the job valid for matrices of the right type, and their
-            // records keep conflicting work and frees away until the kernel ends.
-            unsafe { queue.launch(&Launch { entry, job: &job, params, shape }) }
-        })
+    unsafe fn enqueue(&self, launch: &Launch<'_>, uses: Uses<'_>) -> Result<()> {
+        // SAFETY: the planner makes the job valid for matrices of the right type, and their
+        // records keep conflicting work and frees away until the kernel ends.
+        self.timeline().submit(&uses, |queue| unsafe { queue.launch(launch) })
     }
 }

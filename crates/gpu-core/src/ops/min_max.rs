@@ -2,9 +2,9 @@
 
 use gpu_kernels::builtin::{self, Binary};
 
-use super::arguments::AnyOperand;
-use super::launch::{Items, Operands};
-use crate::{GpuMat, Input, MatView, MatViewMut, Operand, Output, PixelKind, Result, Stream};
+use super::arguments::{AnyOperand, Target};
+use super::launch::Items;
+use crate::{Destination, GpuMat, Input, MatView, Operand, PixelKind, Result, Stream};
 
 #[derive(Clone, Copy)]
 struct Function {
@@ -19,7 +19,7 @@ static MAX: Function = Function { kernels: &builtin::MAX, neutral: f64::NEG_INFI
 /// # Minimum and maximum
 ///
 /// `b` is a matrix of `a`'s size and type, or a [`Scalar`](crate::Scalar). With one NaN the result
-/// is the other operand, and −0 is less than +0.
+/// is the other operand, and −0 is less than +0. A destination may be masked.
 ///
 /// ```
 /// # use gpu_core::{Device, HostMat, Size};
@@ -46,18 +46,18 @@ impl Stream {
         &self,
         a: impl Input<Pixel = P>,
         b: impl Operand<P>,
-        mut to: impl Output<Pixel = P>,
+        mut to: impl Destination<Pixel = P>,
     ) -> Result<()> {
-        MIN.apply(self, Some(a.as_input()), b.as_operand(), to.as_output())
+        MIN.apply(self, Some(a.as_input()), b.as_operand(), to.as_target())
     }
 
     /// Lowers each element of `a` to that of `b` where that is less.
     pub fn min_assign<P: PixelKind>(
         &self,
-        mut a: impl Output<Pixel = P>,
+        mut a: impl Destination<Pixel = P>,
         b: impl Operand<P>,
     ) -> Result<()> {
-        MIN.apply(self, None, b.as_operand(), a.as_output())
+        MIN.apply(self, None, b.as_operand(), a.as_target())
     }
 
     /// A new matrix with the greater of each pair of elements.
@@ -74,18 +74,18 @@ impl Stream {
         &self,
         a: impl Input<Pixel = P>,
         b: impl Operand<P>,
-        mut to: impl Output<Pixel = P>,
+        mut to: impl Destination<Pixel = P>,
     ) -> Result<()> {
-        MAX.apply(self, Some(a.as_input()), b.as_operand(), to.as_output())
+        MAX.apply(self, Some(a.as_input()), b.as_operand(), to.as_target())
     }
 
     /// Raises each element of `a` to that of `b` where that is greater.
     pub fn max_assign<P: PixelKind>(
         &self,
-        mut a: impl Output<Pixel = P>,
+        mut a: impl Destination<Pixel = P>,
         b: impl Operand<P>,
     ) -> Result<()> {
-        MAX.apply(self, None, b.as_operand(), a.as_output())
+        MAX.apply(self, None, b.as_operand(), a.as_target())
     }
 }
 
@@ -93,7 +93,8 @@ impl Function {
     fn new_matrix(self, stream: &Stream, a: MatView<'_>, b: AnyOperand<'_>) -> Result<GpuMat> {
         // SAFETY: given `a`, the kernel writes every pixel and reads none of them.
         unsafe {
-            stream.new_written_by(a.size(), a.pixel_type(), |to| self.apply(stream, Some(a), b, to))
+            stream
+                .new_under(a.size(), a.pixel_type(), None, |to| self.apply(stream, Some(a), b, to))
         }
     }
 
@@ -103,25 +104,24 @@ impl Function {
         stream: &Stream,
         a: Option<MatView<'_>>,
         b: AnyOperand<'_>,
-        to: MatViewMut<'_>,
+        to: Target<'_>,
     ) -> Result<()> {
-        let a = a.unwrap_or(to.view());
+        let a = a.unwrap_or(to.view);
         let (pixel, depth) = (a.pixel_type(), a.depth());
-        to.pixel_type().require(pixel, "destination")?;
-        let operands =
-            Operands { items: Items::Elements, inputs: &[a], outputs: &[to.view()], mask: None };
+        to.view.pixel_type().require(pixel, "destination")?;
         match b {
             AnyOperand::Matrix(b) => {
                 b.layout().require_like(a.layout(), "second operand")?;
-                let operands = Operands { inputs: &[a, b], ..operands };
+                let kernel = &self.kernels.matrix.get(to.is_masked())[depth];
                 // SAFETY: all three have the kernel's depth and one channel count.
-                unsafe { stream.transform(&self.kernels.matrix[depth], &(), operands) }
+                unsafe { stream.run(kernel, &(), to.operands(Items::Elements, &[a, b])) }
             }
             AnyOperand::Scalar(b) => {
                 let b = if depth.is_float() { b } else { b.replace_nan(self.neutral) };
+                let kernel = &self.kernels.scalar.get(to.is_masked())[depth];
                 // SAFETY: both have the kernel's depth and one channel count.
                 unsafe {
-                    stream.transform(&self.kernels.scalar[depth], &b.pattern(pixel)?, operands)
+                    stream.run(kernel, &b.pattern(pixel)?, to.operands(Items::Elements, &[a]))
                 }
             }
         }

@@ -4,11 +4,19 @@
 //! generic methods only erase the pixel type, and everything after that is compiled once.
 
 mod arguments;
+mod channels;
+mod convert;
+mod copy;
 mod create;
+mod custom;
 mod extrema;
 mod launch;
 mod min_max;
+mod raw;
 mod transfer;
 
-pub use arguments::{Input, Operand, Output, Selection};
+pub use arguments::{Destination, Destinations, Input, Inputs, Operand, Output, Selection};
+pub use convert::Scale;
+pub use custom::Arguments;
 pub use extrema::{MinMax, MinMaxLoc};
+pub use raw::{Grid, LoadedKernel, Use};

@@ -19,12 +19,9 @@ impl Stream {
         host: &HostMat<P, impl Deref<Target = [U]>>,
     ) -> Result<GpuMat<P>> {
         // SAFETY: an upload writes every pixel and reads none.
-        let matrix = unsafe {
-            self.new_written_by(host.size(), host.pixel_type(), |to| {
-                self.upload_into(host, to.assume::<P>())
-            })
-        }?;
-        Ok(matrix.assume())
+        let mut matrix = unsafe { self.uninitialised(host.size(), host.pixel_type()) }?.assume();
+        self.upload_into(host, &mut matrix)?;
+        Ok(matrix)
     }
 
     /// Copies `host` into `to`, which has the same size and type.

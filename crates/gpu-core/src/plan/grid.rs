@@ -3,6 +3,8 @@
 use gpu_kernels::engine::Walk;
 use gpu_kernels::engine::reduce::{BLOCK_THREADS, MAX_BLOCKS};
 
+use crate::{Grid, Policy};
+
 const WARP: usize = 32;
 const MAX_BLOCKS_X: usize = i32::MAX as usize;
 const MAX_BLOCKS_YZ: usize = 65535;
@@ -10,44 +12,46 @@ const MAX_BLOCKS_YZ: usize = 65535;
 /// Threads in a block of a transform. On an H200, small blocks with one packet for each thread
 /// beat every larger share.
 const TRANSFORM_THREADS: usize = 128;
+/// The bytes that a thread must move. An H200 starts blocks only fast enough for that many.
+const THREAD_TRAFFIC: usize = 32;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Grid {
-    pub(crate) blocks: [u32; 3],
-    pub(crate) threads: [u32; 3],
-}
-
-impl Grid {
-    fn new(blocks: [usize; 3], [across, down]: [usize; 2]) -> Self {
-        Self { blocks: blocks.map(|count| count as u32), threads: [across as u32, down as u32, 1] }
-    }
+fn grid(blocks: [usize; 3], [across, down]: [usize; 2]) -> Grid {
+    Grid::new(blocks.map(|count| count as u32), [across as u32, down as u32, 1])
 }
 
 /// A block of `threads` that is `widest` slots wide, or less for a short row, or more if there are
 /// too few rows to fill it. Both are powers of two.
-fn block(walk: &Walk, threads: usize, widest: usize) -> [usize; 2] {
-    let across = walk.slots.next_power_of_two().min(widest);
-    let down = (threads / across).min(1 << walk.rows.ilog2());
+fn block(rows: usize, slots: usize, threads: usize, widest: usize) -> [usize; 2] {
+    let across = slots.next_power_of_two().min(widest);
+    let down = (threads / across).min(1 << rows.ilog2());
     [threads / down, down]
 }
 
-/// A thread for each slot. Rows go down y, and on into z.
-pub(crate) fn transform(walk: &Walk) -> Grid {
-    // A wide block on a short row would leave much of the last one idle.
-    let widest = if walk.slots >= 8 * TRANSFORM_THREADS { TRANSFORM_THREADS } else { WARP };
-    let [across, down] = block(walk, TRANSFORM_THREADS, widest);
-    let block_rows = walk.rows.div_ceil(down);
+/// Covers `rows` rows of `slots`, each packet of which moves `traffic` bytes. Rows go down y, and
+/// on into z.
+pub(crate) fn transform(rows: usize, slots: usize, traffic: usize, policy: Policy) -> Grid {
+    let share = policy.packets_per_thread.unwrap_or(THREAD_TRAFFIC.div_ceil(traffic));
+    let threads = slots.div_ceil(share);
+    let [across, down] = match policy.block {
+        Some([across, down]) if rows == 1 => [across * down, 1],
+        Some(block) => block,
+        // A wide block on a short row would leave much of the last one idle.
+        None if threads < 8 * TRANSFORM_THREADS => block(rows, threads, TRANSFORM_THREADS, WARP),
+        None => [TRANSFORM_THREADS, 1],
+    };
+    let block_rows = rows.div_ceil(down);
     let layers = block_rows.div_ceil(MAX_BLOCKS_YZ);
-    let blocks =
-        [walk.slots.div_ceil(across).min(MAX_BLOCKS_X), block_rows.div_ceil(layers), layers];
-    Grid::new(blocks, [across, down])
+    grid(
+        [threads.div_ceil(across).min(MAX_BLOCKS_X), block_rows.div_ceil(layers), layers],
+        [across, down],
+    )
 }
 
 /// At most the `resident` blocks that the GPU holds at once, since each pays for a merge, in the
 /// shape that leaves the busiest of them the least to do.
 pub(crate) fn reduction(walk: &Walk, layers: usize, resident: usize) -> Grid {
     // One warp wide, so that all warps meet the same mix of packets and edges.
-    let [across, down] = block(walk, BLOCK_THREADS as usize, WARP);
+    let [across, down] = block(walk.rows, walk.slots, BLOCK_THREADS as usize, WARP);
     let (tiles_across, tiles_down) = (walk.slots.div_ceil(across), walk.rows.div_ceil(down));
     let budget = (resident.min(MAX_BLOCKS as usize) / layers).max(1);
     let rounds = |x: usize| (tiles_across.div_ceil(x), tiles_down.div_ceil(budget / x));
@@ -56,7 +60,7 @@ pub(crate) fn reduction(walk: &Walk, layers: usize, resident: usize) -> Grid {
     let fewest = (budget / tiles_down).clamp(1, most);
     let candidates = (fewest..=most.min(fewest + 7)).map(rounds);
     let (rounds_across, rounds_down) = candidates.min_by_key(|(x, y)| x * y).unwrap_or(rounds(1));
-    Grid::new(
+    grid(
         [tiles_across.div_ceil(rounds_across), tiles_down.div_ceil(rounds_down), layers],
         [across, down],
     )
@@ -76,8 +80,9 @@ mod tests {
 
     #[test]
     fn a_transform_gives_every_row_a_thread_within_the_limits() {
-        for walk in walks() {
-            let Grid { blocks, threads } = transform(&walk);
+        let policies = [Policy::default(), Policy::default().block(1, 1).unwrap()];
+        for (walk, policy) in walks().flat_map(|walk| policies.map(|policy| (walk, policy))) {
+            let Grid { blocks, threads } = transform(walk.rows, walk.slots, 16, policy);
             let rows = blocks[1] as usize * blocks[2] as usize * threads[1] as usize;
             assert!((walk.rows..1 << 32).contains(&rows), "{walk:?}");
             assert!(

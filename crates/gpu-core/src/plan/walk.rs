@@ -4,29 +4,39 @@
 //! items is read with the chunks around each packet, so packets then keep a margin from both ends
 //! of the row, and no byte outside a row is ever touched.
 
-use gpu_kernels::engine::packet::chunk_bytes;
-use gpu_kernels::engine::{Plane, Walk};
+use std::cmp::Reverse;
 
-use crate::mat::Layout;
-use crate::runtime::Access;
+use gpu_kernels::engine::packet::chunk_bytes;
+use gpu_kernels::engine::{Plane, Walk, mask};
 
 /// The unit in which the GPU's caches move memory. Packets of long rows start on one: on an H200,
 /// stores that straddle them cost up to 7%.
 const SECTOR_BYTES: usize = 32;
 const LONG_ROW_BYTES: usize = 4096;
 
+/// How a kernel accesses an operand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Role {
+    Input,
+    Output,
+    /// As a [`mask::Mask`], with a byte for each `run` items.
+    Mask {
+        run: usize,
+    },
+}
+
 /// What planning needs to know of an operand.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Rows {
     address: usize,
-    layout: Layout,
+    pitch: usize,
     item_bytes: usize,
-    access: Access,
+    role: Role,
 }
 
 impl Rows {
-    pub(crate) fn new(plane: Plane, layout: Layout, item_bytes: usize, access: Access) -> Self {
-        Self { address: plane.start.addr(), layout, item_bytes, access }
+    pub(crate) fn new(plane: Plane, item_bytes: usize, role: Role) -> Self {
+        Self { address: plane.start.addr(), pitch: plane.pitch, item_bytes, role }
     }
 }
 
@@ -66,38 +76,34 @@ impl Phase {
     }
 }
 
-/// The walk for a kernel that takes `lanes` items at a time from operands of one size, which is
-/// not empty. The first operand leads.
-pub(crate) fn walk(operands: &[Rows], lanes: usize) -> Walk {
-    let lead = operands[0];
-    let (mut width, mut rows) =
-        (lead.layout.row_bytes() / lead.item_bytes, lead.layout.size.height);
-    if operands.iter().all(|operand| operand.layout.is_continuous()) {
-        (width, rows) = (width * rows, 1);
-    }
-    let pitch = |operand: &Rows| if rows == 1 { 0 } else { operand.layout.pitch };
+/// The walk for a kernel that takes `lanes` items at a time from `rows` rows of `width`, neither
+/// of which is zero. Outputs come first among the operands.
+pub(crate) fn walk(operands: &[Rows], width: usize, rows: usize, lanes: usize) -> Walk {
+    let pitch = |operand: &Rows| if rows == 1 { 0 } else { operand.pitch };
     let chunk = |operand: &Rows| chunk_bytes(lanes * operand.item_bytes);
+    let period = |operand: &Rows| chunk(operand) >> operand.item_bytes.trailing_zeros();
 
-    let align_lead =
-        |alignment| Phase::aligning(lead.address, pitch(&lead), lead.item_bytes, alignment);
-    let is_long = width * lead.item_bytes >= LONG_ROW_BYTES;
-    let phase = is_long.then(|| align_lead(SECTOR_BYTES)).flatten();
-    let mut phase = phase.or_else(|| align_lead(chunk(&lead))).unwrap_or(Phase::NONE);
+    // The output that is aligned least often leads: where it is, the others are likely to be.
+    let outputs = operands.iter().filter(|operand| operand.role == Role::Output);
+    let lead = outputs.min_by_key(|output| Reverse(period(output))).or(operands.first());
+    let phase = lead.and_then(|lead| {
+        let align =
+            |alignment| Phase::aligning(lead.address, pitch(lead), lead.item_bytes, alignment);
+        let is_long = width * lead.item_bytes >= LONG_ROW_BYTES;
+        is_long.then(|| align(SECTOR_BYTES)).flatten().or_else(|| align(chunk(lead)))
+    });
+    let mut phase = phase.unwrap_or(Phase::NONE);
     // Heads move by whole periods, which must not disturb any operand that is in step.
-    for operand in operands {
-        phase.period = phase.period.max(chunk(operand) >> operand.item_bytes.trailing_zeros());
-    }
+    phase.period = operands.iter().map(period).fold(phase.period, usize::max);
 
-    let mut margin = 0;
-    for operand in operands {
-        if !phase.aligns(operand.address, pitch(operand), operand.item_bytes, chunk(operand)) {
-            margin = match operand.access {
-                Access::Read => margin.max((chunk(operand) - 1).div_ceil(operand.item_bytes)),
-                // A packet cannot be stored out of line, so the whole row is edge.
-                Access::Write => width,
-            };
-        }
-    }
+    let margin_for = |operand: &Rows| match operand.role {
+        Role::Mask { run } => mask::MARGIN * run,
+        _ if phase.aligns(operand.address, pitch(operand), operand.item_bytes, chunk(operand)) => 0,
+        Role::Input => (chunk(operand) - 1).div_ceil(operand.item_bytes),
+        // A packet cannot be stored out of line, so the whole row is edge.
+        Role::Output => width,
+    };
+    let margin = operands.iter().map(margin_for).max().unwrap_or(0);
     if margin >= width {
         return Walk { rows, width, packets: 0, slots: width, ..Walk::default() };
     }
@@ -124,11 +130,9 @@ mod tests {
     use gpu_kernels::engine::packet::lanes_for;
 
     use super::*;
-    use crate::{Depth, PixelType, Size};
 
-    fn rows(address: usize, size: Size, pixel: PixelType, padding: usize, access: Access) -> Rows {
-        let layout = Layout::pitched(size, pixel, size.width * pixel.bytes() + padding).unwrap();
-        Rows { address, layout, item_bytes: pixel.bytes(), access }
+    fn rows(address: usize, width: usize, item_bytes: usize, padding: usize, role: Role) -> Rows {
+        Rows { address, pitch: width * item_bytes + padding, item_bytes, role }
     }
 
     /// Guard bytes catch a stray write, but only this catches a stray read.
@@ -137,35 +141,53 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(1);
         let mut with_packets = 0;
         for _ in 0..200_000 {
-            let width = if random.bool() { random.usize(1..200) } else { random.usize(4000..4200) };
-            let size = Size::new(width, random.usize(1..40));
+            let run = random.usize(1..=5);
+            let width =
+                run * if random.bool() { random.usize(1..200) } else { random.usize(4000..4200) };
+            let (height, lanes) = (random.usize(1..40), 1 << random.usize(1..7));
             let operands: Vec<_> = (0..random.usize(1..4))
                 .map(|_| {
-                    let depth = *random.choice(Depth::ALL).unwrap();
-                    let pixel = PixelType::new(depth, random.usize(1..=5)).unwrap();
-                    let access = if random.usize(..3) == 0 { Access::Write } else { Access::Read };
-                    let mut bytes = || depth.bytes() * random.usize(..40) * random.usize(..2);
-                    rows(4096 + bytes(), size, pixel, bytes(), access)
+                    let (element, channels) = (1 << random.usize(..4), random.usize(1..=5));
+                    let role = *random
+                        .choice(&[Role::Input, Role::Input, Role::Output, Role::Mask { run }])
+                        .unwrap();
+                    let mut elements = || random.usize(..40) * random.usize(..2);
+                    match role {
+                        Role::Mask { .. } => {
+                            rows(4096 + elements(), width / run, 1, elements(), role)
+                        }
+                        _ => rows(
+                            4096 + element * elements(),
+                            width,
+                            element * channels,
+                            element * elements(),
+                            role,
+                        ),
+                    }
                 })
                 .collect();
-            let lanes = 1 << random.usize(1..7);
-            let walk = walk(&operands, lanes);
-            assert_eq!(walk.rows * walk.width, size.width * size.height);
-            assert_eq!(walk.slots - walk.packets + walk.packets * lanes, walk.width);
+            let walk = walk(&operands, width, height, lanes);
+            assert_eq!(walk.slots - walk.packets + walk.packets * lanes, width);
             if walk.packets == 0 {
                 continue;
             }
             with_packets += 1;
             for (operand, y) in
-                operands.iter().flat_map(|operand| (0..walk.rows).map(move |y| (operand, y)))
+                operands.iter().flat_map(|operand| (0..height).map(move |y| (operand, y)))
             {
-                let chunk = chunk_bytes(lanes * operand.item_bytes);
-                let at = |x| operand.address + y * operand.layout.pitch + x * operand.item_bytes;
-                let (start, end) = (at(walk.head(y)), at(walk.head(y) + walk.packets * lanes));
-                let context = || format!("row {y} of {operand:?} in {walk:?}");
-                assert!(start - start % chunk >= at(0), "{}", context());
-                assert!(end.next_multiple_of(chunk) <= at(walk.width), "{}", context());
-                assert!(operand.access == Access::Read || start % chunk == 0, "{}", context());
+                let (chunk, run) = match operand.role {
+                    Role::Mask { run } => (4, run),
+                    _ => (chunk_bytes(lanes * operand.item_bytes), 1),
+                };
+                let at = |x| operand.address + y * operand.pitch + x * operand.item_bytes;
+                let (start, end) = (
+                    at(walk.head(y) / run),
+                    at((walk.head(y) + walk.packets * lanes).div_ceil(run)),
+                );
+                let is_inside = start - start % chunk >= at(0)
+                    && end.next_multiple_of(chunk) <= at(width / run);
+                let is_aligned = operand.role != Role::Output || start % chunk == 0;
+                assert!(is_inside && is_aligned, "row {y} of {operand:?} in {walk:?}");
             }
         }
         assert!(with_packets > 100_000);
@@ -173,22 +195,22 @@ mod tests {
 
     #[test]
     fn only_row_ends_go_item_by_item() {
-        let size = Size::new(1000, 50);
-        for pixel in [Depth::U8.into(), PixelType::new(Depth::U8, 3).unwrap(), Depth::F64.into()] {
-            let (lanes, element) = (lanes_for(pixel.bytes()), pixel.depth().bytes());
+        for (element, item) in [(1, 1), (1, 3), (4, 12), (8, 8)] {
+            let lanes = lanes_for(item);
             for (offset, padding) in (0..17).flat_map(|offset| [(offset, 1), (offset, 8)]) {
-                let to = rows(offset * element, size, pixel, padding * element, Access::Write);
-                let from = rows(7 * element, size, pixel, 3 * element, Access::Read);
-                let walk = walk(&[to, from], lanes);
-                assert!(walk.slots - walk.packets <= 4 * lanes, "{walk:?}");
+                let to = rows(offset * element, 1000, item, padding * element, Role::Output);
+                let from = rows(7 * element, 1000, item, 3 * element, Role::Input);
+                let mask = rows(5, 1000, 1, 2, Role::Mask { run: 1 });
+                let walk = walk(&[to, from, mask], 1000, 50, lanes);
+                assert!(walk.slots - walk.packets <= 64, "{walk:?}");
             }
         }
     }
 
     #[test]
-    fn packed_aligned_operands_are_one_row_without_edges() {
-        let column = |access| rows(256, Size::new(1, 4096), Depth::U8.into(), 0, access);
-        let walk = walk(&[column(Access::Write), column(Access::Read)], 16);
-        assert_eq!((walk.rows, walk.packets, walk.slots), (1, 256, 256));
+    fn aligned_operands_have_no_edges() {
+        let walk =
+            walk(&[Role::Output, Role::Input].map(|role| rows(256, 4096, 1, 0, role)), 4096, 9, 16);
+        assert_eq!((walk.packets, walk.slots), (256, 256));
     }
 }

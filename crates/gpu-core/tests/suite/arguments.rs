@@ -2,7 +2,7 @@
 
 use std::fmt::Debug;
 
-use gpu_core::{Depth, Device, Error, HostMat, PixelType, Rect, Scalar, Size};
+use gpu_core::{Depth, Device, Dyn, Error, HostMat, PixelType, Policy, Rect, Scalar, Scale, Size};
 
 use crate::support::{download, gpu_stream, stream, upload};
 
@@ -43,6 +43,44 @@ fn operands_must_agree() {
     );
     assert_refused(a.view().into_typed::<i8>(), "the matrix has pixels of u8, but must have i8");
     assert_eq!(download(&stream, &a.into_typed::<u8>().unwrap()), [1, 2]);
+}
+
+#[test]
+fn channels_and_masks_must_fit() {
+    let stream = stream();
+    let (mut rgb, pairs) = (upload(&stream, 1, &[[1u8, 2, 3]]), upload(&stream, 1, &[[1u8; 2]]));
+    let (mut gray, mut tall) = (upload(&stream, 1, &[9u8]), upload(&stream, 1, &[9u8; 2]));
+    assert_refused(
+        stream.fill(rgb.masked_mut(&pairs), 0),
+        "the mask has pixels of u8x2, but must have u8x3",
+    );
+    assert_refused(
+        stream.min_max(rgb.masked(&rgb)),
+        "the mask has pixels of u8x3, but must have u8",
+    );
+    assert_refused(
+        stream.convert::<f32>(&rgb, Scale::NONE),
+        "has pixels of f32, but must have f32x3",
+    );
+    assert_refused(stream.split_into(&rgb, [&mut gray]), "3 channels do not split into 1 planes");
+    assert_refused(
+        stream.split_into(&pairs, [&mut gray, &mut tall]),
+        "the plane is 1x2, but must be 1x1",
+    );
+    assert_refused(stream.merge::<Dyn>([&gray; 5]), "1 to 4 planes can be merged, not 5");
+    assert_refused(stream.merge::<Dyn>([&gray, &tall]), "the input is 1x2, but must be 1x1");
+    assert_refused(
+        stream.merge::<[u8; 3]>([&gray; 2]),
+        "the result has pixels of u8x2, but must have u8x3",
+    );
+    assert_refused(stream.select_channels::<u8>(&rgb, &[3]), "pixels of u8x3 have no channel 3");
+    let (one, two) = (upload(&stream, 1, &[0u8]), upload(&stream, 1, &[0u8; 2]));
+    assert_refused(
+        stream.copy_each((&one, &two), (&mut gray, &mut tall)),
+        "the input is 1x2, but must be 1x1",
+    );
+    assert_refused(Policy::default().block(64, 32), "1 to 1024 threads, not 64x32");
+    assert_eq!((download(&stream, &rgb), download(&stream, &gray)), (vec![[1, 2, 3]], vec![9]));
 }
 
 #[test]

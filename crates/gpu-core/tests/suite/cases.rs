@@ -1,6 +1,6 @@
 //! Small cases with known answers, each of a kind that GPU array libraries have got wrong.
 
-use gpu_core::{Element, MinMaxLoc, Pixel, PixelKind, Point, Rect, Size, f16};
+use gpu_core::{Element, MinMaxLoc, Pixel, PixelKind, Point, Rect, Scale, Size, f16};
 use rstest::rstest;
 
 use crate::support::{download, stream, upload};
@@ -147,10 +147,59 @@ fn more_rows_than_a_grid_is_high() {
         .unwrap();
     assert_eq!((found.min, found.max_loc), (0.0, Point::new(0, ROWS - 1)));
     assert_eq!(stream.min_max_loc(strided).unwrap().wait().unwrap(), Some(found));
+    let doubled =
+        stream.convert::<i32>(&stream.copy(strided).unwrap(), Scale::new(2.0, 0.0)).unwrap();
+    assert_eq!(download(&stream, &doubled).last(), Some(&2_097_152));
     assert!(
         download(&stream, &packed)
             .iter()
             .enumerate()
             .all(|(row, &value)| value == row.max(7) as f32)
     );
+}
+
+#[test]
+fn floats_round_to_even_and_saturate() {
+    let stream = stream();
+    let image = upload(&stream, 8, &[0.5, 1.5, 2.5, -1.0, 254.5, 300.0, f32::INFINITY, f32::NAN]);
+    assert_eq!(
+        download(&stream, &stream.convert::<u8>(&image, Scale::NONE).unwrap()),
+        [0, 2, 2, 0, 254, 255, 255, 0]
+    );
+}
+
+#[test]
+fn i32_is_scaled_in_double_precision() {
+    let stream = stream();
+    let image = upload(&stream, 1, &[16_777_217]);
+    assert_eq!(
+        download(&stream, &stream.convert::<i32>(&image, Scale::new(1.0, 2.0)).unwrap()),
+        [16_777_219]
+    );
+}
+
+#[test]
+fn halves_round_to_even_and_overflow_to_infinity() {
+    let stream = stream();
+    let image = upload(&stream, 4, &[255f32, 65519.0, 65520.0, 2049.0]);
+    let halves = download(&stream, &stream.convert::<f16>(&image, Scale::NONE).unwrap());
+    assert!(halves.into_iter().map(f16::to_bits).eq([0x5bf8, 0x7bff, 0x7c00, 0x6800]));
+}
+
+#[test]
+fn unselected_pixels_are_zero_in_a_new_matrix_and_kept_in_an_old_one() {
+    let stream = stream();
+    let (image, mask) = (upload(&stream, 2, &[1u8, 2, 3, 4]), upload(&stream, 2, &[1u8, 0, 0, 2]));
+    drop(stream.filled::<u8>(image.size(), 0xee).unwrap());
+    assert_eq!(download(&stream, &stream.copy(image.masked(&mask)).unwrap()), [1, 0, 0, 4]);
+    let mut nines = stream.filled::<u8>(image.size(), 9).unwrap();
+    stream.copy_into(&image, nines.masked_mut(&mask)).unwrap();
+    assert_eq!(download(&stream, &nines), [1, 9, 9, 4]);
+}
+
+#[test]
+fn a_fill_keeps_minus_zero() {
+    let stream = stream();
+    let image = stream.filled::<f32>(Size::new(9, 1), -0.0).unwrap();
+    assert!(download(&stream, &image).iter().all(|value| value.to_bits() == 1 << 31));
 }

@@ -56,3 +56,28 @@ fn a_narrow_view_may_have_more_rows_than_two_grid_axes() {
         assert_eq!((range.min, range.max), (value, value));
     }
 }
+
+#[test]
+#[ignore = "takes gigabytes"]
+fn a_fill_with_a_pitch_of_a_gigabyte_changes_only_its_view() {
+    let stream = stream();
+    let mut parent = stream.zeros::<u8>(Size::new(1 << 30, 3)).unwrap();
+    stream.fill(parent.roi_mut(Rect::new(0, 0, 4, 3)).unwrap(), 7).unwrap();
+    assert_eq!(download(&stream, parent.roi(Rect::new(0, 0, 4, 3)).unwrap()), [7; 12]);
+    let rest = parent.roi(Rect::new(4, 0, (1 << 30) - 4, 3)).unwrap();
+    assert_eq!(stream.min_max(rest).unwrap().wait().unwrap().unwrap().max, 0);
+}
+
+#[test]
+#[ignore = "takes gigabytes"]
+fn a_mask_keeps_step_past_32_bits_of_bytes() {
+    let (stream, size) = (stream(), Size::new(40_000, 40_000));
+    let (mut image, mut mask) =
+        (stream.zeros::<[u8; 3]>(size).unwrap(), stream.zeros::<u8>(size).unwrap());
+    stream.fill(mask.roi_mut(Rect::new(101, 39_999, 1, 1)).unwrap(), 1).unwrap();
+    stream.fill(image.masked_mut(&mask), [1, 2, 3]).unwrap();
+    assert_eq!(
+        download(&stream, image.roi(Rect::new(100, 39_999, 3, 1)).unwrap()),
+        [[0; 3], [1, 2, 3], [0; 3]]
+    );
+}

@@ -3,6 +3,9 @@
 
 mod arguments;
 mod cases;
+mod channels;
+mod convert;
+mod copy;
 mod extrema;
 mod large;
 mod min_max;

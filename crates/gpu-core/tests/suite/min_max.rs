@@ -6,7 +6,7 @@ use gpu_core::{Dyn, Operand, Scalar, Size, Stream};
 use proptest::prelude::*;
 use rstest::rstest;
 
-use crate::support::framed::{Framed, Margins, assert_equals, sweep};
+use crate::support::framed::{Framed, Margins, assert_equals, check_writes, sweep};
 use crate::support::oracle::{self, Image};
 use crate::support::{any_channels, any_depth, seeded, stream};
 
@@ -23,18 +23,15 @@ fn check_forms(
     let function = if is_min { oracle::min } else { oracle::max };
     let expected = a_values.with(|index| function(a_values.values[index], b_values.values[index]));
     let mut a = Framed::anywhere(stream, random, &a_values);
-    let mut to = Framed::new(stream, random, b_values, margins);
 
     let new = if is_min { stream.min(a.view(), b) } else { stream.max(a.view(), b) }.unwrap();
     assert_equals(stream, new.view(), &expected);
 
-    if is_min {
-        stream.min_into(a.view(), b, to.view_mut())
+    check_writes!(stream, random, &expected, margins, |to| if is_min {
+        stream.min_into(a.view(), b, to)
     } else {
-        stream.max_into(a.view(), b, to.view_mut())
-    }
-    .unwrap();
-    to.assert_holds(stream, &expected);
+        stream.max_into(a.view(), b, to)
+    });
     a.assert_holds(stream, &a_values);
 
     if is_min { stream.min_assign(a.view_mut(), b) } else { stream.max_assign(a.view_mut(), b) }
@@ -55,13 +52,7 @@ fn check(
     check_forms(stream, random, &values, margins, matrix.view());
 
     let count = if channels <= 4 && random.u8(..4) > 0 { channels } else { 1 };
-    let scalar: Vec<_> = (0..count)
-        .map(|_| match random.u8(..4) {
-            0 => oracle::value(random, F64),
-            1 => oracle::any_bits(random, depth) + 0.5,
-            _ => oracle::any_bits(random, depth),
-        })
-        .collect();
+    let scalar: Vec<_> = (0..count).map(|_| oracle::scalar(random, depth)).collect();
     let rounded = |value: f64| if value.is_nan() { value } else { oracle::round(depth, value) };
     let repeated = values.with(|index| rounded(scalar[index % count]));
     check_forms(stream, random, &repeated, margins, Scalar::new(&scalar).unwrap());

@@ -9,7 +9,8 @@ impl From<gpu_sys::Error> for Error {
         }
         let advice = match error.code {
             46 => "; another process may hold the GPU in exclusive mode",
-            218 | 222 => "; the driver cannot compile this PTX, so update the NVIDIA driver",
+            218 => "; correct the PTX as the log says, or update the NVIDIA driver if it is valid",
+            222 => "; the PTX is newer than the driver, so update the NVIDIA driver",
             700 | 710 | 714..=719 => {
                 "; a kernel faulted or panicked, and the GPU is unusable until the process restarts"
             }

@@ -3,17 +3,21 @@
 use std::collections::BTreeMap;
 use std::ffi::{CStr, CString};
 use std::io::Read;
+use std::ptr;
 use std::sync::Arc;
 
-use gpu_kernels::engine::Entry;
+use gpu_kernels::engine::Ptx;
 use gpu_kernels::engine::reduce::BLOCK_THREADS;
 use gpu_sys::{Attribute, Context, Function};
 use parking_lot::RwLock;
 
+use crate::backend::Code;
 use crate::{Error, Result};
 
 pub(super) struct Loaded {
     pub(super) function: Function,
+    /// The most threads that a block can have.
+    pub(super) max_threads: u32,
     /// How many blocks of a reduction the whole GPU holds at once.
     pub(super) resident_blocks: usize,
 }
@@ -23,8 +27,8 @@ pub(super) struct Kernels {
     context: Context,
     target: u32,
     multiprocessors: u32,
-    /// By the address of their entry.
-    loaded: RwLock<BTreeMap<usize, Arc<Loaded>>>,
+    /// Embedded ones by the addresses of their PTX and name, and others by their own.
+    loaded: RwLock<BTreeMap<[usize; 3], Arc<Loaded>>>,
 }
 
 impl Kernels {
@@ -38,34 +42,49 @@ impl Kernels {
         self.target
     }
 
-    pub(super) fn get(&self, entry: &'static Entry) -> Result<Arc<Loaded>> {
-        let key = std::ptr::from_ref(entry).addr();
-        if let Some(loaded) = self.loaded.read().get(&key) {
-            return Ok(loaded.clone());
+    /// An embedded kernel's name must be static, as its address identifies it.
+    pub(super) fn get(&self, name: &str, code: Code<'_>) -> Result<Arc<Loaded>> {
+        let key = match code {
+            Code::Embedded(ptx) => {
+                Some([name.as_ptr().addr(), name.len(), ptr::from_ref(ptx).addr()])
+            }
+            Code::Text(_) => None,
+        };
+        if let Some(loaded) = key.and_then(|key| self.loaded.read().get(&key).cloned()) {
+            return Ok(loaded);
         }
         // Without the lock, so that other kernels can be launched while this one compiles.
-        let missing = || {
-            Error::invalid(format!(
-                "the embedded PTX has no kernel `{}` for sm_{}; build it again",
-                entry.name, self.target
-            ))
-        };
-        let ptx = module(entry, self.target).ok_or_else(missing)?;
-        let function =
-            Function::load(&self.context, &ptx, &CString::new(entry.name).map_err(|_| missing())?)?;
-        let resident_blocks =
-            (function.resident_blocks(BLOCK_THREADS)? * self.multiprocessors) as usize;
-        let loaded = Arc::new(Loaded { function, resident_blocks });
+        let loaded = Arc::new(self.load(name, code)?);
+        let key = key.unwrap_or([Arc::as_ptr(&loaded).addr(), 0, 0]);
         let first = self.loaded.write().entry(key).or_insert_with(|| loaded.clone()).clone();
         Ok(first)
     }
+
+    fn load(&self, name: &str, code: Code<'_>) -> Result<Loaded> {
+        let terminated = |text| {
+            CString::new(text).map_err(|_| Error::invalid("PTX and its names cannot hold a NUL"))
+        };
+        let ptx = match code {
+            Code::Text(text) => terminated(text)?,
+            Code::Embedded(ptx) => module(ptx, name, self.target).ok_or_else(|| {
+                Error::invalid(format!(
+                    "the embedded PTX has no kernel `{name}` for sm_{}; build it again",
+                    self.target
+                ))
+            })?,
+        };
+        let function = Function::load(&self.context, &ptx, &terminated(name)?)?;
+        let resident_blocks =
+            (function.resident_blocks(BLOCK_THREADS)? * self.multiprocessors) as usize;
+        Ok(Loaded { max_threads: function.max_threads()?, resident_blocks, function })
+    }
 }
 
-/// The PTX of `entry` alone.
-fn module(entry: &Entry, target: u32) -> Option<CString> {
-    let targets = entry.ptx.targets;
-    let (family, kernel) = entry.ptx.families.iter().find_map(|family| {
-        Some((family, family.kernels.iter().position(|&name| name == entry.name)?))
+/// The PTX of the kernel `name` alone.
+fn module(ptx: &Ptx, name: &str, target: u32) -> Option<CString> {
+    let targets = ptx.targets;
+    let (family, kernel) = ptx.families.iter().find_map(|family| {
+        Some((family, family.kernels.iter().position(|&kernel| kernel == name)?))
     })?;
     let index = kernel * targets.len() + targets.iter().position(|&built| built == target)?;
     let mut text = Vec::new();
@@ -76,7 +95,7 @@ fn module(entry: &Entry, target: u32) -> Option<CString> {
 
 #[cfg(test)]
 mod tests {
-    use gpu_kernels::builtin::{EXTREMA_MASKED, PTX};
+    use gpu_kernels::builtin::{EXTREMA, PTX};
 
     use super::*;
     use crate::Depth;
@@ -87,7 +106,7 @@ mod tests {
             .iter()
             .flat_map(|depth| PTX.targets.iter().map(move |target| (depth, target)))
         {
-            let ptx = module(EXTREMA_MASKED.layered[depth].entry(), target)
+            let ptx = module(&PTX, EXTREMA.get(true).layered[depth].entry().name, target)
                 .unwrap()
                 .into_string()
                 .unwrap();

@@ -12,7 +12,7 @@ use gpu_sys::{Attribute, Context, EventFlags, HostFlags, MemoryPool};
 
 use self::kernels::Kernels;
 use self::queue::CudaQueue;
-use super::{Backend, HostMemory, Marker, Queue};
+use super::{Backend, Code, Function, HostMemory, Marker, Queue};
 use crate::{DeviceId, Error, EventOptions, Result};
 
 /// The number of GPUs, or why the driver shows none.
@@ -127,6 +127,10 @@ impl Backend for Arc<Gpu> {
         // SAFETY: the allocation has that many bytes.
         unsafe { memory.start().write_bytes(0, bytes) };
         Ok(Box::new(memory))
+    }
+
+    fn load(&self, name: &str, code: Code<'_>) -> Result<Arc<dyn Function>> {
+        Ok(self.kernels.get(name, code)?)
     }
 }
 

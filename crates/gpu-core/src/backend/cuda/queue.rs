@@ -1,5 +1,7 @@
 //! CUDA streams and events as queues and markers.
 
+use std::any::Any;
+use std::ffi::c_void;
 use std::ptr;
 use std::sync::Arc;
 use std::time::Duration;
@@ -8,13 +10,51 @@ use gpu_kernels::engine::Plane;
 use gpu_sys::{Event, EventFlags, Rows};
 
 use super::Gpu;
-use crate::Result;
-use crate::backend::{Callback, Launch, Marker, Queue, Shape};
-use crate::plan::grid::{self, Grid};
+use super::kernels::Loaded;
+use crate::backend::{Callback, Code, Function, Launch, Marker, Queue, Shape};
+use crate::plan::grid;
+use crate::{Error, Grid, Result};
 
 pub(super) struct CudaQueue {
     pub(super) stream: gpu_sys::Stream,
     pub(super) gpu: Arc<Gpu>,
+}
+
+impl CudaQueue {
+    /// As [`gpu_sys::Stream::launch`].
+    unsafe fn start(
+        &self,
+        kernel: &Loaded,
+        Grid { blocks, threads }: Grid,
+        overlap: bool,
+        parameters: &[*const c_void],
+    ) -> Result<()> {
+        let count = threads.into_iter().fold(1, u32::saturating_mul);
+        if count > kernel.max_threads {
+            return Err(Error::invalid(format!(
+                "a block of {count} threads is too large: this kernel's registers allow {}",
+                kernel.max_threads
+            )));
+        }
+        // SAFETY: the caller vouches for the launch, and the device keeps the kernel loaded.
+        Ok(unsafe {
+            self.stream.launch(
+                &kernel.function,
+                gpu_sys::Launch { blocks, threads, overlap },
+                parameters,
+            )
+        }?)
+    }
+}
+
+impl Function for Loaded {
+    unsafe fn launch(&self, queue: &dyn Queue, grid: Grid, params: *const ()) -> Result<()> {
+        let queue: &CudaQueue = (queue as &dyn Any)
+            .downcast_ref()
+            .ok_or_else(|| Error::invalid("the stream is not a GPU's"))?;
+        // SAFETY: the caller's promise is the same.
+        unsafe { queue.start(self, grid, false, &[params.cast()]) }
+    }
 }
 
 impl Queue for CudaQueue {
@@ -45,17 +85,18 @@ impl Queue for CudaQueue {
     }
 
     unsafe fn launch(&self, launch: &Launch<'_>) -> Result<()> {
-        let kernel = self.gpu.kernels.get(launch.entry)?;
-        let walk = &launch.job.walk;
-        let Grid { blocks, threads } = match launch.shape {
-            Shape::Transform => grid::transform(walk),
-            Shape::Reduce { layers } => grid::reduction(walk, layers, kernel.resident_blocks),
+        let Launch { entry, job, params, shape } = *launch;
+        let kernel = self.gpu.kernels.get(entry.name, Code::Embedded(entry.ptx))?;
+        let grid = match shape {
+            Shape::Transform { slots, traffic, policy } => {
+                grid::transform(job.walk.rows, slots, traffic, policy)
+            }
+            Shape::Reduce { layers } => grid::reduction(&job.walk, layers, kernel.resident_blocks),
         };
-        let shape = gpu_sys::Launch { blocks, threads, overlap: self.gpu.kernels.target() >= 90 };
-        let parameters = [ptr::from_ref(launch.job).cast(), launch.params.cast()];
+        let parameters = [ptr::from_ref(job).cast(), params.cast()];
         // SAFETY: the caller vouches for the parameters, the grid is the kind that the entry
         // expects, and in the sm_90 build every entry starts by awaiting its predecessor.
-        Ok(unsafe { self.stream.launch(&kernel.function, shape, &parameters) }?)
+        unsafe { self.start(&kernel, grid, self.gpu.kernels.target() >= 90, &parameters) }
     }
 
     fn call_back(&self, callback: Callback) -> Result<()> {

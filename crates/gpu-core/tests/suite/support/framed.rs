@@ -110,3 +110,22 @@ pub(crate) fn assert_equals(stream: &Stream, view: MatView<'_>, expected: &Image
         );
     }
 }
+
+/// Asserts that an operation writes `$expected` into a framed destination: all of it, and then
+/// under a mask. A macro, because the two destinations differ in type.
+macro_rules! check_writes {
+    ($stream:expr, $random:expr, $expected:expr, $margins:expr, |$to:ident| $operation:expr) => {{
+        let old = Image::random($random, $expected.size, $expected.depth(), $expected.channels());
+        let mut framed = Framed::new($stream, $random, &old, $margins);
+        let mask = Image::random_mask_for($random, &old);
+        let framed_mask = Framed::anywhere($stream, $random, &mask);
+
+        let $to = gpu_core::Masked::new(framed.view_mut(), framed_mask.view());
+        $operation.unwrap();
+        framed.assert_holds($stream, &$expected.over(&old, &mask));
+        let $to = framed.view_mut();
+        $operation.unwrap();
+        framed.assert_holds($stream, $expected);
+    }};
+}
+pub(crate) use check_writes;

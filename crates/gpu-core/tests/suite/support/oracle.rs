@@ -34,6 +34,18 @@ impl Image {
         mask
     }
 
+    /// A mask for `image` with one channel, or with all of them.
+    pub(crate) fn random_mask_for(random: &mut Rng, image: &Self) -> Self {
+        let channels = if random.u8(..3) == 0 { image.channels() } else { 1 };
+        Self::random_mask(random, image.size, channels)
+    }
+
+    /// This image where `mask` selects, and `old` elsewhere.
+    pub(crate) fn over(&self, old: &Self, mask: &Self) -> Self {
+        let run = self.channels() / mask.channels();
+        self.with(|index| if mask.values[index / run] == 0.0 { old } else { self }.values[index])
+    }
+
     pub(crate) fn depth(&self) -> Depth {
         self.pixel.depth()
     }
@@ -79,6 +91,15 @@ pub(crate) fn value(random: &mut Rng, depth: Depth) -> f64 {
         round(depth, *random.choice(&special).unwrap())
     } else {
         any_bits(random, depth)
+    }
+}
+
+/// A scalar for `depth`: one of its values, a tie between two, or anything.
+pub(crate) fn scalar(random: &mut Rng, depth: Depth) -> f64 {
+    match random.u8(..4) {
+        0 => value(random, Depth::F64),
+        1 => any_bits(random, depth) + 0.5,
+        _ => any_bits(random, depth),
     }
 }
 

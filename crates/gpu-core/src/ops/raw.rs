@@ -1,0 +1,132 @@
+//! Loading and launching hand-written kernels.
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::sync::Arc;
+
+use gpu_kernels::{PtrStep, PtrStepSz, RawKernel};
+use smallvec::SmallVec;
+
+use crate::backend::{self, Code, Function};
+use crate::runtime::Access;
+use crate::storage::{Storage, StorageMut};
+use crate::{Device, Mat, MatView, Pixel, Result, Stream};
+
+/// The shape of a hand-written kernel's launch, along x, y and z.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Grid {
+    pub(crate) blocks: [u32; 3],
+    pub(crate) threads: [u32; 3],
+}
+
+impl Grid {
+    /// `blocks` blocks of `threads` threads each.
+    pub const fn new(blocks: [u32; 3], threads: [u32; 3]) -> Self {
+        Self { blocks, threads }
+    }
+}
+
+/// A hand-written kernel that a GPU has loaded, and that takes a `Params`.
+pub struct LoadedKernel<Params> {
+    function: Arc<dyn Function>,
+    device: Device,
+    signature: PhantomData<fn(Params)>,
+}
+
+impl<Params> fmt::Debug for LoadedKernel<Params> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "LoadedKernel(on {})", self.device.id())
+    }
+}
+
+/// A matrix that work outside the library's sight will read or write.
+#[derive(Debug)]
+pub struct Use<'a> {
+    matrix: MatView<'a>,
+    access: Access,
+}
+
+impl<'a> Use<'a> {
+    /// The work reads `matrix`.
+    pub fn read<S: Storage, P>(matrix: &'a Mat<S, P>) -> Self {
+        Self { matrix: matrix.view().into_dyn(), access: Access::Read }
+    }
+
+    /// The work writes `matrix`, and may read it.
+    pub fn write<S: StorageMut, P>(matrix: &'a mut Mat<S, P>) -> Self {
+        Self { matrix: matrix.view().into_dyn(), access: Access::Write }
+    }
+}
+
+/// # Pitched pointers
+///
+/// Following one is `unsafe`, and is ordered only inside [`Stream::launch`].
+impl<S: Storage, P: Pixel> Mat<S, P> {
+    /// Where the rows are.
+    #[doc(alias = "PtrStep")]
+    pub fn ptr_step(&self) -> PtrStep<P> {
+        PtrStep { data: self.plane().start.cast(), step: self.pitch() }
+    }
+
+    /// Where the rows are, and the size.
+    #[doc(alias = "PtrStepSz", alias = "DevMem2D")]
+    pub fn ptr_step_sz(&self) -> PtrStepSz<P> {
+        PtrStepSz { ptr: self.ptr_step(), cols: self.cols(), rows: self.rows() }
+    }
+}
+
+/// # Hand-written kernels
+///
+/// These need a GPU. A kernel stays loaded as long as its device.
+impl Device {
+    /// Loads a kernel that `gpu_kernels::raw_kernel!` declared.
+    pub fn load<Params>(&self, kernel: &'static RawKernel<Params>) -> Result<LoadedKernel<Params>> {
+        let (name, ptx) = kernel.entry();
+        self.load_code(name, Code::Embedded(ptx))
+    }
+
+    /// Compiles any PTX, and loads its entry `name`. A refusal carries the driver's log.
+    ///
+    /// # Safety
+    /// The entry must take exactly one parameter, with the layout of `Params`.
+    pub unsafe fn load_ptx<Params>(&self, ptx: &str, name: &str) -> Result<LoadedKernel<Params>> {
+        self.load_code(name, Code::Text(ptx))
+    }
+
+    fn load_code<Params>(&self, name: &str, code: Code<'_>) -> Result<LoadedKernel<Params>> {
+        backend::outside_callback()?;
+        Ok(LoadedKernel {
+            function: self.backend().load(name, code)?,
+            device: self.clone(),
+            signature: PhantomData,
+        })
+    }
+}
+
+/// # Hand-written kernels
+impl Stream {
+    /// Enqueues a hand-written kernel, ordered against all other work on the matrices in `uses`.
+    ///
+    /// # Safety
+    /// The kernel must be sound to run with `params` in this grid. It may access no matrix but
+    /// those in `uses`, and those only in the way stated there.
+    pub unsafe fn launch<Params>(
+        &self,
+        kernel: &LoadedKernel<Params>,
+        grid: Grid,
+        params: &Params,
+        uses: &[Use<'_>],
+    ) -> Result<()> {
+        self.require_device(&kernel.device, "kernel")?;
+        uses.iter().try_for_each(|used| self.require_device(used.matrix.device(), "matrix"))?;
+        if grid.blocks.contains(&0) {
+            return Ok(());
+        }
+        let records: SmallVec<[_; 8]> =
+            uses.iter().map(|used| (used.matrix.block().record(), used.access)).collect();
+        self.timeline().submit(&records, |queue| {
+            // SAFETY: the caller vouches for the kernel, and the records order its memory.
+            unsafe { kernel.function.launch(queue, grid, std::ptr::from_ref(params).cast()) }
+        })
+    }
+}

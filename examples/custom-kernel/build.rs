@@ -1,0 +1,3 @@
+fn main() {
+    gpu_build::build_script();
+}

@@ -1,0 +1,66 @@
+//! Runs some of the kernels in lib.rs, checks their results, and times one against a built-in.
+
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use custom_kernel::{CHANGE, LEVELS, Levels, MIN};
+use gpu_core::{Device, DeviceId, EventOptions, GpuMat, HostMat, Point, Rect, Size, Stream};
+
+fn main() -> Result<()> {
+    let stream = Device::best()?.stream()?;
+    println!("device: {}", stream.device());
+    find_a_change(&stream)?;
+    race_the_built_in_min(&stream)
+}
+
+fn find_a_change(stream: &Stream) -> Result<()> {
+    let before = stream.filled::<[u8; 3]>(Size::new(1920, 1080), [100, 100, 100])?;
+    let levels = Levels { gain: [1.5, 1.0, 0.5], offset: 4.0 };
+    let mut after = stream.transform(&LEVELS, (levels, &before))?;
+    ensure!(stream.download(&after)?.as_slice().iter().all(|&pixel| pixel == [154, 104, 54]));
+
+    stream.fill(after.roi_mut(Rect::new(700, 300, 5, 5))?, 255)?;
+    let [_, _, blue] = stream.min_max_loc_of(&CHANGE, (&before, &after))?.wait()?;
+    let blue = blue.expect("the frames have pixels");
+    ensure!((blue.min, blue.max, blue.max_loc) == (-46, 155, Point::new(700, 300)));
+    println!("blue rose most at {}, by {}", blue.max_loc, blue.max);
+    Ok(())
+}
+
+fn race_the_built_in_min(stream: &Stream) -> Result<()> {
+    let side = if stream.device().id() == DeviceId::Cpu { 1024 } else { 16384 };
+    let size = Size::new(side, side);
+    let random = || -> Result<GpuMat<u8>> {
+        let mut pixels = vec![0; side * side];
+        fastrand::fill(&mut pixels);
+        Ok(stream.upload(&HostMat::new(size, pixels)?)?)
+    };
+    let (a, b, mut ours, mut theirs) = (random()?, random()?, random()?, random()?);
+
+    for (layout, [left_a, left_b, left_to]) in [("whole", [0; 3]), ("views", [1, 7, 3])] {
+        let from = |left| Rect::new(left, 0, side - left_b, side);
+        let (a, b) = (a.roi(from(left_a))?, b.roi(from(left_b))?);
+        let custom =
+            time(stream, || stream.transform_into(&MIN, (a, b), ours.roi_mut(from(left_to))?))?;
+        let built_in = time(stream, || stream.min_into(a, b, theirs.roi_mut(from(left_to))?))?;
+        ensure!(stream.download(&ours)?.as_slice() == stream.download(&theirs)?.as_slice());
+        println!("min of {size} u8, {layout}: {custom:.1?} as u8::min, {built_in:.1?} built in");
+    }
+    Ok(())
+}
+
+/// The median time of a call, over 7 batches of 20.
+fn time(stream: &Stream, mut call: impl FnMut() -> gpu_core::Result<()>) -> Result<Duration> {
+    let event = || stream.device().event(EventOptions::default());
+    let (mut start, mut end) = (event()?, event()?);
+    let mut times = [Duration::ZERO; 7];
+    for time in &mut times {
+        call()?;
+        start.record(stream)?;
+        (0..20).try_for_each(|_| call())?;
+        end.record(stream)?;
+        *time = end.elapsed_since(&start)? / 20;
+    }
+    times.sort();
+    Ok(times[3])
+}

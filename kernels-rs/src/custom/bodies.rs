@@ -1,0 +1,164 @@
+//! The kernels that a declared function becomes.
+
+use core::array::from_fn;
+use core::marker::PhantomData;
+
+use super::{Binder, Function, Outcome, Outputs, Pixel, mix};
+use crate::engine::{
+    Blend, Job, Mask, Matrix, Position, Reduce, Reduction, Sink, Source, Transform,
+};
+use crate::ops::extrema::{Candidates, Locate};
+
+type OutputsOf<F> = <<F as Function>::Outcome as Outcome>::Outputs;
+
+/// The most bytes of input that a thread holds at once.
+const INPUT_BYTES: usize = 64;
+
+/// The longest packet of at most `lanes`, a power of two, that `F`'s inputs allow.
+const fn lanes<F: Function>(mut lanes: usize) -> usize {
+    while lanes > 1 && lanes * F::SIGNATURE.pixel_bytes > INPUT_BYTES {
+        lanes /= 2;
+    }
+    lanes
+}
+
+/// Identifies how `F` reads and writes memory. The two targets compile it separately, and a `cfg`
+/// or a stale build could make them disagree, so the kernel checks the host's against its own.
+pub(super) const fn fingerprint_of<F: Function>() -> u64 {
+    mix(mix(F::SIGNATURE.fingerprint, OutputsOf::<F>::FINGERPRINT), F::Outcome::IS_PARTIAL as u64)
+}
+
+#[inline(always)]
+fn results<'a, F: Function>(
+    job: &Job,
+    words: &'a [u64],
+) -> impl Source<Item = F::Outcome> + use<'a, F> {
+    assert!(words[0] == const { fingerprint_of::<F>() });
+    // SAFETY: whoever launches the kernel packs the words, for the signature just checked.
+    unsafe { F::source(Binder { inputs: job.inputs, words: &words[1..] }) }
+}
+
+/// `mask` with the lanes cleared that have no result.
+#[inline(always)]
+fn selection<const N: usize>(results: [u8; N], mask: Option<[u8; N]>) -> [u8; N] {
+    mask.map_or(results, |mask| from_fn(|lane| if results[lane] == 0 { 0 } else { mask[lane] }))
+}
+
+/// Writes `F`'s results to the outputs, under the job's mask if `MASKED`.
+#[derive(Debug)]
+pub struct CustomTransform<F, const WORDS: usize, const MASKED: bool>(PhantomData<F>);
+
+impl<F: Function, const WORDS: usize, const MASKED: bool> Transform
+    for CustomTransform<F, WORDS, MASKED>
+{
+    type Params = [u64; WORDS];
+    type Item = F::Outcome;
+    const LANES: usize = lanes::<F>(OutputsOf::<F>::LANES);
+
+    #[inline(always)]
+    fn source(job: &Job, words: &[u64; WORDS]) -> impl Source<Item = F::Outcome> {
+        results::<F>(job, words)
+    }
+
+    #[inline(always)]
+    fn sink(job: &Job) -> impl Sink<Item = F::Outcome> {
+        Results::<_, _, MASKED>(OutputsOf::<F>::sink(&job.outputs), job.mask, PhantomData)
+    }
+}
+
+/// Blends only if a mask or the function can leave a pixel out.
+#[derive(Clone, Copy)]
+struct Results<O, S, const MASKED: bool>(S, Mask, PhantomData<O>);
+
+enum Plan<Whole, Old, Mask> {
+    Whole(Whole),
+    Blend(Old, Option<Mask>),
+}
+
+impl<O: Outcome, S, const MASKED: bool> Sink for Results<O, S, MASKED>
+where
+    S: Blend<Item = <O::Outputs as Outputs>::Nested>,
+{
+    type Item = O;
+    type Prepared<const N: usize> = Plan<S::Prepared<N>, S::Old<N>, <Mask as Source>::Fetched<N>>;
+
+    #[inline(always)]
+    unsafe fn prepare<const N: usize>(&self, at: Position) -> Self::Prepared<N> {
+        // SAFETY: the caller's promise covers the outputs and the mask.
+        unsafe {
+            if MASKED || O::IS_PARTIAL {
+                Plan::Blend(
+                    self.0.fetch_old(at),
+                    if MASKED { Some(self.1.fetch::<N>(at)) } else { None },
+                )
+            } else {
+                Plan::Whole(self.0.prepare(at))
+            }
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn write<const N: usize>(
+        &self,
+        at: Position,
+        plan: Self::Prepared<N>,
+        outcomes: [O; N],
+    ) {
+        let items = from_fn(|lane| outcomes[lane].split().0.nested());
+        let results = from_fn(|lane| outcomes[lane].split().1);
+        // SAFETY: the caller's promise is the same.
+        unsafe {
+            match plan {
+                Plan::Whole(prepared) => self.0.write(at, prepared, items),
+                Plan::Blend(old, mask) => {
+                    self.0.blend(
+                        at,
+                        old,
+                        items,
+                        &selection(results, mask.map(|mask| self.1.unpack(mask))),
+                    );
+                }
+            }
+        }
+    }
+}
+
+/// Finds the extrema of `F`'s results, which have `C` channels.
+#[derive(Debug)]
+pub struct CustomExtrema<F, const WORDS: usize, const C: usize, const MASKED: bool>(PhantomData<F>);
+
+impl<F, const WORDS: usize, const C: usize, const MASKED: bool> Reduce
+    for CustomExtrema<F, WORDS, C, MASKED>
+where
+    F: Function<Outcome: Outcome<Outputs: Pixel>>,
+{
+    type Extra = [u64; WORDS];
+    const LANES: usize = lanes::<F>(16);
+
+    #[inline(always)]
+    fn reduction(job: &Job, words: &[u64; WORDS], _: usize, _: usize) -> impl Reduction {
+        const { assert!(C <= 4, "min_max_loc of a function takes at most 4 channels") };
+        let computed = Computed::<_, MASKED>(results::<F>(job, words), Matrix::new(job.mask.plane));
+        Locate::<_, C>::new(job, computed)
+    }
+}
+
+struct Computed<S, const MASKED: bool>(S, Matrix<u8>);
+
+impl<P: Pixel, S, const C: usize, const MASKED: bool> Candidates<C> for Computed<S, MASKED>
+where
+    S: Source<Item: Outcome<Outputs = P>>,
+{
+    type Element = P::Element;
+
+    #[inline(always)]
+    unsafe fn read<const N: usize>(&self, at: Position) -> ([[P::Element; C]; N], Option<[u8; N]>) {
+        // SAFETY: the caller's promise covers the inputs and the mask.
+        let (fetched, mask) =
+            unsafe { (self.0.fetch::<N>(at), if MASKED { Some(self.1.read(at)) } else { None }) };
+        let outcomes = self.0.unpack(fetched);
+        let results = from_fn(|lane| outcomes[lane].split().1);
+        let mask = (MASKED || S::Item::IS_PARTIAL).then(|| selection(results, mask));
+        (from_fn(|lane| bytemuck::cast(outcomes[lane].split().0)), mask)
+    }
+}

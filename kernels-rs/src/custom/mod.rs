@@ -1,0 +1,73 @@
+//! Users' own functions as kernels.
+//!
+//! A function's signature says everything: each argument becomes a [`Source`], the function is
+//! mapped over them, and its result says what the [`Sink`](crate::engine::Sink) is.
+
+mod arguments;
+mod bodies;
+mod declare;
+mod outputs;
+
+pub use arguments::{Argument, Arguments, Binder, Call, Signature, kind};
+pub use bodies::{CustomExtrema, CustomTransform};
+pub use declare::{MinMaxLocKernel, RawKernel, TransformKernel};
+pub use outputs::{Outcome, Outputs};
+
+use crate::engine::Source;
+
+/// The most words of parameters and tables that a function can take, its fingerprint included.
+pub const MAX_WORDS: usize = 129;
+
+/// A declared function. Only the declaring macros implement this.
+pub trait Function {
+    /// What it returns.
+    type Outcome: Outcome;
+    /// What it takes.
+    const SIGNATURE: Signature;
+
+    /// The function's results over the grid.
+    ///
+    /// # Safety
+    /// The binder's words must have been packed for this signature.
+    unsafe fn source(binder: Binder<'_>) -> impl Source<Item = Self::Outcome>;
+}
+
+/// A pixel: an [`Element`](crate::Element), or an array of them.
+pub trait Pixel: bytemuck::Pod + private::Sealed {
+    /// The type of each channel.
+    type Element: crate::Element;
+    /// The number of channels.
+    const CHANNELS: usize = size_of::<Self>() / size_of::<Self::Element>();
+}
+
+mod private {
+    pub trait Sealed {}
+}
+
+macro_rules! lone_elements {
+    ($($element:ty),*) => {$(
+        impl private::Sealed for $element {}
+
+        impl Pixel for $element {
+            type Element = Self;
+        }
+    )*};
+}
+
+lone_elements!(u8, i8, u16, i16, i32, crate::f16, f32, f64);
+
+impl<E: crate::Element, const C: usize> private::Sealed for [E; C] {}
+
+impl<E: crate::Element, const C: usize> Pixel for [E; C] {
+    type Element = E;
+}
+
+/// Folds `value` into a fingerprint.
+const fn mix(fingerprint: u64, value: u64) -> u64 {
+    (fingerprint ^ value).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29)
+}
+
+/// The fingerprint of a `T` in the role numbered `role`.
+const fn fingerprint<T>(role: u64) -> u64 {
+    mix(mix(mix(1, role), size_of::<T>() as u64), align_of::<T>() as u64)
+}

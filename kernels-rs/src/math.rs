@@ -1,0 +1,84 @@
+//! The float maths that `core` lacks. Each function is correctly rounded, so it gives the same
+//! bits on the GPU and on the CPU.
+
+use crate::{Element, arch};
+
+/// `f32` or `f64`.
+pub trait Float: Element + private::Instructions {}
+
+impl Float for f32 {}
+impl Float for f64 {}
+
+mod private {
+    pub trait Instructions {
+        fn fused(self, b: Self, c: Self) -> Self;
+        fn root(self) -> Self;
+        fn to_even(self) -> Self;
+        fn down(self) -> Self;
+        fn up(self) -> Self;
+    }
+}
+
+macro_rules! instructions {
+    ($float:ty: $fused:ident, $($method:ident = $function:ident),*) => {
+        impl private::Instructions for $float {
+            #[inline(always)]
+            fn fused(self, b: Self, c: Self) -> Self {
+                arch::$fused(self, b, c)
+            }
+            $(
+                #[inline(always)]
+                fn $method(self) -> Self {
+                    arch::$function(self)
+                }
+            )*
+        }
+    };
+}
+
+instructions!(f32: fma_f32, root = sqrt_f32, to_even = round_f32, down = floor_f32, up = ceil_f32);
+instructions!(f64: fma_f64, root = sqrt_f64, to_even = round_f64, down = floor_f64, up = ceil_f64);
+
+/// `a * b + c`, rounded once.
+#[inline(always)]
+pub fn mul_add<F: Float>(a: F, b: F, c: F) -> F {
+    a.fused(b, c)
+}
+
+/// The square root.
+#[inline(always)]
+pub fn sqrt<F: Float>(value: F) -> F {
+    value.root()
+}
+
+/// The nearest whole number, with ties to even.
+#[inline(always)]
+pub fn round_ties_even<F: Float>(value: F) -> F {
+    value.to_even()
+}
+
+/// The greatest whole number that is no greater.
+#[inline(always)]
+pub fn floor<F: Float>(value: F) -> F {
+    value.down()
+}
+
+/// The least whole number that is no less.
+#[inline(always)]
+pub fn ceil<F: Float>(value: F) -> F {
+    value.up()
+}
+
+/// The nearest `To`, by the rule of the library's conversions: ties go to even, and an integer
+/// saturates and is 0 for NaN.
+#[inline(always)]
+pub fn saturate_cast<To: Element>(value: impl Element) -> To {
+    fn cast<From: Element, To: Element>(value: From) -> To {
+        if From::DEPTH.fits_f32() {
+            To::nearest_to_f32(value.as_f32())
+        } else {
+            To::nearest_to_f64(value.as_f64())
+        }
+    }
+    cast(value)
+}
