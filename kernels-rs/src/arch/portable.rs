@@ -54,6 +54,12 @@ pub(crate) fn permute(low: u32, high: u32, selector: u32) -> u32 {
     }))
 }
 
+/// A word with `low` in byte 0 and `high` in byte 2. On the device, the other two are undefined.
+#[inline(always)]
+pub(crate) fn join_halves(low: u8, high: u8) -> u32 {
+    u32::from_le_bytes([low, 0, high, 0])
+}
+
 #[inline(always)]
 pub(crate) fn f16_to_f32(value: f16) -> f32 {
     value.to_f32()

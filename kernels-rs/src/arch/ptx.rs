@@ -30,8 +30,7 @@ instruction! {
     fn max_f64(a: f64 as reg64, b: f64 as reg64) -> f64 as reg64 = "max.f64 {}, {}, {};";
     fn funnel_shift(low: u32 as reg32, high: u32 as reg32, bits: u32 as reg32) -> u32 as reg32
         = "shf.r.wrap.b32 {}, {}, {}, {};";
-    fn permute(low: u32 as reg32, high: u32 as reg32, selector: u32 as reg32) -> u32 as reg32
-        = "prmt.b32 {}, {}, {}, {};";
+    fn join_halves(low: u8 as reg16, high: u8 as reg16) -> u32 as reg32 = "mov.b32 {}, {{{}, {}}};";
     fn f16_bits_to_f32(bits: u16 as reg16) -> f32 as reg32 = "cvt.f32.f16 {}, {};";
     fn f32_to_f16_bits(value: f32 as reg32) -> u16 as reg16 = "cvt.rn.f16.f32 {}, {};";
     fn f64_to_f16_bits(value: f64 as reg64) -> u16 as reg16 = "cvt.rn.f16.f64 {}, {};";
@@ -53,6 +52,13 @@ instruction! {
     fn floor_f64(value: f64 as reg64) -> f64 as reg64 = "cvt.rmi.f64.f64 {}, {};";
     fn ceil_f64(value: f64 as reg64) -> f64 as reg64 = "cvt.rpi.f64.f64 {}, {};";
     fn round_to_i32_unless_nan(value: f64 as reg64) -> i32 as reg32 = "cvt.rni.s32.f64 {}, {};";
+}
+
+// As LLVM's own intrinsic, so that it knows which bytes of the result are zero, and is free to
+// move the instruction to where its result is used.
+unsafe extern "C" {
+    #[link_name = "llvm.nvvm.prmt"]
+    pub(crate) safe fn permute(low: u32, high: u32, selector: u32) -> u32;
 }
 
 pub(crate) const HAS_BYTE_LANES: bool = false;

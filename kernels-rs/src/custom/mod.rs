@@ -6,6 +6,7 @@
 mod arguments;
 mod bodies;
 mod declare;
+mod lanes;
 mod outputs;
 
 pub use arguments::{Argument, Arguments, Binder, Call, Signature, kind};

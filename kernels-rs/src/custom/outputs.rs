@@ -1,6 +1,7 @@
 //! What a function can return, and where it goes.
 
 use super::arguments::nest;
+use super::lanes::Lanes;
 use super::{Pixel, fingerprint, mix};
 use crate::engine::packet::lanes_for;
 use crate::engine::{Blend, Matrix, Plane};
@@ -43,7 +44,7 @@ impl<P: Pixel> Outputs for P {
 
     #[inline(always)]
     fn sink(planes: &[Plane]) -> impl Blend<Item = P> {
-        Matrix::new(planes[0])
+        Lanes(Matrix::new(planes[0]))
     }
 }
 
@@ -69,7 +70,7 @@ macro_rules! tuple {
 
             #[inline(always)]
             fn sink(planes: &[Plane]) -> impl Blend<Item = Self::Nested> {
-                $(let $value = Matrix::<$type>::new(planes[$index]);)+
+                $(let $value = Lanes(Matrix::<$type>::new(planes[$index]));)+
                 nest!($($value)+)
             }
         }

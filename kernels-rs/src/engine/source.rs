@@ -5,8 +5,9 @@ use core::marker::PhantomData;
 
 use bytemuck::Pod;
 
-use super::packet::Window;
+use super::packet::{Window, word_of};
 use super::{Plane, Position};
+use crate::arch;
 
 /// A grid of items that can be read a packet at a time.
 pub trait Source: Copy {
@@ -23,6 +24,13 @@ pub trait Source: Copy {
 
     /// Finishes the read.
     fn unpack<const N: usize>(&self, fetched: Self::Fetched<N>) -> [Self::Item; N];
+
+    /// The same items, made ready to be used one by one. Each then takes registers of its own, so
+    /// this comes after every operand is unpacked.
+    #[inline(always)]
+    fn separate<const N: usize>(items: [Self::Item; N]) -> [Self::Item; N] {
+        items
+    }
 
     /// Reads the `N` items from `at`.
     ///
@@ -66,6 +74,22 @@ impl<P: Pod> Source for Matrix<P> {
     #[inline(always)]
     fn unpack<const N: usize>(&self, window: Window<P, N>) -> [P; N] {
         window.unpack()
+    }
+
+    /// One instruction for each byte. The compiler would take up to two, or go through local memory.
+    #[inline(always)]
+    fn separate<const N: usize>(items: [P; N]) -> [P; N] {
+        if arch::HAS_BYTE_LANES || align_of::<P>() > 1 || !size_of_val(&items).is_multiple_of(4) {
+            return items;
+        }
+        from_fn(|lane| {
+            let mut item = P::zeroed();
+            for (index, byte) in (lane * size_of::<P>()..).zip(bytemuck::bytes_of_mut(&mut item)) {
+                *byte =
+                    arch::permute(word_of(&items, index / 4), 0, 0x7770 + index as u32 % 4) as u8;
+            }
+            item
+        })
     }
 }
 
@@ -142,7 +166,7 @@ impl<S: Source, T: Copy, F: Fn(S::Item) -> T + Copy> Source for Map<S, F> {
 
     #[inline(always)]
     fn unpack<const N: usize>(&self, fetched: S::Fetched<N>) -> [T; N] {
-        let items = self.source.unpack(fetched);
+        let items = S::separate(self.source.unpack(fetched));
         from_fn(|lane| (self.function)(items[lane]))
     }
 }
@@ -161,6 +185,7 @@ impl<A: Source, B: Source> Source for (A, B) {
     #[inline(always)]
     fn unpack<const N: usize>(&self, (a, b): Self::Fetched<N>) -> [Self::Item; N] {
         let (a, b) = (self.0.unpack(a), self.1.unpack(b));
+        let (a, b) = (A::separate(a), B::separate(b));
         from_fn(|lane| (a[lane], b[lane]))
     }
 }

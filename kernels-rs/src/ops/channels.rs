@@ -121,7 +121,9 @@ pub struct Merge<T, const C: usize>(PhantomData<T>);
 impl<T: Pod, const C: usize> Producer for Merge<T, C> {
     type Params = ();
     type Item = [T; C];
-    const LANES: usize = lanes_for(size_of::<[T; C]>());
+    /// Four narrow planes would cost more in addresses than in loads, so those store two chunks.
+    const LANES: usize =
+        lanes_for(size_of::<[T; C]>()) * if C == 4 && size_of::<T>() < 4 { 2 } else { 1 };
 
     #[inline(always)]
     fn source(job: &Job, (): &()) -> impl Source<Item = [T; C]> {

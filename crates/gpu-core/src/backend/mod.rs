@@ -12,6 +12,7 @@ use std::time::Duration;
 
 use gpu_kernels::engine::{Entry, Job, Plane, Ptx};
 
+use crate::plan::grid::Traffic;
 use crate::{DeviceId, Error, EventOptions, Grid, Policy, Result};
 
 pub(crate) fn open(id: DeviceId) -> Result<Box<dyn Backend>> {
@@ -78,10 +79,10 @@ pub(crate) struct Launch<'a> {
 #[derive(Clone, Copy, Debug)]
 #[cfg_attr(not(feature = "cuda"), allow(dead_code, reason = "only a GPU has grids"))]
 pub(crate) enum Shape {
-    /// Rows of at most `slots`, each packet of which moves `traffic` bytes.
+    /// Rows of at most `slots`.
     Transform {
         slots: usize,
-        traffic: usize,
+        traffic: Traffic,
         policy: Policy,
     },
     Reduce {

@@ -7,6 +7,7 @@ use gpu_kernels::engine::{Entry, Job, Kernel, MAX_OPERANDS, Mask, MoreJobs};
 use smallvec::SmallVec;
 
 use crate::backend::{Launch, Shape};
+use crate::plan::grid::Traffic;
 use crate::plan::{self, Role, Rows};
 use crate::runtime::{Access, Receipt, Record};
 use crate::{Depth, MatView, PixelType, Result, Size, Stream};
@@ -151,12 +152,14 @@ impl<'a> Operands<'a> {
         all.map(|(matrix, access)| (matrix.block().record(), access))
     }
 
-    /// The bytes that a packet of `lanes` moves, for choosing the work of a thread.
-    fn traffic(&self, lanes: usize) -> usize {
+    /// The bytes that a packet of `lanes` reads and writes.
+    fn traffic(&self, lanes: usize) -> Traffic {
         let bytes = |matrices: &[MatView<'_>]| {
-            matrices.iter().map(|matrix| self.items.bytes(matrix.pixel_type())).sum::<usize>()
+            lanes
+                * matrices.iter().map(|matrix| self.items.bytes(matrix.pixel_type())).sum::<usize>()
         };
-        lanes * (bytes(self.inputs) + bytes(self.outputs) * (1 + usize::from(self.mask.is_some())))
+        let written = bytes(self.outputs);
+        Traffic { read: bytes(self.inputs) + self.mask.map_or(0, |_| written), written }
     }
 }
 

@@ -14,6 +14,15 @@ const MAX_BLOCKS_YZ: usize = 65535;
 const TRANSFORM_THREADS: usize = 128;
 /// The bytes that a thread must move. An H200 starts blocks only fast enough for that many.
 const THREAD_TRAFFIC: usize = 32;
+/// Packets for a thread that only writes. It never waits, so its set-up is all that can slow it.
+const WRITE_ONLY_SHARE: usize = 4;
+
+/// The bytes that one packet moves.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Traffic {
+    pub(crate) read: usize,
+    pub(crate) written: usize,
+}
 
 fn grid(blocks: [usize; 3], [across, down]: [usize; 2]) -> Grid {
     Grid::new(blocks.map(|count| count as u32), [across as u32, down as u32, 1])
@@ -27,10 +36,12 @@ fn block(rows: usize, slots: usize, threads: usize, widest: usize) -> [usize; 2]
     [threads / down, down]
 }
 
-/// Covers `rows` rows of `slots`, each packet of which moves `traffic` bytes. Rows go down y, and
-/// on into z.
-pub(crate) fn transform(rows: usize, slots: usize, traffic: usize, policy: Policy) -> Grid {
-    let share = policy.packets_per_thread.unwrap_or(THREAD_TRAFFIC.div_ceil(traffic));
+/// Covers `rows` rows of `slots`. Rows go down y, and on into z.
+pub(crate) fn transform(rows: usize, slots: usize, traffic: Traffic, policy: Policy) -> Grid {
+    let share = policy.packets_per_thread.unwrap_or(match traffic {
+        Traffic { read: 0, .. } => WRITE_ONLY_SHARE,
+        Traffic { read, written } => THREAD_TRAFFIC.div_ceil(read + written),
+    });
     let threads = slots.div_ceil(share);
     let [across, down] = match policy.block {
         Some([across, down]) if rows == 1 => [across * down, 1],
@@ -82,7 +93,8 @@ mod tests {
     fn a_transform_gives_every_row_a_thread_within_the_limits() {
         let policies = [Policy::default(), Policy::default().block(1, 1).unwrap()];
         for (walk, policy) in walks().flat_map(|walk| policies.map(|policy| (walk, policy))) {
-            let Grid { blocks, threads } = transform(walk.rows, walk.slots, 16, policy);
+            let Grid { blocks, threads } =
+                transform(walk.rows, walk.slots, Traffic { read: 4, written: 16 }, policy);
             let rows = blocks[1] as usize * blocks[2] as usize * threads[1] as usize;
             assert!((walk.rows..1 << 32).contains(&rows), "{walk:?}");
             assert!(
