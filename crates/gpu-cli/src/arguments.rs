@@ -28,7 +28,11 @@ pub(crate) enum Command {
     /// Writes alpha * x + beta of each element, rounded and saturated to a depth.
     Convert(Convert),
     /// Describes the device.
-    Info,
+    Info {
+        /// Prints one line.
+        #[arg(long)]
+        short: bool,
+    },
 }
 
 #[derive(Args)]

@@ -16,7 +16,8 @@ pub(crate) fn run(Arguments { device, command }: Arguments) -> Result<String> {
         Command::Min(arguments) => binary(&device.stream()?, &arguments, Function::Min),
         Command::Max(arguments) => binary(&device.stream()?, &arguments, Function::Max),
         Command::Convert(arguments) => convert(&device.stream()?, &arguments),
-        Command::Info => Ok(report::device(&device)),
+        Command::Info { short: true } => Ok(format!("{:#}", device.info())),
+        Command::Info { short: false } => Ok(report::device(&device)),
     }
 }
 

@@ -8,12 +8,8 @@ use serde_json::{Value, json};
 type Channel = Option<MinMaxLoc<f64>>;
 
 pub(crate) fn device(device: &Device) -> String {
-    let mut lines = vec![format!("device: {device}")];
-    if let Some(((major, minor), target)) = device.compute_capability().zip(device.ptx_target()) {
-        lines.push(format!("compute capability: {major}.{minor}"));
-        lines.push(format!("kernels: sm_{target}"));
-    }
-    lines.join("\n")
+    let kernels = device.ptx_target().map(|target| format!("\nkernels: sm_{target}"));
+    format!("{}{}", device.info(), kernels.unwrap_or_default())
 }
 
 pub(crate) fn written(image: &GpuMat, path: &Path) -> String {

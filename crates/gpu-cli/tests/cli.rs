@@ -243,4 +243,5 @@ fn a_failed_write_keeps_the_old_file(folder: Folder) {
 #[rstest]
 fn info_starts_with_the_device(folder: Folder) {
     assert!(folder.succeed("info").starts_with(&format!("device: {}", device())));
+    assert_eq!(folder.succeed("info --short").lines().count(), 1);
 }

@@ -1,5 +1,7 @@
 //! Everything that can go wrong.
 
+use std::fmt;
+
 use crate::mat::MAX_SIDE;
 use crate::{DeviceId, PixelType, Rect, Size};
 
@@ -18,13 +20,20 @@ pub enum Error {
     #[non_exhaustive]
     SizeMismatch { operand: &'static str, expected: Size, found: Size },
 
+    /// Two N-dimensional matrices must have one shape.
+    #[error("the {operand} has the shape {found:?}, but must have {expected:?}")]
+    #[non_exhaustive]
+    ShapeMismatch { operand: &'static str, expected: Vec<usize>, found: Vec<usize> },
+
     /// A matrix has the wrong depth or channel count.
     #[error("the {operand} has pixels of {found}, but must have {expected}")]
     #[non_exhaustive]
     TypeMismatch { operand: &'static str, expected: PixelType, found: PixelType },
 
     /// Something belongs to another device than the stream.
-    #[error("the {operand} is on {found}, but the stream is on {expected}; copy it there first")]
+    #[error(
+        "the {operand} is on {found}, but the stream is on {expected}; move it with `Stream::fetch`"
+    )]
     #[non_exhaustive]
     DeviceMismatch { operand: &'static str, expected: DeviceId, found: DeviceId },
 
@@ -75,6 +84,16 @@ pub enum Error {
     #[non_exhaustive]
     OutOfMemory { device: DeviceId, requested: usize, free: Option<usize> },
 
+    /// An [`Allocator`](crate::Allocator) failed, or broke its contract.
+    #[error("the allocator failed: {message}")]
+    #[non_exhaustive]
+    Allocator { message: String },
+
+    /// A device cannot be reset yet.
+    #[error("{device} is in use; drop its handles, streams, matrices, events and results first")]
+    #[non_exhaustive]
+    DeviceInUse { device: DeviceId },
+
     /// The GPU that was asked for does not exist, or this build cannot use it.
     #[error("cannot use cuda:{index}: {reason}")]
     #[non_exhaustive]
@@ -96,7 +115,57 @@ pub enum Error {
 }
 
 impl Error {
+    /// The error for an [`Allocator`](crate::Allocator) of your own to return.
+    pub fn allocator(cause: impl fmt::Display) -> Self {
+        Self::Allocator { message: cause.to_string() }
+    }
+
+    /// The error for an [`Allocator`](crate::Allocator) of your own that has no room.
+    pub fn out_of_memory(device: DeviceId, requested: usize) -> Self {
+        Self::OutOfMemory { device, requested, free: None }
+    }
+
     pub(crate) fn invalid(message: impl Into<String>) -> Self {
         Self::InvalidArgument { message: message.into() }
     }
 }
+
+/// An [`Error`] from a call that took a `T` by value, with that `T`, so that nothing is lost.
+/// `?` turns it into the error alone.
+pub struct Refused<T>(Box<(Error, T)>);
+
+impl<T> Refused<T> {
+    pub(crate) fn new(error: Error, value: T) -> Self {
+        Self(Box::new((error, value)))
+    }
+
+    /// Why the call was refused.
+    pub fn error(&self) -> &Error {
+        &self.0.0
+    }
+
+    /// What the call was given.
+    pub fn into_inner(self) -> T {
+        self.0.1
+    }
+}
+
+impl<T> fmt::Debug for Refused<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Refused").field(self.error()).finish()
+    }
+}
+
+impl<T> From<Refused<T>> for Error {
+    fn from(refused: Refused<T>) -> Self {
+        refused.0.0
+    }
+}
+
+impl<T> fmt::Display for Refused<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.error().fmt(f)
+    }
+}
+
+impl<T> std::error::Error for Refused<T> {}

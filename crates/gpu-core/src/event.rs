@@ -71,6 +71,11 @@ impl Event {
         Ok(())
     }
 
+    /// Its `CUevent`. The CPU has none.
+    pub fn as_raw(&self) -> Option<*mut std::ffi::c_void> {
+        self.marker.raw()
+    }
+
     /// Whether its work has finished. An event that was never recorded has none.
     #[doc(alias = "queryIfComplete")]
     pub fn is_complete(&self) -> Result<bool> {

@@ -25,8 +25,9 @@ mod device;
 mod error;
 mod event;
 mod geometry;
-mod host;
 mod mat;
+mod memory;
+mod nd;
 mod ops;
 mod pending;
 mod pixel;
@@ -36,13 +37,20 @@ mod runtime;
 mod scalar;
 mod stream;
 
-pub use device::{Device, DeviceId};
-pub use error::{Error, Result};
+pub use device::{
+    ComputeMode, Device, DeviceId, DeviceInfo, FeatureSet, GpuInfo, MemoryInfo, StreamOptions,
+    TargetArchs,
+};
+pub use error::{Error, Refused, Result};
 pub use event::{Event, EventOptions};
 pub use geometry::{Rect, Size};
 pub use gpu_kernels::{Depth, Element, Point, PtrStep, PtrStepSz, f16};
-pub use host::HostMat;
-pub use mat::{GpuMat, Masked, Mat, MatView, MatViewMut, storage};
+pub use mat::{GpuMat, Masked, Mat, MatSpec, MatView, MatViewMut, storage};
+pub use memory::{
+    Allocator, BufferPool, GpuData, HostMat, HostMem, HostMemKind, Plain, PoolStats, StreamOrdered,
+    StreamRef,
+};
+pub use nd::{GpuMatND, MatND, MatViewMutND, MatViewND, OperandND};
 pub use ops::{
     Arguments, Destination, Destinations, Grid, Input, Inputs, LoadedKernel, MinMax, MinMaxLoc,
     Operand, Output, Scale, Selection, Use,

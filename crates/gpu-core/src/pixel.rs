@@ -91,7 +91,7 @@ pub trait PixelKind: Copy + Send + Sync + 'static + private::Sealed {
     /// One channel on its own: the element, or [`Dyn`].
     type Plane: PixelKind;
     /// What a host buffer is made of: pixels, or bytes for [`Dyn`].
-    type Unit: Pod;
+    type Unit: Pod + Send + Sync;
 
     #[doc(hidden)]
     const KNOWN: Option<PixelType>;

@@ -1,13 +1,14 @@
 //! A queue of work on one device. Its operations are in `ops`.
 
+use std::ffi::c_void;
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
 use gpu_kernels::engine::reduce::Scratch;
 
 use crate::backend::Queue;
-use crate::runtime::{Block, Timeline};
-use crate::{Device, Error, Policy, Result};
+use crate::runtime::{Block, Cache, Timeline};
+use crate::{Allocator, Device, Error, Policy, Result};
 
 /// A queue of work on one device, made by [`Device::stream`].
 ///
@@ -22,18 +23,21 @@ use crate::{Device, Error, Policy, Result};
 pub struct Stream {
     shared: Arc<Shared>,
     policy: Policy,
+    allocator: Option<Arc<dyn Allocator>>,
 }
 
 struct Shared {
     device: Device,
     timeline: Arc<Timeline>,
     scratch: OnceLock<Block>,
+    cache: Arc<Cache>,
 }
 
 impl Stream {
     pub(crate) fn new(device: Device, queue: Box<dyn Queue>) -> Self {
-        let shared = Shared { device, timeline: Timeline::new(queue), scratch: OnceLock::new() };
-        Self { shared: Arc::new(shared), policy: Policy::default() }
+        let (timeline, cache) = (Timeline::new(queue), device.new_cache());
+        let shared = Shared { device, timeline, scratch: OnceLock::new(), cache };
+        Self { shared: Arc::new(shared), policy: Policy::default(), allocator: None }
     }
 
     /// The device that it runs on.
@@ -44,7 +48,36 @@ impl Stream {
     /// The same stream, with `policy` for the launches that are made through this handle.
     #[must_use]
     pub fn with_policy(&self, policy: Policy) -> Self {
-        Self { shared: self.shared.clone(), policy }
+        Self { policy, ..self.clone() }
+    }
+
+    /// The same stream, with `allocator` for the matrices that are made through this handle, or
+    /// with `None` the device's default.
+    #[must_use]
+    pub fn with_allocator(&self, allocator: Option<Arc<dyn Allocator>>) -> Self {
+        Self { allocator, ..self.clone() }
+    }
+
+    /// The allocator of this handle or else of its device, or `None` for the pool and the built-in.
+    #[doc(alias = "getAllocator")]
+    pub fn allocator(&self) -> Option<Arc<dyn Allocator>> {
+        self.allocator.clone().or_else(|| self.device().default_allocator())
+    }
+
+    /// Its priority. A lower number runs sooner.
+    pub fn priority(&self) -> Result<i32> {
+        self.timeline().queue().priority()
+    }
+
+    /// Its `CUstream`, which is null for the null stream. The CPU has none.
+    #[doc(alias = "cudaPtr")]
+    pub fn as_raw(&self) -> Option<*mut c_void> {
+        self.timeline().queue().raw()
+    }
+
+    /// Whether this is a GPU's null stream.
+    pub fn is_null(&self) -> bool {
+        self.as_raw().is_some_and(<*mut _>::is_null)
     }
 
     /// The policy of this handle.
@@ -79,12 +112,25 @@ impl Stream {
         &self.shared.timeline
     }
 
+    pub(crate) fn cache(&self) -> &Arc<Cache> {
+        &self.shared.cache
+    }
+
+    /// Uninitialised memory from `allocator`, or else from this stream's.
+    pub(crate) fn allocate(
+        &self,
+        bytes: usize,
+        allocator: Option<&Arc<dyn Allocator>>,
+    ) -> Result<Block> {
+        Block::allocate(self, bytes, allocator.cloned().or_else(|| self.allocator()).as_ref())
+    }
+
     /// Where this stream's reductions meet. They run one after another, so one is enough.
     pub(crate) fn scratch(&self) -> Result<*mut Scratch> {
         let block = match self.shared.scratch.get() {
             Some(block) => block,
             None => {
-                let block = self.zeroed_block(size_of::<Scratch>())?;
+                let block = self.zeroed(Block::internal(self, size_of::<Scratch>())?)?;
                 self.shared.scratch.get_or_init(|| block)
             }
         };

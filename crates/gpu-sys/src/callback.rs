@@ -26,24 +26,37 @@ pub fn run(callback: impl FnOnce()) {
     RUNNING.set(outer);
 }
 
-/// Runs `release` now or, inside a callback, soon on another thread. If there can be no such
-/// thread, whatever it holds is leaked.
+/// Runs `release` now or, inside a callback, as [`release_later`] does.
 pub fn release_outside(release: impl FnOnce() + Send + 'static) {
-    type Release = ManuallyDrop<Box<dyn FnOnce() + Send>>;
-    static JANITOR: LazyLock<Sender<Release>> = LazyLock::new(|| {
-        let (sender, receiver) = mpsc::channel::<Release>();
-        let work = || {
-            for release in receiver {
-                drop(panic::catch_unwind(AssertUnwindSafe(ManuallyDrop::into_inner(release))));
-            }
-        };
-        drop(thread::Builder::new().name("gpumat-release".into()).spawn(work));
-        sender
-    });
+    if is_running() { release_later(release) } else { release() }
+}
 
-    if is_running() {
-        drop(JANITOR.send(ManuallyDrop::new(Box::new(release))));
-    } else {
-        release();
+/// Runs `release` on another thread, after those that were handed over before it. If there can be
+/// no such thread, whatever it holds is leaked.
+pub fn release_later(release: impl FnOnce() + Send + 'static) {
+    drop(JANITOR.send(ManuallyDrop::new(Box::new(release))));
+}
+
+/// Waits for the releases that have been handed over so far.
+pub fn await_releases() {
+    let (done, wait) = mpsc::channel::<()>();
+    let is_janitor = thread::current().name() == Some(JANITOR_NAME);
+    if !is_janitor && JANITOR.send(ManuallyDrop::new(Box::new(|| drop(done)))).is_ok() {
+        _ = wait.recv();
     }
 }
+
+type Release = ManuallyDrop<Box<dyn FnOnce() + Send>>;
+
+const JANITOR_NAME: &str = "gpumat-release";
+
+static JANITOR: LazyLock<Sender<Release>> = LazyLock::new(|| {
+    let (sender, receiver) = mpsc::channel::<Release>();
+    let work = || {
+        for release in receiver {
+            drop(panic::catch_unwind(AssertUnwindSafe(ManuallyDrop::into_inner(release))));
+        }
+    };
+    drop(thread::Builder::new().name(JANITOR_NAME.into()).spawn(work));
+    sender
+});

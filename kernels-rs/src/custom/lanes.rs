@@ -12,7 +12,7 @@ use crate::engine::{Blend, Matrix, Position, Sink};
 
 /// A [`Matrix`] that differs only in the instructions that it compiles to.
 #[derive(Clone, Copy, Debug)]
-pub struct Lanes<P>(pub(super) Matrix<P>);
+pub(super) struct Lanes<P>(pub(super) Matrix<P>);
 
 impl<P: Pixel> Lanes<P> {
     #[inline(always)]

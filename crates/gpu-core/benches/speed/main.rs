@@ -1,6 +1,7 @@
 //! Times the operations on the GPU through the public API, beside the device's own copy rate.
 //! docs/performance.md has the method.
 
+mod driver;
 mod operands;
 mod rows;
 mod timer;

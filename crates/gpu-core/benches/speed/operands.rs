@@ -57,7 +57,7 @@ impl Operand {
         let pitch = width * pixel.bytes();
         let band = (bytes.len() / 2 / pitch).min(size.height);
         let parent = || {
-            let mut parent = stream.zeros_dyn(Size::new(width, size.height), pixel)?;
+            let mut parent = stream.zeros((Size::new(width, size.height), pixel))?;
             for y in (0..size.height).step_by(band) {
                 let region = Rect::new(0, y, width, band.min(size.height - y));
                 let host = HostMat::from_bytes(

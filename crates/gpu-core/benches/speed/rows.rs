@@ -1,7 +1,7 @@
 //! What is timed. A row's name is `operation/type/size/layout`.
 
 use anyhow::Result;
-use gpu_core::{Depth, PixelType, Scalar, Scale, Size, Stream};
+use gpu_core::{Depth, HostMem, HostMemKind, PixelType, Scalar, Scale, Size, Stream};
 
 use crate::operands::Operand;
 use crate::timer::Timer;
@@ -42,7 +42,7 @@ pub(crate) fn all(stream: &Stream, timer: &mut Timer<'_>) -> Result<()> {
             }
         }
     }
-    Ok(())
+    Case { stream, pixel: bytes, size: LARGE, layout: Layout::Whole }.transfers(timer)
 }
 
 /// The call that writes to a destination of `$pixel`, masked if the case is.
@@ -164,6 +164,26 @@ impl Case<'_> {
             })?;
         }
         Ok(())
+    }
+
+    /// From and to page-locked memory. These rows are set against the driver's copy of the same.
+    fn transfers(self, timer: &mut Timer<'_>) -> Result<()> {
+        let (stream, bytes) = (self.stream, self.bytes(self.pixel.bytes(), 0));
+        let both_sides = || {
+            let image = self.operand(0)?;
+            let mut host =
+                HostMem::zeros(stream.device(), (self.size, self.pixel), HostMemKind::PageLocked)?;
+            stream.download_async(image.view(0), &mut host)?;
+            anyhow::Ok((image, host))
+        };
+        timer.row(&self.name("upload"), bytes, || {
+            let (mut image, host) = both_sides()?;
+            Ok(move |call| stream.upload_async(&host, image.view_mut(call)))
+        })?;
+        timer.row(&self.name("download"), bytes, || {
+            let (image, mut host) = both_sides()?;
+            Ok(move |call| stream.download_async(image.view(call), &mut host))
+        })
     }
 
     fn min_max_loc(self, timer: &mut Timer<'_>) -> Result<()> {

@@ -5,9 +5,10 @@ use std::time::Duration;
 use anyhow::Result;
 use criterion::Criterion;
 use gpu_core::{EventOptions, Stream};
-use gpu_sys::{Context, Event, EventFlags};
 
-const SAMPLES: usize = 10;
+use crate::driver::{self, Ceilings};
+
+pub(crate) const SAMPLES: usize = 10;
 
 struct Row {
     name: String,
@@ -18,8 +19,7 @@ struct Row {
 pub(crate) struct Timer<'a> {
     stream: &'a Stream,
     criterion: Criterion,
-    /// Bytes read plus bytes written in a second.
-    copy_rate: f64,
+    ceilings: Ceilings,
     rows: Vec<Row>,
 }
 
@@ -31,7 +31,7 @@ impl<'a> Timer<'a> {
             .measurement_time(Duration::from_millis(60))
             .nresamples(1001)
             .configure_from_args();
-        Ok(Self { stream, criterion, copy_rate: copy_rate()?, rows: Vec::new() })
+        Ok(Self { stream, criterion, ceilings: driver::measure()?, rows: Vec::new() })
     }
 
     /// Times the call that `prepare` gives, which must move `bytes` bytes and is told its number.
@@ -79,51 +79,25 @@ impl<'a> Timer<'a> {
     pub(crate) fn print_table(&self) {
         let device = self.stream.device();
         let target = device.ptx_target().unwrap_or_default();
-        println!("\n{device}, PTX for sm_{target}, device copy {:.0} GB/s\n", self.copy_rate / 1e9);
+        println!(
+            "\n{device}, PTX for sm_{target}, device copy {:.0} GB/s\n",
+            self.ceilings.copy / 1e9
+        );
         println!("{:<46} {:>8} {:>6} {:>8}", "row", "µs", "GB/s", "of copy");
         for Row { name, bytes, seconds } in &self.rows {
             let rate = *bytes as f64 / seconds;
-            let share = 100.0 * rate / self.copy_rate;
+            let ceiling = match name.split('/').next() {
+                Some("upload") => self.ceilings.upload,
+                Some("download") => self.ceilings.download,
+                _ => self.ceilings.copy,
+            };
+            let share = 100.0 * rate / ceiling;
             println!("{name:<46} {:>8.1} {:>6.0} {share:>7.1}%", seconds * 1e6, rate / 1e9);
         }
     }
 }
 
-fn median(samples: &mut [f64]) -> f64 {
+pub(crate) fn median(samples: &mut [f64]) -> f64 {
     samples.sort_by(f64::total_cmp);
     samples[samples.len() / 2]
-}
-
-/// The rate of the driver's own copy of 1 GiB of random bytes: the ceiling for everything here.
-fn copy_rate() -> Result<f64> {
-    const BYTES: usize = 1 << 30;
-    const COPIES: usize = 5;
-    let context = Context::primary(gpu_sys::Device::get(0)?)?;
-    let stream = gpu_sys::Stream::new(&context)?;
-    let event = || Event::new(&context, EventFlags { timing: true, ..EventFlags::default() });
-    let (start, end) = (event()?, event()?);
-    let (from, to) = (context.allocate(BYTES)?, context.allocate(BYTES)?);
-    let noise = crate::operands::noise();
-    let mut seconds = [0.0; SAMPLES];
-    // SAFETY: every copy stays within its buffers, which are freed after the last has finished.
-    unsafe {
-        for offset in (0..BYTES).step_by(noise.len()) {
-            stream.copy(
-                from.wrapping_add(offset),
-                noise.as_ptr(),
-                noise.len().min(BYTES - offset),
-            )?;
-        }
-        for sample in &mut seconds {
-            stream.copy(to, from, BYTES)?;
-            stream.record(&start)?;
-            (0..COPIES).try_for_each(|_| stream.copy(to, from, BYTES))?;
-            stream.record(&end)?;
-            end.synchronize()?;
-            *sample = f64::from(end.milliseconds_since(&start)?) / 1e3 / COPIES as f64;
-        }
-        context.free(from)?;
-        context.free(to)?;
-    }
-    Ok(2.0 * BYTES as f64 / median(&mut seconds))
 }

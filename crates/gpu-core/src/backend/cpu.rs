@@ -1,6 +1,7 @@
 //! The CPU back end. Each call does its work before it returns, so there is never any to wait for.
 
 use std::alloc::{self, Layout};
+use std::ops::RangeInclusive;
 use std::ptr::NonNull;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -8,49 +9,86 @@ use std::time::{Duration, Instant};
 use gpu_kernels::engine::{self, Plane, Position};
 use parking_lot::Mutex;
 
-use super::{Backend, Callback, Code, Function, HostMemory, Launch, Marker, Queue};
-use crate::{DeviceId, Error, EventOptions, Result};
+use super::{
+    Backend, Callback, Code, Function, HostMemory, Launch, Marker, Queue, QueueSource, Unlocked,
+};
+use crate::{DeviceId, DeviceInfo, Error, EventOptions, HostMemKind, Result};
 
 /// As on a GPU, so that both back ends cut a matrix into the same packets.
 const ALIGNMENT: usize = 256;
 
-pub(super) struct Cpu {
-    name: String,
-}
-
-impl Cpu {
-    pub(super) fn new() -> Self {
-        let threads = engine::cpu_threads();
-        Self { name: format!("{threads} thread{}", if threads == 1 { "" } else { "s" }) }
+pub(super) fn info() -> DeviceInfo {
+    let threads = engine::cpu_threads();
+    let name = format!("{threads} thread{}", if threads == 1 { "" } else { "s" });
+    DeviceInfo {
+        id: DeviceId::Cpu,
+        name,
+        total_memory: memory().map(|(_, total)| total),
+        gpu: None,
     }
 }
+
+/// The free and total bytes, where Linux tells them.
+fn memory() -> Option<(usize, usize)> {
+    let text = std::fs::read_to_string("/proc/meminfo").ok()?;
+    let bytes = |field| {
+        let kibibytes =
+            text.lines().find_map(|line| line.strip_prefix(field))?.trim_end_matches("kB");
+        kibibytes.trim().parse::<usize>().ok()?.checked_mul(1024)
+    };
+    bytes("MemAvailable:").zip(bytes("MemTotal:"))
+}
+
+pub(super) struct Cpu;
 
 impl Backend for Cpu {
-    fn name(&self) -> &str {
-        &self.name
-    }
-
-    fn capability(&self) -> Option<(u32, u32)> {
-        None
-    }
-
     fn ptx_target(&self) -> Option<u32> {
         None
     }
 
-    fn queue(&self) -> Result<Box<dyn Queue>> {
-        Ok(Box::new(Immediate))
+    fn queue(&self, source: QueueSource) -> Result<Box<dyn Queue>> {
+        match source {
+            QueueSource::Foreign(..) => Err(Error::invalid("the CPU cannot run a CUDA stream")),
+            _ => Ok(Box::new(Immediate)),
+        }
+    }
+
+    fn priorities(&self) -> Result<RangeInclusive<i32>> {
+        Ok(0..=0)
     }
 
     fn marker(&self, _: EventOptions) -> Result<Box<dyn Marker>> {
         Ok(Box::new(Timestamp::now()))
     }
 
-    fn mapped_memory(&self, bytes: usize) -> Result<Box<dyn HostMemory>> {
-        let memory = Heap { start: allocate(bytes)?, bytes };
-        // SAFETY: the allocation has that many bytes.
-        unsafe { memory.start.write_bytes(0, bytes) };
-        Ok(Box::new(memory))
+    fn memory(&self) -> Result<Option<(usize, usize)>> {
+        Ok(memory())
+    }
+
+    fn allocate(&self, bytes: usize) -> Result<NonNull<u8>> {
+        allocate(bytes)
+    }
+
+    unsafe fn free(&self, start: NonNull<u8>, bytes: usize) -> Result<()> {
+        drop(Heap { start, bytes });
+        Ok(())
+    }
+
+    fn trim(&self) -> Result<()> {
+        Ok(())
+    }
+
+    fn host_memory(&self, bytes: usize, _: HostMemKind) -> Result<Box<dyn HostMemory>> {
+        Ok(Box::new(Heap { start: allocate(bytes)?, bytes }))
+    }
+
+    unsafe fn register(&self, bytes: &mut [u8]) -> Result<Box<dyn HostMemory>> {
+        Ok(Unlocked::boxed(bytes))
+    }
+
+    fn while_current(&self, work: &mut dyn FnMut()) -> Result<()> {
+        work();
+        Ok(())
     }
 
     fn load(&self, name: &str, _: Code<'_>) -> Result<Arc<dyn Function>> {
@@ -62,15 +100,14 @@ fn allocate(bytes: usize) -> Result<NonNull<u8>> {
     let layout = Layout::from_size_align(bytes.max(1), ALIGNMENT).ok();
     // SAFETY: the size is not zero.
     let start = layout.and_then(|layout| NonNull::new(unsafe { alloc::alloc(layout) }));
-    start.ok_or(Error::OutOfMemory { device: DeviceId::Cpu, requested: bytes, free: None })
+    start.ok_or_else(|| Error::OutOfMemory {
+        device: DeviceId::Cpu,
+        requested: bytes,
+        free: memory().map(|(free, _)| free),
+    })
 }
 
-/// `start` must have come from [`allocate`] with these `bytes`.
-unsafe fn free(start: *mut u8, bytes: usize) {
-    // SAFETY: this is the layout that `allocate` checked and used.
-    unsafe { alloc::dealloc(start, Layout::from_size_align_unchecked(bytes.max(1), ALIGNMENT)) }
-}
-
+/// What [`allocate`] gave for these `bytes`.
 struct Heap {
     start: NonNull<u8>,
     bytes: usize,
@@ -89,24 +126,19 @@ impl HostMemory for Heap {
 
 impl Drop for Heap {
     fn drop(&mut self) {
-        // SAFETY: the fields are those of the allocation.
-        unsafe { free(self.start.as_ptr(), self.bytes) }
+        // SAFETY: this is the layout that `allocate` checked and used.
+        unsafe {
+            alloc::dealloc(
+                self.start.as_ptr(),
+                Layout::from_size_align_unchecked(self.bytes.max(1), ALIGNMENT),
+            )
+        }
     }
 }
 
 struct Immediate;
 
 impl Queue for Immediate {
-    fn allocate(&self, bytes: usize) -> Result<*mut u8> {
-        allocate(bytes).map(NonNull::as_ptr)
-    }
-
-    unsafe fn free(&self, start: *mut u8, bytes: usize) -> Result<()> {
-        // SAFETY: the caller vouches for the allocation.
-        unsafe { free(start, bytes) };
-        Ok(())
-    }
-
     unsafe fn zero(&self, start: *mut u8, bytes: usize) -> Result<()> {
         // SAFETY: the caller vouches for the memory.
         unsafe { start.write_bytes(0, bytes) };

@@ -6,6 +6,8 @@ mod cpu;
 pub(crate) mod cuda;
 
 use std::any::Any;
+use std::ffi::c_void;
+use std::ops::RangeInclusive;
 use std::ptr::NonNull;
 use std::sync::Arc;
 use std::time::Duration;
@@ -13,11 +15,13 @@ use std::time::Duration;
 use gpu_kernels::engine::{Entry, Job, Plane, Ptx};
 
 use crate::plan::grid::Traffic;
-use crate::{DeviceId, Error, EventOptions, Grid, Policy, Result};
+use crate::{
+    DeviceId, DeviceInfo, Error, EventOptions, Grid, HostMemKind, Policy, Result, StreamOptions,
+};
 
 pub(crate) fn open(id: DeviceId) -> Result<Box<dyn Backend>> {
     match id {
-        DeviceId::Cpu => Ok(Box::new(cpu::Cpu::new())),
+        DeviceId::Cpu => Ok(Box::new(cpu::Cpu)),
         DeviceId::Cuda(index) => cuda::open(index),
     }
 }
@@ -28,20 +32,53 @@ pub(crate) fn outside_callback() -> Result<()> {
     if gpu_sys::callback::is_running() { Err(Error::InCallback) } else { Ok(()) }
 }
 
+/// Describes a device without opening it.
+pub(crate) fn info(id: DeviceId) -> Result<DeviceInfo> {
+    match id {
+        DeviceId::Cpu => Ok(cpu::info()),
+        DeviceId::Cuda(index) => cuda::info(index),
+    }
+}
+
+#[cfg_attr(not(feature = "cuda"), expect(dead_code, reason = "only a GPU has real streams"))]
+pub(crate) enum QueueSource {
+    New(StreamOptions),
+    Null,
+    /// A `CUstream`, which stays valid until its owner drops.
+    Foreign(*mut c_void, Box<dyn Any + Send + Sync>),
+}
+
 /// An open device.
 pub(crate) trait Backend: Send + Sync {
-    fn name(&self) -> &str;
-
-    fn capability(&self) -> Option<(u32, u32)>;
-
     fn ptx_target(&self) -> Option<u32>;
 
-    fn queue(&self) -> Result<Box<dyn Queue>>;
+    fn queue(&self, source: QueueSource) -> Result<Box<dyn Queue>>;
+
+    fn priorities(&self) -> Result<RangeInclusive<i32>>;
 
     fn marker(&self, options: EventOptions) -> Result<Box<dyn Marker>>;
 
-    /// Zeroed host memory, aligned to a cache line, that kernels can access at the same address.
-    fn mapped_memory(&self, bytes: usize) -> Result<Box<dyn HostMemory>>;
+    /// The free and total bytes, if they can be known.
+    fn memory(&self) -> Result<Option<(usize, usize)>>;
+
+    /// Device memory that is usable at once, aligned to 256 bytes. `bytes` is not zero.
+    fn allocate(&self, bytes: usize) -> Result<NonNull<u8>>;
+
+    /// `start` and `bytes` must be those of an allocation, on which all work has finished.
+    unsafe fn free(&self, start: NonNull<u8>, bytes: usize) -> Result<()>;
+
+    /// Waits for all work, and gives freed memory back to the system.
+    fn trim(&self) -> Result<()>;
+
+    /// Uninitialised host memory, aligned to a cache line. `bytes` is not zero. Kernels can access
+    /// the shared kind at the same address.
+    fn host_memory(&self, bytes: usize, kind: HostMemKind) -> Result<Box<dyn HostMemory>>;
+
+    /// Page-locks `bytes`, which must outlive the result.
+    unsafe fn register(&self, bytes: &mut [u8]) -> Result<Box<dyn HostMemory>>;
+
+    /// Runs `work` with the device's context current, if it has one.
+    fn while_current(&self, work: &mut dyn FnMut()) -> Result<()>;
 
     /// The hand-written kernel `name`, which stays loaded until the device closes.
     fn load(&self, name: &str, code: Code<'_>) -> Result<Arc<dyn Function>>;
@@ -64,6 +101,21 @@ pub(crate) trait Function: Send + Sync {
 /// Host memory that is freed when this drops.
 pub(crate) trait HostMemory: Send + Sync {
     fn start(&self) -> NonNull<u8>;
+}
+
+/// Host memory that needs no releasing.
+struct Unlocked(usize);
+
+impl Unlocked {
+    fn boxed(bytes: &mut [u8]) -> Box<dyn HostMemory> {
+        Box::new(Self(bytes.as_mut_ptr().expose_provenance()))
+    }
+}
+
+impl HostMemory for Unlocked {
+    fn start(&self) -> NonNull<u8> {
+        NonNull::new(std::ptr::with_exposed_provenance_mut(self.0)).unwrap_or(NonNull::dangling())
+    }
 }
 
 /// A kernel with all that it needs to run.
@@ -97,11 +149,19 @@ pub(crate) type Callback = Box<dyn FnOnce(Result<()>) + Send>;
 /// The unsafe methods share one contract: the memory that they name must stay valid, and free of
 /// conflicting access, until the queue has passed them.
 pub(crate) trait Queue: Any + Send + Sync {
-    /// Memory that is usable from this point on, aligned to 256 bytes. `bytes` is not zero.
-    fn allocate(&self, bytes: usize) -> Result<*mut u8>;
+    /// The device's stream-ordered memory as seen from this queue, if it has any.
+    fn ordered_memory(&self) -> Option<&dyn OrderedMemory> {
+        None
+    }
 
-    /// `start` and `bytes` must be those of an allocation from any queue of this device.
-    unsafe fn free(&self, start: *mut u8, bytes: usize) -> Result<()>;
+    /// Its `CUstream`, if it is one.
+    fn raw(&self) -> Option<*mut c_void> {
+        None
+    }
+
+    fn priority(&self) -> Result<i32> {
+        Ok(0)
+    }
 
     unsafe fn zero(&self, start: *mut u8, bytes: usize) -> Result<()>;
 
@@ -127,8 +187,22 @@ pub(crate) trait Queue: Any + Send + Sync {
     fn synchronize(&self) -> Result<()>;
 }
 
+/// Memory that is allocated and freed at the current point of a queue.
+pub(crate) trait OrderedMemory {
+    /// Aligned to 256 bytes. `bytes` is not zero.
+    fn allocate(&self, bytes: usize) -> Result<NonNull<u8>>;
+
+    /// `start` must be an allocation from any queue of this device, with all its uses before here.
+    unsafe fn free(&self, start: NonNull<u8>) -> Result<()>;
+}
+
 /// A point in a queue.
 pub(crate) trait Marker: Any + Send + Sync {
+    /// Its `CUevent`, if it is one.
+    fn raw(&self) -> Option<*mut c_void> {
+        None
+    }
+
     fn is_reached(&self) -> Result<bool>;
 
     fn synchronize(&self) -> Result<()>;

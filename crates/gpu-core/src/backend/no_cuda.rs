@@ -1,13 +1,23 @@
 //! Stands in for the CUDA back end in a build without it.
 
 use super::Backend;
-use crate::{Error, Result};
+use crate::{DeviceInfo, Error, Result};
 
-pub(crate) fn first_usable() -> Result<Option<usize>> {
-    Ok(None)
+pub(crate) fn count() -> Result<usize> {
+    Ok(0)
+}
+
+pub(super) fn info(index: usize) -> Result<DeviceInfo> {
+    Err(unavailable(index))
 }
 
 pub(super) fn open(index: usize) -> Result<Box<dyn Backend>> {
-    let reason = "this program was built without the cargo feature `cuda`".into();
-    Err(Error::DeviceUnavailable { index, reason })
+    Err(unavailable(index))
+}
+
+fn unavailable(index: usize) -> Error {
+    Error::DeviceUnavailable {
+        index,
+        reason: "this program was built without the cargo feature `cuda`".into(),
+    }
 }

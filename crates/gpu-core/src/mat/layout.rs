@@ -83,6 +83,24 @@ impl Layout {
         Self::pitched(Size::new(elements / channels, self.size.height), pixel, self.pitch)
     }
 
+    pub(crate) fn with_shape(self, size: Size, channels: usize) -> Result<Self> {
+        let shaped = Self::packed(size, PixelType::new(self.pixel.depth(), channels)?)?;
+        let bytes = |layout: Self| layout.row_bytes() * layout.size.height;
+        if bytes(shaped) != bytes(self) {
+            return Err(Error::invalid(format!(
+                "{} of {} are not as many elements as {size} of {}",
+                self.size, self.pixel, shaped.pixel
+            )));
+        }
+        match (self.is_continuous(), size.height == self.size.height) {
+            (true, _) => Ok(shaped),
+            (false, true) => Ok(Self { pitch: self.pitch, ..shaped }),
+            (false, false) => Err(Error::invalid(
+                "only a continuous matrix can change its number of rows; copy it first",
+            )),
+        }
+    }
+
     pub(crate) fn require_size(self, expected: Size, operand: &'static str) -> Result<()> {
         if self.size == expected {
             Ok(())

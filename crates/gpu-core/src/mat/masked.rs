@@ -24,7 +24,7 @@ impl<V, M: Input> Masked<V, M> {
 impl<S: Storage, P> Mat<S, P> {
     /// The pixels that `mask` selects, for an operation to read.
     pub fn masked<M: Input>(&self, mask: M) -> Masked<Mat<S::Shared<'_>, P>, M> {
-        Masked::new(Mat::new(self.storage.share(), self.header), mask)
+        Masked::new(Mat::new(self.storage.share(), self.shared_header()), mask)
     }
 
     /// The pixels that `mask` selects, for an operation to write. The others keep their values.

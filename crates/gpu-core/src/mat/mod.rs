@@ -1,7 +1,9 @@
 //! The matrix: an owner or a view, with a pixel type that is fixed or dynamic.
 
+mod header;
 mod layout;
 mod masked;
+mod spec;
 pub mod storage;
 mod view;
 
@@ -9,12 +11,15 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use gpu_kernels::engine::Plane;
+use header::Header;
+pub(crate) use header::checked_range;
 pub(crate) use layout::{Layout, MAX_SIDE};
 pub use masked::Masked;
-use storage::{Exclusive, Owned, Shared, Storage};
+pub use spec::MatSpec;
+use storage::{Exclusive, Owned, Shared, Storage, View};
 
 use crate::runtime::Block;
-use crate::{Depth, Device, Dyn, Pixel, PixelType, Result, Size};
+use crate::{Depth, Device, Dyn, Pixel, PixelType, Refused, Result, Size};
 
 /// A matrix that owns its device memory. Its methods are those of [`Mat`].
 ///
@@ -39,25 +44,54 @@ pub struct Mat<S, P = Dyn> {
     pixel: PhantomData<P>,
 }
 
-/// The part of a block that a matrix covers. Its rows lie within the block, unless it is empty.
-#[derive(Clone, Copy, Debug)]
-struct Header {
-    layout: Layout,
-    /// Bytes from the block's start to the first pixel.
-    offset: usize,
-}
-
 impl GpuMat {
     /// `block` must hold `layout`.
     pub(crate) fn from_block(block: Block, layout: Layout) -> Self {
         assert!(layout.span() <= block.bytes());
-        Mat::new(Owned(block), Header { layout, offset: 0 })
+        Mat::new(Owned(block), Header::new(layout, 0))
+    }
+}
+
+impl<P> GpuMat<P> {
+    /// The same matrix, with its pixel type checked and known at compile time.
+    pub fn into_typed<Q: Pixel>(self) -> Result<GpuMat<Q>, Refused<Self>> {
+        match self.view().into_typed::<Q>() {
+            Ok(_) => Ok(self.assume()),
+            Err(error) => Err(Refused::new(error, self)),
+        }
+    }
+
+    /// Takes on `layout`, whose type must be what `P` proves, if the memory allows.
+    pub(crate) fn try_relayout(&mut self, layout: Layout) -> bool {
+        let fits = layout == self.layout()
+            || layout.span() <= self.block().bytes() && !self.block().is_foreign();
+        if fits {
+            self.header = Header::new(layout, 0);
+        }
+        fits
+    }
+
+    pub(crate) fn into_block(self) -> Block {
+        self.storage.0
+    }
+}
+
+impl<S: View, P> Mat<S, P> {
+    /// The same view, with its pixel type checked and known at compile time.
+    pub fn into_typed<Q: Pixel>(self) -> Result<Mat<S, Q>> {
+        self.pixel_type().require(Q::TYPE, "matrix")?;
+        Ok(self.assume())
     }
 }
 
 impl<S, P> Mat<S, P> {
     fn new(storage: S, header: Header) -> Self {
         Self { storage, header, pixel: PhantomData }
+    }
+
+    /// The matrix of this layout and offset, which the storage must allow.
+    pub(crate) fn of_part(storage: S, (layout, offset): (Layout, usize)) -> Self {
+        Self::new(storage, Header::new(layout, offset))
     }
 
     /// Changes the proof of the pixel type. Kernels go by the header, never by `P`.
@@ -122,12 +156,22 @@ impl<S: Storage, P> Mat<S, P> {
         self.block().device()
     }
 
-    /// The same matrix, with its pixel type checked and known at compile time.
-    ///
-    /// An owner is dropped if the type is wrong; to keep it, try a [`view`](Self::view) first.
-    pub fn into_typed<Q: Pixel>(self) -> Result<Mat<S, Q>> {
-        self.pixel_type().require(Q::TYPE, "matrix")?;
-        Ok(self.assume())
+    /// Whether its memory was [wrapped](crate::Stream::wrap) and not allocated.
+    pub fn is_foreign(&self) -> bool {
+        self.block().is_foreign()
+    }
+
+    /// The device address of its first pixel. Work that follows it belongs inside
+    /// [`Stream::with_uses`](crate::Stream::with_uses).
+    #[doc(alias = "cudaPtr", alias = "data")]
+    pub fn as_ptr(&self) -> *const u8 {
+        self.plane().start
+    }
+
+    /// The device address of row `y`, if there is one.
+    #[doc(alias = "ptr")]
+    pub fn row_ptr(&self, y: usize) -> Option<*const u8> {
+        Some(self.as_ptr().wrapping_add(self.layout().row_range(y)?.start))
     }
 
     /// The same matrix, with its pixel type known only at run time.

@@ -33,8 +33,34 @@ pub trait Storage: private::Sealed {
 /// Storage that can be written.
 pub trait StorageMut: Storage {}
 
-pub(super) mod private {
+/// Storage that is borrowed.
+pub trait View: Storage {}
+
+impl View for Shared<'_> {}
+impl View for Exclusive<'_> {}
+
+impl Owned {
+    pub(crate) fn of(block: Block) -> Self {
+        Self(block)
+    }
+}
+
+impl<'a> Shared<'a> {
+    pub(crate) fn of(block: &'a Block) -> Self {
+        Self(block)
+    }
+}
+
+impl<'a> Exclusive<'a> {
+    pub(crate) fn of(storage: &'a mut impl StorageMut) -> Self {
+        Self(storage.block(), PhantomData)
+    }
+}
+
+mod private {
     pub trait Sealed {
+        const IS_EXCLUSIVE_VIEW: bool = false;
+
         fn block(&self) -> &crate::runtime::Block;
     }
 }
@@ -73,6 +99,8 @@ impl<'a> Storage for Shared<'a> {
 }
 
 impl private::Sealed for Exclusive<'_> {
+    const IS_EXCLUSIVE_VIEW: bool = true;
+
     fn block(&self) -> &Block {
         self.0
     }

@@ -1,29 +1,105 @@
-//! New matrices.
+//! New matrices, and new shapes for old memory.
+
+use std::ptr::NonNull;
 
 use super::arguments::Target;
 use crate::mat::Layout;
 use crate::runtime::{Access, Block};
-use crate::{GpuMat, MatView, Pixel, PixelType, Result, Size, Stream};
+use crate::{Error, GpuMat, MatSpec, MatView, PixelKind, PixelType, Result, Size, Stream};
 
 /// # New matrices
 impl Stream {
-    /// A matrix of zeros with packed rows.
-    pub fn zeros<P: Pixel>(&self, size: Size) -> Result<GpuMat<P>> {
-        Ok(self.zeros_dyn(size, P::TYPE)?.assume())
+    /// A matrix of zeros. `spec` is a [`Size`], or any [`MatSpec`].
+    pub fn zeros<P: PixelKind>(&self, spec: impl Into<MatSpec<P>>) -> Result<GpuMat<P>> {
+        let spec = spec.into();
+        let layout = spec.layout()?;
+        let block = self.allocate(layout.span(), spec.allocator.as_ref())?;
+        Ok(GpuMat::from_block(self.zeroed(block)?, layout).assume())
     }
 
-    /// As [`zeros`](Self::zeros), for a pixel type that is known only at run time.
-    pub fn zeros_dyn(&self, size: Size, pixel: impl Into<PixelType>) -> Result<GpuMat> {
-        let layout = Layout::packed(size, pixel.into())?;
-        Ok(GpuMat::from_block(self.zeroed_block(layout.span())?, layout))
+    /// Makes `matrix` exactly what `spec` describes, in its own memory if that is large enough.
+    ///
+    /// If nothing changes, the pixels stay. Otherwise they are whatever the memory held, or zeros
+    /// if it is new. On an error the matrix is as it was.
+    #[doc(alias = "createContinuous")]
+    pub fn create<P: PixelKind>(
+        &self,
+        matrix: &mut GpuMat<P>,
+        spec: impl Into<MatSpec<P>>,
+    ) -> Result<()> {
+        let spec = spec.into();
+        if matrix.device() != self.device() || !matrix.try_relayout(spec.layout()?) {
+            *matrix = self.zeros(spec)?;
+        }
+        Ok(())
     }
 
-    pub(crate) fn zeroed_block(&self, bytes: usize) -> Result<Block> {
-        let block = Block::allocate(self, bytes)?;
-        if bytes > 0 {
+    /// As [`create`](Self::create), but keeps the pitch if the new rows fit it, so that the
+    /// pixels that both sizes cover stay. The result may then not be continuous.
+    #[doc(alias = "ensureSizeIsEnough")]
+    pub fn ensure_size_is_enough<P: PixelKind>(
+        &self,
+        matrix: &mut GpuMat<P>,
+        spec: impl Into<MatSpec<P>>,
+    ) -> Result<()> {
+        let spec = spec.into();
+        let same_pitch = Layout::pitched(spec.size, spec.pixel, matrix.pitch());
+        if matrix.device() == self.device()
+            && same_pitch.is_ok_and(|layout| matrix.try_relayout(layout))
+        {
+            return Ok(());
+        }
+        self.create(matrix, spec)
+    }
+
+    /// A matrix over device memory that somebody else owns. `spec` gives its pitch, which is
+    /// checked, as is the alignment of `start`. Dropping the matrix frees nothing.
+    ///
+    /// # Safety
+    /// The rows must be initialised memory of this stream's device from this point of the stream
+    /// on. They must stay valid, and nothing else may access them, until the matrix is dropped
+    /// and all work on it has finished, except as ordered by [`with_uses`](Self::with_uses).
+    #[doc(alias = "createGpuMatFromCudaMemory")]
+    pub unsafe fn wrap<P: PixelKind>(
+        &self,
+        start: *mut u8,
+        spec: impl Into<MatSpec<P>>,
+    ) -> Result<GpuMat<P>> {
+        let layout = spec.into().layout()?;
+        Ok(GpuMat::from_block(self.foreign_block(start, layout.span(), layout.pixel)?, layout)
+            .assume())
+    }
+
+    /// A block that other streams use only after this one's work so far, which may be making it.
+    pub(crate) fn foreign_block(
+        &self,
+        start: *mut u8,
+        bytes: usize,
+        pixel: PixelType,
+    ) -> Result<Block> {
+        let is_sound = |start: &NonNull<u8>| {
+            start.addr().get().is_multiple_of(pixel.depth().bytes())
+                && start.addr().checked_add(bytes).is_some()
+        };
+        let start = if bytes == 0 {
+            Some(NonNull::dangling())
+        } else {
+            NonNull::new(start).filter(is_sound)
+        }
+        .ok_or_else(|| {
+            Error::invalid(format!("{start:p} cannot be the address of pixels of {pixel}"))
+        })?;
+        let block = Block::foreign(self.device(), start, bytes);
+        self.timeline().submit(&[(block.record(), Access::Write)], |_| Ok(()))?;
+        Ok(block)
+    }
+
+    /// `block`, with every byte zero.
+    pub(crate) fn zeroed(&self, block: Block) -> Result<Block> {
+        if block.bytes() > 0 {
             self.timeline().submit(&[(block.record(), Access::Write)], |queue| {
-                // SAFETY: these are the block's bytes, and its record orders every later use.
-                unsafe { queue.zero(block.start(), bytes) }
+                // SAFETY: these are the block's bytes, and its record orders every other use.
+                unsafe { queue.zero(block.start(), block.bytes()) }
             })?;
         }
         Ok(block)
@@ -35,7 +111,7 @@ impl Stream {
     /// Every pixel must be written before any is read, or the matrix dropped.
     pub(super) unsafe fn uninitialised(&self, size: Size, pixel: PixelType) -> Result<GpuMat> {
         let layout = Layout::packed(size, pixel)?;
-        Ok(GpuMat::from_block(Block::allocate(self, layout.span())?, layout))
+        Ok(GpuMat::from_block(self.allocate(layout.span(), None)?, layout))
     }
 
     /// A packed matrix that `write` fills where `mask` selects, and that is 0 elsewhere.
@@ -51,7 +127,7 @@ impl Stream {
         write: impl FnOnce(Target<'_>) -> Result<()>,
     ) -> Result<GpuMat> {
         let matrix = match mask {
-            Some(_) => self.zeros_dyn(size, pixel),
+            Some(_) => self.zeros((size, pixel)),
             // SAFETY: the caller's promise is the same.
             None => unsafe { self.uninitialised(size, pixel) },
         }?;

@@ -174,7 +174,7 @@ impl Stream {
         let mut bound = Bound::new(&arguments)?;
         let (size, pixel) = (bound.size()?, <O::Outputs as Pixel>::TYPE);
         let matrix = if O::IS_PARTIAL || bound.mask.is_some() {
-            self.zeros_dyn(size, pixel)?
+            self.zeros((size, pixel))?
         } else {
             // SAFETY: the kernel writes every pixel and reads none.
             unsafe { self.uninitialised(size, pixel) }?

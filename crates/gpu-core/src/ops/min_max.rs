@@ -1,20 +1,20 @@
 //! Element-wise minimum and maximum.
 
-use gpu_kernels::builtin::{self, Binary};
+use gpu_kernels::builtin;
 
 use super::arguments::{AnyOperand, Target};
 use super::launch::Items;
 use crate::{Destination, GpuMat, Input, MatView, Operand, PixelKind, Result, Stream};
 
 #[derive(Clone, Copy)]
-struct Function {
-    kernels: &'static Binary,
+pub(crate) struct Binary {
+    kernels: &'static builtin::Binary,
     /// The scalar that changes nothing. A NaN must do the same, and integers cannot hold one.
     neutral: f64,
 }
 
-static MIN: Function = Function { kernels: &builtin::MIN, neutral: f64::INFINITY };
-static MAX: Function = Function { kernels: &builtin::MAX, neutral: f64::NEG_INFINITY };
+pub(crate) static MIN: Binary = Binary { kernels: &builtin::MIN, neutral: f64::INFINITY };
+pub(crate) static MAX: Binary = Binary { kernels: &builtin::MAX, neutral: f64::NEG_INFINITY };
 
 /// # Minimum and maximum
 ///
@@ -89,7 +89,7 @@ impl Stream {
     }
 }
 
-impl Function {
+impl Binary {
     fn new_matrix(self, stream: &Stream, a: MatView<'_>, b: AnyOperand<'_>) -> Result<GpuMat> {
         // SAFETY: given `a`, the kernel writes every pixel and reads none of them.
         unsafe {
@@ -99,7 +99,7 @@ impl Function {
     }
 
     /// Without `a`, this works in place.
-    fn apply(
+    pub(crate) fn apply(
         self,
         stream: &Stream,
         a: Option<MatView<'_>>,

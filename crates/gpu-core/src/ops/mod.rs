@@ -15,8 +15,11 @@ mod min_max;
 mod raw;
 mod transfer;
 
+pub(crate) use arguments::AnyOperand;
 pub use arguments::{Destination, Destinations, Input, Inputs, Operand, Output, Selection};
 pub use convert::Scale;
 pub use custom::Arguments;
 pub use extrema::{MinMax, MinMaxLoc};
+pub(crate) use min_max::{Binary, MAX, MIN};
 pub use raw::{Grid, LoadedKernel, Use};
+pub(crate) use transfer::HostRows;

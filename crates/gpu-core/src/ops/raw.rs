@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::marker::PhantomData;
+use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 
 use gpu_kernels::{PtrStep, PtrStepSz, RawKernel};
@@ -60,7 +61,8 @@ impl<'a> Use<'a> {
 
 /// # Pitched pointers
 ///
-/// Following one is `unsafe`, and is ordered only inside [`Stream::launch`].
+/// Following one is `unsafe`, and is ordered only inside [`Stream::launch`] and
+/// [`Stream::with_uses`].
 impl<S: Storage, P: Pixel> Mat<S, P> {
     /// Where the rows are.
     #[doc(alias = "PtrStep")]
@@ -118,15 +120,30 @@ impl Stream {
         uses: &[Use<'_>],
     ) -> Result<()> {
         self.require_device(&kernel.device, "kernel")?;
-        uses.iter().try_for_each(|used| self.require_device(used.matrix.device(), "matrix"))?;
         if grid.blocks.contains(&0) {
             return Ok(());
         }
+        // SAFETY: the caller vouches for the kernel, and `uses` orders its memory.
+        self.with_uses(uses, || unsafe {
+            kernel.function.launch(self.timeline().queue(), grid, std::ptr::from_ref(params).cast())
+        })?
+    }
+
+    /// Runs `enqueue`, which gives this stream work of another library's through
+    /// [`as_raw`](Self::as_raw). That work is ordered against all other work on the matrices in
+    /// `uses`. The device's context is current meanwhile.
+    pub fn with_uses<T>(&self, uses: &[Use<'_>], enqueue: impl FnOnce() -> T) -> Result<T> {
+        uses.iter().try_for_each(|used| self.require_device(used.matrix.device(), "matrix"))?;
         let records: SmallVec<[_; 8]> =
             uses.iter().map(|used| (used.matrix.block().record(), used.access)).collect();
-        self.timeline().submit(&records, |queue| {
-            // SAFETY: the caller vouches for the kernel, and the records order its memory.
-            unsafe { kernel.function.launch(queue, grid, std::ptr::from_ref(params).cast()) }
-        })
+        let (mut enqueue, mut outcome) = (Some(enqueue), None);
+        // Work that was queued before a panic must be recorded too.
+        let mut run = || {
+            outcome = enqueue.take().map(|enqueue| panic::catch_unwind(AssertUnwindSafe(enqueue)))
+        };
+        self.timeline().submit(&records, |_| self.device().backend().while_current(&mut run))?;
+        Ok(outcome
+            .expect("the back end runs the work or fails")
+            .unwrap_or_else(|panic| panic::resume_unwind(panic)))
     }
 }

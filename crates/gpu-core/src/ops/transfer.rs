@@ -1,17 +1,41 @@
-//! Copies between ordinary host memory and a device.
+//! Copies between the host and a device, and between devices.
 
 use std::ops::{Deref, DerefMut};
 
 use bytemuck::Pod;
 use gpu_kernels::engine::Plane;
+use smallvec::{SmallVec, smallvec};
 
 use crate::mat::Layout;
-use crate::runtime::Access;
-use crate::{GpuMat, HostMat, Input, MatView, Output, PixelKind, Result, Stream};
+use crate::runtime::{Access, Record};
+use crate::{
+    DeviceId, GpuMat, HostMat, HostMem, Input, MatView, Output, PixelKind, Result, Stream,
+};
+
+/// The host's side of a transfer.
+#[derive(Clone, Copy)]
+pub(crate) struct HostRows<'a> {
+    pub(crate) start: *mut u8,
+    pub(crate) layout: Layout,
+    /// Without a record the memory is only borrowed, so the transfer must end before the call.
+    pub(crate) record: Option<&'a Record>,
+}
+
+impl<'a> HostRows<'a> {
+    /// The rows of page-locked memory, or of a matrix on the CPU.
+    pub(crate) fn of(matrix: &'a MatView<'_>, is_borrowed: bool) -> Self {
+        Self {
+            start: matrix.plane().start,
+            layout: matrix.layout(),
+            record: (!is_borrowed).then(|| matrix.block().record()),
+        }
+    }
+}
 
 /// # Transfers
 ///
-/// These wait for the stream, because the host buffer is only borrowed.
+/// Both sides have one size and type. Those on a [`HostMat`] wait for the stream, because its
+/// buffer is only borrowed. Those on a [`HostMem`] do not.
 impl Stream {
     /// A new matrix that holds `host`'s pixels.
     pub fn upload<P: PixelKind, U: Pod>(
@@ -24,15 +48,36 @@ impl Stream {
         Ok(matrix)
     }
 
-    /// Copies `host` into `to`, which has the same size and type.
+    /// Copies `host` into `to`.
     pub fn upload_into<P: PixelKind, U: Pod>(
         &self,
         host: &HostMat<P, impl Deref<Target = [U]>>,
         mut to: impl Output<Pixel = P>,
     ) -> Result<()> {
-        let start = host.bytes()?.as_ptr().cast_mut();
+        let host = HostRows {
+            start: host.bytes()?.as_ptr().cast_mut(),
+            layout: host.layout(),
+            record: None,
+        };
         // SAFETY: the bytes are borrowed and only read, and the view is exclusive.
-        unsafe { self.transfer(to.as_output().view(), Access::Write, start, host.layout()) }
+        unsafe { self.exchange(Access::Write, [(to.as_output().into_shared(), host)]) }
+    }
+
+    /// Enqueues a copy of `host` into `to`.
+    pub fn upload_async<P: PixelKind>(
+        &self,
+        host: &HostMem<P>,
+        mut to: impl Output<Pixel = P>,
+    ) -> Result<()> {
+        let host = host.for_transfer();
+        self.require_device(host.device(), "host memory")?;
+        // SAFETY: the host memory is only read, and the view is exclusive.
+        unsafe {
+            self.exchange(
+                Access::Write,
+                [(to.as_output().into_shared(), HostRows::of(&host, false))],
+            )
+        }
     }
 
     /// A packed host matrix that holds `from`'s pixels.
@@ -43,46 +88,103 @@ impl Stream {
         Ok(host)
     }
 
-    /// Copies `from` into `host`, which has the same size and type. Padding stays as it is.
+    /// Copies `from` into `host`. Padding stays as it is.
     pub fn download_into<P: PixelKind, U: Pod>(
         &self,
         from: impl Input<Pixel = P>,
         host: &mut HostMat<P, impl DerefMut<Target = [U]>>,
     ) -> Result<()> {
-        let layout = host.layout();
-        let start = host.bytes_mut()?.as_mut_ptr();
+        let host =
+            HostRows { layout: host.layout(), start: host.bytes_mut()?.as_mut_ptr(), record: None };
         // SAFETY: the bytes are borrowed exclusively, and the view is only read.
-        unsafe { self.transfer(from.as_input(), Access::Read, start, layout) }
+        unsafe { self.exchange(Access::Read, [(from.as_input(), host)]) }
     }
 
-    /// Reads or writes `matrix` from the host rows at `start`, and waits.
+    /// Enqueues a copy of `from` into `host`.
+    pub fn download_async<P: PixelKind>(
+        &self,
+        from: impl Input<Pixel = P>,
+        host: &mut HostMem<P>,
+    ) -> Result<()> {
+        let host = host.for_transfer();
+        self.require_device(host.device(), "host memory")?;
+        // SAFETY: the host memory is borrowed exclusively, and the view is only read.
+        unsafe { self.exchange(Access::Read, [(from.as_input(), HostRows::of(&host, false))]) }
+    }
+
+    /// A new matrix on this stream's device with the pixels of `from`, which may be on any.
+    pub fn fetch<P: PixelKind>(&self, from: impl Input<Pixel = P>) -> Result<GpuMat<P>> {
+        let from = from.as_input();
+        // SAFETY: a copy writes every pixel and reads none.
+        let mut matrix = unsafe { self.uninitialised(from.size(), from.pixel_type()) }?;
+        self.fetch_into(from, &mut matrix)?;
+        Ok(matrix.assume())
+    }
+
+    /// Copies `from`, which may be on any device, into `to`, which is on this stream's. Between
+    /// different devices this waits, and between two GPUs it goes through the host.
+    pub fn fetch_into<P: PixelKind>(
+        &self,
+        from: impl Input<Pixel = P>,
+        mut to: impl Output<Pixel = P>,
+    ) -> Result<()> {
+        let (from, to) = (from.as_input(), to.as_output());
+        self.require_device(to.device(), "destination")?;
+        to.layout().require_like(from.layout(), "destination")?;
+        match (from.device().id(), self.device().id()) {
+            (source, target) if source == target => self.copy_into(from, to),
+            // SAFETY: the CPU has no work outstanding, so its matrices are borrowed host memory.
+            (DeviceId::Cpu, _) => unsafe {
+                self.exchange(Access::Write, [(to.view(), HostRows::of(&from, true))])
+            },
+            // SAFETY: as above, and `to` is exclusive.
+            (_, DeviceId::Cpu) => unsafe {
+                from.device()
+                    .stream()?
+                    .exchange(Access::Read, [(from, HostRows::of(&to.view(), true))])
+            },
+            _ => self.upload_into(&from.device().stream()?.download(from)?, to),
+        }
+    }
+
+    /// Reads or writes each matrix, as `access` says, from its host rows.
     ///
     /// # Safety
     /// The side that is written must be borrowed exclusively, and the other one shared.
-    unsafe fn transfer(
+    pub(crate) unsafe fn exchange<'a>(
         &self,
-        matrix: MatView<'_>,
         access: Access,
-        start: *mut u8,
-        host: Layout,
+        pairs: impl IntoIterator<Item = (MatView<'a>, HostRows<'a>)>,
     ) -> Result<()> {
-        host.require_like(matrix.layout(), "host matrix")?;
-        self.require_device(matrix.device(), "matrix")?;
-        if matrix.is_empty() {
-            return Ok(());
-        }
-        let host_plane = Plane { start, pitch: host.pitch };
-        let (to, from) = match access {
-            Access::Read => (host_plane, matrix.plane()),
-            Access::Write => (matrix.plane(), host_plane),
-        };
-        let submitted = self.timeline().submit(&[(matrix.block().record(), access)], |queue| {
-            // SAFETY: both sides hold these rows, and the wait below ends the host's part.
-            unsafe { queue.copy(to, from, host.row_bytes(), host.size.height) }
+        let (mut must_wait, mut is_queued) = (false, false);
+        let submitted = pairs.into_iter().try_for_each(|(matrix, host)| {
+            host.layout.require_like(matrix.layout(), "host matrix")?;
+            self.require_device(matrix.device(), "matrix")?;
+            if matrix.is_empty() {
+                return Ok(());
+            }
+            (must_wait, is_queued) = (host.record.is_none(), true);
+            let plane = Plane { start: host.start, pitch: host.layout.pitch };
+            let (to, from, host_access) = match access {
+                Access::Read => (plane, matrix.plane(), Access::Write),
+                Access::Write => (matrix.plane(), plane, Access::Read),
+            };
+            let mut uses: SmallVec<[_; 2]> = smallvec![(matrix.block().record(), access)];
+            uses.extend(host.record.map(|record| (record, host_access)));
+            self.timeline().submit(&uses, |queue| {
+                // SAFETY: both sides hold these rows. The host's are kept by their record, or by
+                // the wait below.
+                unsafe { queue.copy(to, from, host.layout.row_bytes(), host.layout.size.height) }
+            })
         });
         // Even after a failure, as some rows may be under way. The driver would not wait by
-        // itself if the buffer happened to be page-locked.
-        let finished = self.synchronize();
-        submitted.and(finished)
+        // itself if a borrowed buffer happened to be page-locked.
+        let ended = match (must_wait, is_queued) {
+            (true, _) => self.synchronize(),
+            // Whoever needs the buffer next must not wait for work that is queued after this.
+            (false, true) => self.timeline().mark_now(),
+            (false, false) => Ok(()),
+        };
+        submitted.and(ended)
     }
 }

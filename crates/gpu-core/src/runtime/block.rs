@@ -1,85 +1,128 @@
-//! One allocation, with the record of its uses.
+//! The memory of one matrix.
 
-use std::mem::ManuallyDrop;
-use std::ptr;
+use std::mem::{self, ManuallyDrop};
+use std::ptr::NonNull;
+use std::sync::{Arc, LazyLock, Weak};
 
-use gpu_sys::callback::release_outside;
+use super::allocation::{Allocation, Lent, Origin};
+use super::{Cache, Record};
+use crate::backend::{self, HostMemory};
+use crate::{Allocator, Device, Result, Stream, StreamOrdered};
 
-use super::{Access, Record};
-use crate::{Device, Result, Stream};
+static BUILT_IN: LazyLock<Arc<dyn Allocator>> = LazyLock::new(|| Arc::new(StreamOrdered));
 
-/// Device memory that is freed in stream order, after every use.
+/// An allocation in use. Dropping it returns it to its stream's cache, or frees it.
 ///
 /// It is `pub` only so that sealed traits can name it.
 #[derive(Debug)]
-pub struct Block(ManuallyDrop<Allocation>);
-
-#[derive(Debug)]
-struct Allocation {
-    start: *mut u8,
+pub struct Block {
+    allocation: ManuallyDrop<Allocation>,
+    /// The bytes that were asked for. Any more in the allocation may be uninitialised.
     bytes: usize,
-    device: Device,
-    record: Record,
+    home: Weak<Cache>,
 }
 
-// SAFETY: the pointer is followed only by kernels and copies, which borrows and the record order.
-unsafe impl Send for Allocation {}
-// SAFETY: as above.
-unsafe impl Sync for Allocation {}
-
 impl Block {
-    /// Uninitialised memory. Allocating counts as a write, as other streams must wait for it.
-    pub(crate) fn allocate(stream: &Stream, bytes: usize) -> Result<Self> {
-        let record = Record::default();
-        let start = match bytes {
-            0 => ptr::null_mut(),
-            _ => stream
-                .timeline()
-                .submit(&[(&record, Access::Write)], |queue| queue.allocate(bytes))?,
+    fn homeless(allocation: Allocation) -> Self {
+        Self {
+            bytes: allocation.bytes,
+            allocation: ManuallyDrop::new(allocation),
+            home: Weak::new(),
+        }
+    }
+
+    /// Uninitialised device memory from `allocator`, or else from the stream's cache.
+    pub(crate) fn allocate(
+        stream: &Stream,
+        bytes: usize,
+        allocator: Option<&Arc<dyn Allocator>>,
+    ) -> Result<Self> {
+        backend::outside_callback()?;
+        if bytes == 0 {
+            return Ok(Self::homeless(Allocation::unused(
+                stream.device(),
+                NonNull::dangling(),
+                0,
+                Origin::Foreign,
+            )));
+        }
+        let cache = stream.cache();
+        let Some(capacity) = allocator.is_none().then(|| cache.capacity_for(bytes)).flatten()
+        else {
+            return Allocation::new(stream, bytes, allocator.unwrap_or(&BUILT_IN))
+                .map(Self::homeless);
         };
-        Ok(Self(ManuallyDrop::new(Allocation {
-            start,
+        let allocation = cache
+            .take(capacity, stream.timeline())
+            .map_or_else(|| Allocation::new(stream, capacity, &BUILT_IN), Ok)?;
+        Ok(Self { allocation: ManuallyDrop::new(allocation), bytes, home: Arc::downgrade(cache) })
+    }
+
+    /// Device memory for the library's own use, which no allocator or cache of the user's sees.
+    pub(crate) fn internal(stream: &Stream, bytes: usize) -> Result<Self> {
+        Self::allocate(stream, bytes, Some(&BUILT_IN))
+    }
+
+    /// Device memory that somebody else owns.
+    pub(crate) fn foreign(device: &Device, start: NonNull<u8>, bytes: usize) -> Self {
+        Self::homeless(Allocation::unused(device, start, bytes, Origin::Foreign))
+    }
+
+    /// Host memory, with the buffer that it lies in if that is the user's.
+    pub(crate) fn on_host(
+        device: &Device,
+        memory: Box<dyn HostMemory>,
+        bytes: usize,
+        lent: Option<Lent>,
+    ) -> Self {
+        Self::homeless(Allocation::unused(
+            device,
+            memory.start(),
             bytes,
-            device: stream.device().clone(),
-            record,
-        })))
+            Origin::Host(memory, lent),
+        ))
     }
 
     pub(crate) fn start(&self) -> *mut u8 {
-        self.0.start
+        self.allocation.start.as_ptr()
     }
 
     pub(crate) fn bytes(&self) -> usize {
-        self.0.bytes
+        self.bytes
     }
 
     pub(crate) fn device(&self) -> &Device {
-        &self.0.device
+        &self.allocation.device
     }
 
     pub(crate) fn record(&self) -> &Record {
-        &self.0.record
+        &self.allocation.record
     }
-}
 
-impl Allocation {
-    fn free(self) -> Result<()> {
-        if self.bytes == 0 {
-            return Ok(());
+    /// Whether the bytes between its matrix's rows may be somebody else's.
+    pub(crate) fn is_foreign(&self) -> bool {
+        self.bytes > 0 && matches!(self.allocation.origin, Origin::Foreign)
+    }
+
+    pub(crate) fn is_lent(&self) -> bool {
+        matches!(self.allocation.origin, Origin::Host(_, Some(_)))
+    }
+
+    /// Releases the registration, and gives the user's buffer. All work on it must have finished.
+    pub(crate) fn into_lent(mut self) -> Option<Lent> {
+        match mem::take(&mut self.allocation.origin) {
+            Origin::Host(_, lent) => lent,
+            _ => None,
         }
-        let timeline = self.record.only_user().unwrap_or_else(|| self.device.reaper().clone());
-        timeline.submit(&[(&self.record, Access::Write)], |queue| {
-            // SAFETY: the memory came from this device, and the queue now follows every use.
-            unsafe { queue.free(self.start, self.bytes) }
-        })
     }
 }
 
 impl Drop for Block {
     fn drop(&mut self) {
         // SAFETY: the field is not used again.
-        let allocation = unsafe { ManuallyDrop::take(&mut self.0) };
-        // If the free cannot be ordered, the memory is leaked.
-        release_outside(move || drop(allocation.free()));
+        let allocation = unsafe { ManuallyDrop::take(&mut self.allocation) };
+        if let Some(cache) = self.home.upgrade() {
+            cache.put(allocation);
+        }
     }
 }

@@ -35,9 +35,8 @@ impl Receipt {
     ) -> Result<Self> {
         backend::outside_callback()?;
         let device = stream.device();
-        let slot = device
-            .slots()
-            .take(device.backend(), findings * size_of::<Finding>() / size_of::<u64>())?;
+        let slot =
+            device.slots().take(device, findings * size_of::<Finding>() / size_of::<u64>())?;
         if let Err(error) = launch(slot.words().as_ptr().cast_mut().cast()) {
             device.slots().give_back(slot, false);
             return Err(error);

@@ -6,6 +6,7 @@ use parking_lot::Mutex;
 use smallvec::SmallVec;
 
 use super::Timeline;
+use crate::{Result, backend};
 
 /// Streams that a record holds before it looks for finished ones to forget.
 const CROWD: usize = 4;
@@ -43,6 +44,14 @@ impl Record {
             .filter(|(used, number)| !used.timeline.is_known_past(*number))
             .map(|(used, number)| (used.timeline.clone(), number))
             .collect()
+    }
+
+    /// Blocks until the host may make `access` itself.
+    pub(crate) fn wait(&self, access: Access) -> Result<()> {
+        backend::outside_callback()?;
+        self.conflicts(access, None)
+            .iter()
+            .try_for_each(|(timeline, number)| timeline.wait_on_host(*number))
     }
 
     /// Merges by maximum, as threads that share a stream may get here in either order.

@@ -10,8 +10,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use gpu_kernels::engine::reduce::UNWRITTEN;
 use parking_lot::Mutex;
 
-use crate::Result;
-use crate::backend::{Backend, HostMemory};
+use crate::backend::HostMemory;
+use crate::{Device, HostMemKind, Result};
 
 /// A cache line, so that polling one slot does not disturb the writes to another.
 const SMALLEST_WORDS: usize = 8;
@@ -59,21 +59,21 @@ struct Pool {
 }
 
 /// All the slots of a device.
+#[derive(Default)]
 pub(crate) struct Slots(Mutex<Pool>);
 
 impl Slots {
-    pub(crate) fn new(backend: &dyn Backend) -> Result<Self> {
-        let mut pool = Pool::default();
-        pool.grow(backend, ARENA_WORDS)?;
-        Ok(Self(Mutex::new(pool)))
+    /// Allocates the first arena, so that the first reduction need not.
+    pub(crate) fn prepare(&self, device: &Device) -> Result<()> {
+        self.0.lock().grow(device, ARENA_WORDS).map(drop)
     }
 
     /// A slot of `words` unwritten words.
-    pub(super) fn take(&self, backend: &dyn Backend, words: usize) -> Result<Slot> {
+    pub(super) fn take(&self, device: &Device, words: usize) -> Result<Slot> {
         let mut pool = self.0.lock();
         let slot = match pool.class(words).free.pop() {
             Some(slot) => slot,
-            None => pool.refill(backend, words)?,
+            None => pool.refill(device, words)?,
         };
         let slot = Slot { words, ..slot };
         for word in slot.words() {
@@ -106,28 +106,28 @@ impl Pool {
     }
 
     /// Sweeps the abandoned slots, then adds enough new ones to pay for the next sweep.
-    fn refill(&mut self, backend: &dyn Backend, words: usize) -> Result<Slot> {
+    fn refill(&mut self, device: &Device, words: usize) -> Result<Slot> {
         let Class { free, abandoned } = self.class(words);
         free.extend(abandoned.extract_if(.., |slot| slot.is_written()));
         for _ in free.len()..abandoned.len() / 2 {
-            let slot = self.carve(backend, capacity(words))?;
+            let slot = self.carve(device, capacity(words))?;
             self.class(words).free.push(slot);
         }
-        self.class(words).free.pop().map_or_else(|| self.carve(backend, capacity(words)), Ok)
+        self.class(words).free.pop().map_or_else(|| self.carve(device, capacity(words)), Ok)
     }
 
-    fn carve(&mut self, backend: &dyn Backend, words: usize) -> Result<Slot> {
+    fn carve(&mut self, device: &Device, words: usize) -> Result<Slot> {
         let unused = match self.unused.as_mut().filter(|unused| unused.words >= words) {
             Some(unused) => unused,
-            None => self.grow(backend, words.max(ARENA_WORDS))?,
+            None => self.grow(device, words.max(ARENA_WORDS))?,
         };
         unused.words -= words;
         // SAFETY: this is the end of the unused part, which is within the arena.
         Ok(Slot { start: unsafe { unused.start.add(unused.words) }, words })
     }
 
-    fn grow(&mut self, backend: &dyn Backend, words: usize) -> Result<&mut Slot> {
-        let arena = backend.mapped_memory(words * size_of::<u64>())?;
+    fn grow(&mut self, device: &Device, words: usize) -> Result<&mut Slot> {
+        let arena = device.host_memory(words * size_of::<u64>(), HostMemKind::Shared)?;
         let start = arena.start().cast();
         self.arenas.push(arena);
         Ok(self.unused.insert(Slot { start, words }))

@@ -4,6 +4,7 @@
 //! event has an event that covers every number up to the one read. That is the only time an
 //! event is needed, and work that stays on one stream never needs one.
 
+use std::collections::VecDeque;
 use std::fmt;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Weak};
@@ -13,6 +14,9 @@ use parking_lot::Mutex;
 use super::{Access, Record};
 use crate::Result;
 use crate::backend::{self, Marker, Queue};
+
+/// Events that a stream keeps. To lose one is safe: a later one covers its work too.
+const MAX_MARKS: usize = 32;
 
 /// An event that covers the submissions up to `number`.
 #[derive(Clone)]
@@ -27,7 +31,8 @@ pub(crate) struct Timeline {
     submitted: AtomicU64,
     /// A number up to which the host has seen everything finish.
     finished: AtomicU64,
-    latest_mark: Mutex<Option<Mark>>,
+    /// The latest events, in order.
+    marks: Mutex<VecDeque<Mark>>,
     /// For each other stream, the number up to which this one already waits for it.
     awaited: Mutex<Vec<(Weak<Self>, u64)>>,
 }
@@ -38,7 +43,7 @@ impl Timeline {
             queue,
             submitted: AtomicU64::new(0),
             finished: AtomicU64::new(0),
-            latest_mark: Mutex::default(),
+            marks: Mutex::default(),
             awaited: Mutex::default(),
         })
     }
@@ -116,19 +121,37 @@ impl Timeline {
         Ok(())
     }
 
+    /// Blocks until submission `number` has finished.
+    pub(super) fn wait_on_host(&self, number: u64) -> Result<()> {
+        let mark = self.mark_covering(number)?;
+        mark.marker.synchronize()?;
+        self.finished.fetch_max(mark.number, Ordering::AcqRel);
+        Ok(())
+    }
+
+    /// Records an event now. One that is recorded only when it is needed also covers whatever was
+    /// queued in between.
+    pub(crate) fn mark_now(&self) -> Result<()> {
+        self.mark_covering(self.submitted.load(Ordering::Acquire)).map(drop)
+    }
+
+    /// The earliest event that covers `number`, which is recorded now if there is none.
     fn mark_covering(&self, number: u64) -> Result<Mark> {
-        let mut latest = self.latest_mark.lock();
-        if let Some(mark) = latest.as_ref().filter(|mark| mark.number >= number) {
+        let mut marks = self.marks.lock();
+        if let Some(mark) = marks.iter().find(|mark| mark.number >= number) {
             return Ok(mark.clone());
         }
-        let marker = match latest.take() {
+        let is_full = marks.len() == MAX_MARKS;
+        let marker = match marks.pop_front_if(|oldest| is_full || self.is_known_past(oldest.number))
+        {
             // A queued wait keeps the work that the event stood for, so it can be used again.
             Some(old) if Arc::strong_count(&old.marker) == 1 => old.marker,
             _ => self.queue.plain_marker()?,
         };
-        let number = self.submitted.load(Ordering::Acquire);
-        self.queue.record(&*marker)?;
-        Ok(latest.insert(Mark { number, marker }).clone())
+        let mark = Mark { number: self.submitted.load(Ordering::Acquire), marker };
+        self.queue.record(&*mark.marker)?;
+        marks.push_back(mark.clone());
+        Ok(mark)
     }
 }
 

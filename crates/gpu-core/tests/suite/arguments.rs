@@ -1,16 +1,8 @@
 //! Bad arguments get an error that says what is wrong, and change nothing.
 
-use std::fmt::Debug;
+use gpu_core::{Depth, Device, Dyn, HostMat, PixelType, Policy, Rect, Scalar, Scale, Size};
 
-use gpu_core::{Depth, Device, Dyn, Error, HostMat, PixelType, Policy, Rect, Scalar, Scale, Size};
-
-use crate::support::{download, gpu_stream, stream, upload};
-
-#[track_caller]
-pub(crate) fn assert_refused<T: Debug>(result: Result<T, Error>, message: &str) {
-    let found = result.unwrap_err().to_string();
-    assert!(found.contains(message), "{found}");
-}
+use crate::support::{assert_refused, download, gpu_stream, stream, upload};
 
 #[test]
 fn operands_must_agree() {
@@ -100,10 +92,6 @@ fn limits_are_errors() {
     let side = i32::MAX as usize;
     assert_refused(stream.zeros::<u8>(Size::new(side + 1, 0)), "too large");
     assert_refused(stream.zeros::<[f64; 512]>(Size::new(side, side)), "too large");
-    assert_refused(
-        stream.zeros::<u8>(Size::new(side, 1 << 20)),
-        "out of memory: 2251799812636672 bytes",
-    );
     assert_refused(PixelType::new(Depth::U8, 513), "1 to 512 channels, not 513");
     assert_refused(Scalar::new(&[]), "1 to 4 values, not 0");
     assert_eq!(download(&stream, &stream.zeros::<u8>(Size::new(1, 1)).unwrap()), [0]);

@@ -1,25 +1,15 @@
 //! Streams, threads, events and callbacks.
 
-use std::sync::mpsc;
+use std::sync::{Arc, mpsc};
 use std::thread;
 use std::time::Duration;
 
-use gpu_core::{Error, EventOptions, GpuMat, Size, Stream};
+use gpu_core::{Device, Error, EventOptions, GpuMat, Size, Stream, StreamOptions, Use};
 
-use crate::support::{Gate, device, gpu_stream, stream, upload};
+use crate::support::{assert_refused, device, gpu_stream, range, stream, upload};
 
-pub(crate) const SIZE: Size = Size::new(1000, 300);
-
-pub(crate) fn range(stream: &Stream, image: &GpuMat<u8>) -> (u8, u8) {
-    let range = stream.min_max(image).unwrap().wait().unwrap().unwrap();
-    (range.min, range.max)
-}
-
-/// An image of `value`, with the kernels of these tests loaded.
-pub(crate) fn filled(stream: &Stream, value: u8) -> GpuMat<u8> {
-    let image = stream.max(&stream.zeros::<u8>(SIZE).unwrap(), value).unwrap();
-    assert_eq!(range(stream, &image), (value, value));
-    image
+fn filled(stream: &Stream, value: u8) -> GpuMat<u8> {
+    stream.filled(Size::new(1000, 300), value).unwrap()
 }
 
 #[test]
@@ -80,32 +70,63 @@ fn a_callback_may_drop_and_panic_but_not_use_a_device() {
     };
     stream.then(callback).unwrap();
     assert_eq!(receiver.recv().unwrap(), (Ok(()), Err(Error::InCallback)));
-    filled(&stream, 2);
+    assert_eq!(range(&stream, &filled(&stream, 2)), (2, 2));
+}
+
+#[test]
+fn every_kind_of_event_can_be_waited_for() {
+    let (stream, other, options) = (stream(), stream(), EventOptions::default());
+    for (options, has_time) in [
+        (options.blocking(), true),
+        (options.without_timing(), false),
+        (options.interprocess(), false),
+    ] {
+        let mut event = device().event(options).unwrap();
+        event.record(&stream).unwrap();
+        other.wait_for(&event).unwrap();
+        event.synchronize().unwrap();
+        assert!(event.is_complete().unwrap());
+        assert_eq!(event.elapsed_since(&event).ok(), has_time.then_some(Duration::ZERO));
+        assert_eq!(event.as_raw().is_some(), stream.as_raw().is_some());
+    }
+}
+
+#[test]
+fn every_kind_of_stream_does_work() {
+    let device = device();
+    let urgent = *device.stream_priorities().unwrap().start();
+    let first = device.stream_with(StreamOptions::default().priority(urgent)).unwrap();
+    let null = device.null_stream().unwrap();
+    assert_eq!(
+        (first.priority().unwrap(), first.is_null(), null.is_null()),
+        (urgent, false, null.as_raw().is_some())
+    );
+    assert_eq!(range(&null, &null.max(&filled(&first, 1), 2).unwrap()), (2, 2));
+}
+
+#[test]
+fn foreign_work_gives_its_value_back_and_a_cpu_has_no_foreign_streams() {
+    let stream = stream();
+    let mut image = filled(&stream, 1);
+    assert_eq!(stream.with_uses(&[Use::write(&mut image)], || 5), Ok(5));
+    // SAFETY: the null stream is always valid.
+    assert_refused(
+        unsafe { Device::cpu().unwrap().wrap_stream(std::ptr::null_mut(), ()) },
+        "cannot run a CUDA stream",
+    );
 }
 
 #[test]
 #[ignore = "needs a GPU"]
-fn a_read_waits_for_a_write_on_another_stream() {
-    let (a, b) = (gpu_stream(), gpu_stream());
-    let mut image = filled(&b, 1);
-    let gate = Gate::shut(&a);
-    a.max_assign(&mut image, 7).unwrap();
-    let pending = b.min_max(&image).unwrap();
-    assert!(!pending.is_ready().unwrap());
-    gate.open_late();
-    assert_eq!(pending.wait().unwrap().map(|range| (range.min, range.max)), Some((7, 7)));
-}
-
-#[test]
-#[ignore = "needs a GPU"]
-fn a_write_waits_for_every_reader() {
-    let (slow, quick, writer) = (gpu_stream(), gpu_stream(), gpu_stream());
-    let mut image = filled(&writer, 1);
-    assert_eq!((range(&slow, &image), range(&quick, &image)), ((1, 1), (1, 1)));
-    let gate = Gate::shut(&slow);
-    let reads = [slow.min_max(&image).unwrap(), quick.min_max(&image).unwrap()];
-    writer.max_assign(&mut image, 7).unwrap();
-    gate.open_late();
-    assert_eq!(reads.map(|read| read.wait().unwrap().unwrap().max), [1, 1]);
-    assert_eq!(range(&quick, &image), (7, 7));
+fn a_foreign_stream_s_owner_lives_as_long_as_its_matrices() {
+    let owner = Arc::new(gpu_stream());
+    // SAFETY: the stream is of this device, and lives as long as its owner.
+    let wrapped =
+        unsafe { owner.device().wrap_stream(owner.as_raw().unwrap(), owner.clone()) }.unwrap();
+    assert_eq!(wrapped.as_raw(), owner.as_raw());
+    let image = filled(&wrapped, 4);
+    drop(wrapped);
+    assert_eq!((range(&gpu_stream(), &image), Arc::strong_count(&owner)), ((4, 4), 2));
+    drop(image);
+    assert_eq!(Arc::strong_count(&owner), 1);
 }

@@ -1,5 +1,6 @@
 //! A device's primary context, which this library shares with every other in the process.
 
+use std::ops::RangeInclusive;
 use std::ptr;
 use std::sync::Arc;
 
@@ -56,13 +57,28 @@ impl Context {
         super::Error::check("cuCtxSynchronize", code)
     }
 
-    /// The bytes of device memory that are free.
-    pub fn free_memory(&self) -> Result<usize> {
+    /// The bytes of device memory that are free, and those in all.
+    pub fn memory(&self) -> Result<(usize, usize)> {
         let _current = self.enter()?;
         let (mut free, mut total) = (0, 0);
         // SAFETY: the driver writes two sizes.
         unsafe { call!(cuMemGetInfo_v2(&raw mut free, &raw mut total)) }?;
-        Ok(free)
+        Ok((free, total))
+    }
+
+    /// The priorities that streams can have, the most urgent first.
+    pub fn stream_priorities(&self) -> Result<RangeInclusive<i32>> {
+        let _current = self.enter()?;
+        let (mut least, mut greatest) = (0, 0);
+        // SAFETY: the driver writes two integers.
+        unsafe { call!(cuCtxGetStreamPriorityRange(&raw mut least, &raw mut greatest)) }?;
+        Ok(greatest..=least)
+    }
+
+    /// Runs `work` with this as the thread's context.
+    pub fn while_current<T>(&self, work: impl FnOnce() -> T) -> Result<T> {
+        let _current = self.enter()?;
+        Ok(work())
     }
 
     /// Makes this the thread's context until the guard drops. Other libraries change the current

@@ -1,11 +1,12 @@
 //! The GPUs of this machine.
 
 use std::ffi::CStr;
+use std::mem;
 
 use cust::sys;
 
 use super::error::{call, outside_callback};
-use super::{Attribute, Result};
+use super::{Error, Result};
 
 /// The newest CUDA version that the driver supports, such as 12040 for 12.4.
 pub fn driver_version() -> Result<u32> {
@@ -63,12 +64,17 @@ impl Device {
         Ok(bytes)
     }
 
-    /// One of its properties, none of which is negative.
-    pub fn attribute(self, attribute: Attribute) -> Result<u32> {
+    /// The property with this `CUdevice_attribute` number. None is negative.
+    pub fn attribute(self, number: u32) -> Result<u32> {
+        type GetAttribute = unsafe extern "C" fn(&mut u32, u32, sys::CUdevice) -> u32;
         outside_callback()?;
         let mut value = 0;
-        // SAFETY: the driver writes one integer.
-        unsafe { call!(cuDeviceGetAttribute(&raw mut value, attribute, self.0)) }?;
-        Ok(value.cast_unsigned())
+        // SAFETY: the driver takes the attribute as an integer, checks it, and writes one integer.
+        let code = unsafe {
+            mem::transmute::<*const (), GetAttribute>(sys::cuDeviceGetAttribute as *const ())(
+                &mut value, number, self.0,
+            )
+        };
+        Error::check("cuDeviceGetAttribute", code).map(|()| value)
     }
 }

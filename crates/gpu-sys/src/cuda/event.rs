@@ -40,6 +40,11 @@ impl Event {
         Ok(Self { handle: Handle(handle), context: context.clone() })
     }
 
+    /// Its `CUevent`.
+    pub fn raw(&self) -> *mut std::ffi::c_void {
+        self.handle.0.cast()
+    }
+
     /// Whether its work has finished.
     pub fn is_reached(&self) -> Result<bool> {
         let _current = self.context.enter()?;

@@ -131,6 +131,7 @@ pub struct HostFlags {
 pub struct HostMemory {
     start: Handle<c_void>,
     context: Context,
+    release: fn(*mut c_void) -> Result<()>,
 }
 
 impl HostMemory {
@@ -143,7 +144,23 @@ impl HostMemory {
         let mut start = ptr::null_mut();
         // SAFETY: the driver writes one address.
         unsafe { call!(cuMemHostAlloc(&raw mut start, bytes, flags)) }?;
-        Ok(Self { start: Handle(start), context: context.clone() })
+        // SAFETY: the memory is ours, and whoever used the pointer vouched for its lifetime.
+        let release = |start| unsafe { call!(cuMemFreeHost(start)) };
+        Ok(Self { start: Handle(start), context: context.clone(), release })
+    }
+
+    /// Page-locks `bytes`, which are not empty, until this drops.
+    ///
+    /// # Safety
+    /// They must stay allocated until then, and this must not drop inside a host callback.
+    pub unsafe fn register(context: &Context, bytes: &mut [u8]) -> Result<Self> {
+        let _current = context.enter()?;
+        let (length, start) = (bytes.len(), bytes.as_mut_ptr().cast());
+        // SAFETY: the caller vouches for the memory.
+        unsafe { call!(cuMemHostRegister_v2(start, length, sys::CU_MEMHOSTREGISTER_PORTABLE)) }?;
+        // SAFETY: this undoes that call.
+        let release = |start| unsafe { call!(cuMemHostUnregister(start)) };
+        Ok(Self { start: Handle(start), context: context.clone(), release })
     }
 
     /// Its first byte.
@@ -154,7 +171,6 @@ impl HostMemory {
 
 impl Drop for HostMemory {
     fn drop(&mut self) {
-        // SAFETY: the memory is ours, and whoever used the pointer vouched for its lifetime.
-        self.context.release(&self.start, |start| unsafe { call!(cuMemFreeHost(start)) });
+        self.context.release(&self.start, self.release);
     }
 }

@@ -11,7 +11,6 @@ mod stream;
 
 pub use context::Context;
 pub use copy::Rows;
-pub use cust::sys::CUdevice_attribute as Attribute;
 pub use device::{Device, driver_version};
 pub use error::{Error, Result};
 pub use event::{Event, EventFlags};

@@ -1,5 +1,6 @@
 //! Queues of device work.
 
+use std::any::Any;
 use std::ffi::c_void;
 use std::{mem, ptr};
 
@@ -16,17 +17,52 @@ type Callback = Box<dyn FnOnce(Result<()>) + Send>;
 pub struct Stream {
     pub(super) handle: Handle<sys::CUstream_st>,
     pub(super) context: Context,
+    /// What keeps a stream alive that is not ours to destroy.
+    owner: Option<Box<dyn Any + Send + Sync>>,
 }
 
 impl Stream {
-    /// A stream that is independent of the null stream.
-    pub fn new(context: &Context) -> Result<Self> {
+    /// A new stream. The driver clamps `priority` to its range.
+    pub fn new(context: &Context, joins_null_stream: bool, priority: i32) -> Result<Self> {
         let _current = context.enter()?;
-        let flags = sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32;
+        let flags =
+            sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32 * u32::from(!joins_null_stream);
         let mut handle = ptr::null_mut();
         // SAFETY: the driver writes one handle.
-        unsafe { call!(cuStreamCreateWithPriority(&raw mut handle, flags, 0)) }?;
-        Ok(Self { handle: Handle(handle), context: context.clone() })
+        unsafe { call!(cuStreamCreateWithPriority(&raw mut handle, flags, priority)) }?;
+        Ok(Self { handle: Handle(handle), context: context.clone(), owner: None })
+    }
+
+    /// The context's legacy default stream.
+    pub fn null(context: &Context) -> Self {
+        // SAFETY: that stream lives as long as its context.
+        unsafe { Self::foreign(context, ptr::null_mut(), Box::new(())) }
+    }
+
+    /// Somebody else's stream.
+    ///
+    /// # Safety
+    /// `raw` must be one stream of `context` for every thread, and stay valid until `owner` drops.
+    pub unsafe fn foreign(
+        context: &Context,
+        raw: *mut c_void,
+        owner: Box<dyn Any + Send + Sync>,
+    ) -> Self {
+        Self { handle: Handle(raw.cast()), context: context.clone(), owner: Some(owner) }
+    }
+
+    /// Its `CUstream`.
+    pub fn raw(&self) -> *mut c_void {
+        self.handle.0.cast()
+    }
+
+    /// Its priority.
+    pub fn priority(&self) -> Result<i32> {
+        let _current = self.context.enter()?;
+        let mut priority = 0;
+        // SAFETY: the stream is alive, and the driver writes one integer.
+        unsafe { call!(cuStreamGetPriority(self.handle.0, &raw mut priority)) }?;
+        Ok(priority)
     }
 
     /// Whether all work has finished.
@@ -83,6 +119,9 @@ impl Stream {
 
 impl Drop for Stream {
     fn drop(&mut self) {
+        if let Some(owner) = self.owner.take() {
+            return crate::callback::release_outside(|| drop(owner));
+        }
         // SAFETY: the handle is ours, and the driver keeps what queued work needs.
         self.context.release(&self.handle, |handle| unsafe { call!(cuStreamDestroy_v2(handle)) });
     }

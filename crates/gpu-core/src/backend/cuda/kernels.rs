@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use gpu_kernels::engine::Ptx;
 use gpu_kernels::engine::reduce::BLOCK_THREADS;
-use gpu_sys::{Attribute, Context, Function};
+use gpu_sys::{Context, Function};
 use parking_lot::RwLock;
 
 use crate::backend::Code;
@@ -32,10 +32,8 @@ pub(super) struct Kernels {
 }
 
 impl Kernels {
-    pub(super) fn new(context: &Context, target: u32) -> Result<Self> {
-        let multiprocessors =
-            context.device().attribute(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?;
-        Ok(Self { context: context.clone(), target, multiprocessors, loaded: RwLock::default() })
+    pub(super) fn new(context: &Context, target: u32, multiprocessors: u32) -> Self {
+        Self { context: context.clone(), target, multiprocessors, loaded: RwLock::default() }
     }
 
     pub(super) fn target(&self) -> u32 {

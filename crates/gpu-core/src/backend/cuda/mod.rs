@@ -5,18 +5,19 @@ mod kernels;
 mod queue;
 mod target;
 
+use std::ops::RangeInclusive;
 use std::ptr::NonNull;
 use std::sync::Arc;
 
-use gpu_sys::{Attribute, Context, EventFlags, HostFlags, MemoryPool};
+use gpu_sys::{Context, EventFlags, HostFlags, MemoryPool};
 
 use self::kernels::Kernels;
 use self::queue::CudaQueue;
-use super::{Backend, Code, Function, HostMemory, Marker, Queue};
-use crate::{DeviceId, Error, EventOptions, Result};
+use super::{Backend, Code, Function, HostMemory, Marker, Queue, QueueSource, Unlocked};
+use crate::{DeviceId, DeviceInfo, Error, EventOptions, GpuInfo, HostMemKind, Result};
 
 /// The number of GPUs, or why the driver shows none.
-fn count() -> Result<Result<usize, &'static str>> {
+fn visible() -> Result<Result<usize, &'static str>> {
     match gpu_sys::Device::count() {
         Ok(count) => Ok(Ok(count)),
         Err(error) if error.code == gpu_sys::Error::NO_DEVICE => {
@@ -29,88 +30,90 @@ fn count() -> Result<Result<usize, &'static str>> {
     }
 }
 
-fn capability(device: gpu_sys::Device) -> Result<(u32, u32)> {
-    Ok((
-        device.attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?,
-        device.attribute(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?,
-    ))
+pub(crate) fn count() -> Result<usize> {
+    Ok(visible()?.unwrap_or(0))
 }
 
-pub(crate) fn first_usable() -> Result<Option<usize>> {
-    for index in 0..count()?.unwrap_or(0) {
-        if target::is_supported(capability(gpu_sys::Device::get(index)?)?) {
-            return Ok(Some(index));
-        }
-    }
-    Ok(None)
+fn find(index: usize) -> Result<gpu_sys::Device> {
+    let reason = match visible()? {
+        Ok(count) if index < count => return Ok(gpu_sys::Device::get(index)?),
+        Ok(count) => format!("GPUs are numbered from 0, and there are {count}"),
+        Err(reason) => reason.into(),
+    };
+    Err(Error::DeviceUnavailable { index, reason })
+}
+
+fn describe(device: gpu_sys::Device) -> Result<GpuInfo> {
+    GpuInfo::query(gpu_sys::driver_version()?, |number| Ok(device.attribute(number)?))
+}
+
+pub(super) fn info(index: usize) -> Result<DeviceInfo> {
+    let device = find(index)?;
+    let (name, total_memory) = (device.name()?, Some(device.total_memory()?));
+    Ok(DeviceInfo { id: DeviceId::Cuda(index), name, total_memory, gpu: Some(describe(device)?) })
 }
 
 pub(super) fn open(index: usize) -> Result<Box<dyn Backend>> {
-    let unavailable = |reason: String| Error::DeviceUnavailable { index, reason };
-    let count = count()?.map_err(|reason| unavailable(reason.into()))?;
-    if index >= count {
-        return Err(unavailable(format!("GPUs are numbered from 0, and there are {count}")));
-    }
-    let device = gpu_sys::Device::get(index)?;
-    let capability = capability(device)?;
-    let forced = std::env::var("GPUMAT_PTX").ok();
-    let target = target::choose(capability, gpu_sys::driver_version()?, forced.as_deref())
-        .map_err(unavailable)?;
-
+    let device = find(index)?;
+    let (info, forced) = (describe(device)?, std::env::var("GPUMAT_PTX").ok());
+    let target = target::choose(
+        (info.major_version, info.minor_version),
+        info.driver_version,
+        forced.as_deref(),
+    )
+    .map_err(|reason| Error::DeviceUnavailable { index, reason })?;
     let context = Context::primary(device)?;
-    let has_pools = device.attribute(Attribute::CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED)? != 0;
     Ok(Box::new(Arc::new(Gpu {
         index,
-        name: device.name()?,
-        capability,
-        pool: has_pools.then(|| MemoryPool::new(&context)).transpose()?,
-        kernels: Kernels::new(&context, target)?,
+        pool: info.memory_pools.then(|| MemoryPool::new(&context)).transpose()?,
+        kernels: Kernels::new(&context, target, info.multiprocessor_count),
         context,
     })))
 }
 
 struct Gpu {
     index: usize,
-    name: String,
-    capability: (u32, u32),
     pool: Option<MemoryPool>,
     kernels: Kernels,
     context: Context,
 }
 
 impl Gpu {
-    /// Memory that is usable from this point of `stream` on.
-    fn allocate(&self, bytes: usize, stream: &gpu_sys::Stream) -> Result<*mut u8> {
-        let outcome = match &self.pool {
-            Some(pool) => pool.allocate(bytes, stream),
-            None => self.context.allocate(bytes),
-        };
-        outcome.map_err(|error| match error.code {
-            gpu_sys::Error::OUT_OF_MEMORY => Error::OutOfMemory {
+    /// The outcome of asking the driver for `bytes` of device memory.
+    fn allocated(&self, bytes: usize, outcome: gpu_sys::Result<*mut u8>) -> Result<NonNull<u8>> {
+        match outcome.map(NonNull::new) {
+            Ok(Some(start)) => Ok(start),
+            Err(error) if error.code != gpu_sys::Error::OUT_OF_MEMORY => Err(error.into()),
+            _ => Err(Error::OutOfMemory {
                 device: DeviceId::Cuda(self.index),
                 requested: bytes,
-                free: self.context.free_memory().ok(),
-            },
-            _ => error.into(),
-        })
+                free: self.context.memory().ok().map(|(free, _)| free),
+            }),
+        }
     }
 }
 
 impl Backend for Arc<Gpu> {
-    fn name(&self) -> &str {
-        &self.name
-    }
-
-    fn capability(&self) -> Option<(u32, u32)> {
-        Some(self.capability)
-    }
-
     fn ptx_target(&self) -> Option<u32> {
         Some(self.kernels.target())
     }
 
-    fn queue(&self) -> Result<Box<dyn Queue>> {
-        Ok(Box::new(CudaQueue { stream: gpu_sys::Stream::new(&self.context)?, gpu: self.clone() }))
+    fn queue(&self, source: QueueSource) -> Result<Box<dyn Queue>> {
+        let stream = match source {
+            QueueSource::New(options) => {
+                gpu_sys::Stream::new(&self.context, options.joins_null_stream, options.priority)?
+            }
+            QueueSource::Null => gpu_sys::Stream::null(&self.context),
+            // SAFETY: whoever made the source vouched for the stream.
+            QueueSource::Foreign(raw, owner) => unsafe {
+                gpu_sys::Stream::foreign(&self.context, raw, owner)
+            },
+        };
+        Ok(Box::new(CudaQueue { stream, gpu: self.clone() }))
+    }
+
+    fn priorities(&self) -> Result<RangeInclusive<i32>> {
+        Ok(self.context.stream_priorities()?)
     }
 
     fn marker(&self, options: EventOptions) -> Result<Box<dyn Marker>> {
@@ -121,12 +124,47 @@ impl Backend for Arc<Gpu> {
         )?))
     }
 
-    fn mapped_memory(&self, bytes: usize) -> Result<Box<dyn HostMemory>> {
-        let flags = HostFlags { mapped: true, ..HostFlags::default() };
-        let memory = gpu_sys::HostMemory::new(&self.context, bytes, flags)?;
-        // SAFETY: the allocation has that many bytes.
-        unsafe { memory.start().write_bytes(0, bytes) };
-        Ok(Box::new(memory))
+    fn memory(&self) -> Result<Option<(usize, usize)>> {
+        Ok(Some(self.context.memory()?))
+    }
+
+    fn allocate(&self, bytes: usize) -> Result<NonNull<u8>> {
+        self.allocated(bytes, self.context.allocate(bytes))
+    }
+
+    unsafe fn free(&self, start: NonNull<u8>, _: usize) -> Result<()> {
+        // SAFETY: the caller's promise is the same.
+        Ok(unsafe { self.context.free(start.as_ptr()) }?)
+    }
+
+    fn trim(&self) -> Result<()> {
+        self.context.synchronize()?;
+        Ok(self.pool.iter().try_for_each(MemoryPool::trim)?)
+    }
+
+    fn host_memory(&self, bytes: usize, kind: HostMemKind) -> Result<Box<dyn HostMemory>> {
+        let flags = HostFlags {
+            mapped: kind == HostMemKind::Shared,
+            write_combined: kind == HostMemKind::WriteCombined,
+        };
+        match gpu_sys::HostMemory::new(&self.context, bytes, flags) {
+            Err(error) if error.code == gpu_sys::Error::OUT_OF_MEMORY => {
+                Err(Error::out_of_memory(DeviceId::Cpu, bytes))
+            }
+            memory => Ok(Box::new(memory?)),
+        }
+    }
+
+    unsafe fn register(&self, bytes: &mut [u8]) -> Result<Box<dyn HostMemory>> {
+        if bytes.is_empty() {
+            return Ok(Unlocked::boxed(bytes));
+        }
+        // SAFETY: the caller vouches for the bytes, and host memory is released outside callbacks.
+        Ok(Box::new(unsafe { gpu_sys::HostMemory::register(&self.context, bytes) }?))
+    }
+
+    fn while_current(&self, work: &mut dyn FnMut()) -> Result<()> {
+        Ok(self.context.while_current(work)?)
     }
 
     fn load(&self, name: &str, code: Code<'_>) -> Result<Arc<dyn Function>> {

@@ -2,16 +2,16 @@
 
 use std::any::Any;
 use std::ffi::c_void;
-use std::ptr;
+use std::ptr::{self, NonNull};
 use std::sync::Arc;
 use std::time::Duration;
 
 use gpu_kernels::engine::Plane;
-use gpu_sys::{Event, EventFlags, Rows};
+use gpu_sys::{Event, EventFlags, MemoryPool, Rows};
 
 use super::Gpu;
 use super::kernels::Loaded;
-use crate::backend::{Callback, Code, Function, Launch, Marker, Queue, Shape};
+use crate::backend::{Callback, Code, Function, Launch, Marker, OrderedMemory, Queue, Shape};
 use crate::plan::grid;
 use crate::{Error, Grid, Result};
 
@@ -21,6 +21,10 @@ pub(super) struct CudaQueue {
 }
 
 impl CudaQueue {
+    fn pool(&self) -> Result<&MemoryPool> {
+        self.gpu.pool.as_ref().ok_or_else(|| Error::invalid("the GPU has no memory pools"))
+    }
+
     /// As [`gpu_sys::Stream::launch`].
     unsafe fn start(
         &self,
@@ -57,20 +61,28 @@ impl Function for Loaded {
     }
 }
 
-impl Queue for CudaQueue {
-    fn allocate(&self, bytes: usize) -> Result<*mut u8> {
-        self.gpu.allocate(bytes, &self.stream)
+impl OrderedMemory for CudaQueue {
+    fn allocate(&self, bytes: usize) -> Result<NonNull<u8>> {
+        self.gpu.allocated(bytes, self.pool()?.allocate(bytes, &self.stream))
     }
 
-    unsafe fn free(&self, start: *mut u8, _: usize) -> Result<()> {
-        // SAFETY: the memory came from `allocate`, and the caller has ordered every use before
-        // this point of the stream.
-        Ok(unsafe {
-            match &self.gpu.pool {
-                Some(pool) => pool.free(start, &self.stream),
-                None => self.stream.synchronize().and_then(|()| self.gpu.context.free(start)),
-            }
-        }?)
+    unsafe fn free(&self, start: NonNull<u8>) -> Result<()> {
+        // SAFETY: the caller's promise is the same.
+        Ok(unsafe { self.pool()?.free(start.as_ptr(), &self.stream) }?)
+    }
+}
+
+impl Queue for CudaQueue {
+    fn ordered_memory(&self) -> Option<&dyn OrderedMemory> {
+        self.gpu.pool.is_some().then_some(self)
+    }
+
+    fn raw(&self) -> Option<*mut c_void> {
+        Some(self.stream.raw())
+    }
+
+    fn priority(&self) -> Result<i32> {
+        Ok(self.stream.priority()?)
     }
 
     unsafe fn zero(&self, start: *mut u8, bytes: usize) -> Result<()> {
@@ -128,6 +140,10 @@ impl Queue for CudaQueue {
 }
 
 impl Marker for Event {
+    fn raw(&self) -> Option<*mut c_void> {
+        Some(self.raw())
+    }
+
     fn is_reached(&self) -> Result<bool> {
         Ok(self.is_reached()?)
     }

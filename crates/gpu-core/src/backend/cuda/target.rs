@@ -7,10 +7,6 @@ fn oldest_driver(target: u32) -> u32 {
     if target >= 90 { 12000 } else { 11000 }
 }
 
-pub(super) fn is_supported((major, minor): (u32, u32)) -> bool {
-    PTX.targets.iter().any(|&target| target <= major * 10 + minor)
-}
-
 /// The newest build that the GPU and the driver can run, or the one named like `sm_70`.
 pub(super) fn choose(
     (major, minor): (u32, u32),

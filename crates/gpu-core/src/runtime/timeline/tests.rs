@@ -68,14 +68,6 @@ impl Queue for Arc<Model> {
         unreachable!("ordering must not block the host")
     }
 
-    fn allocate(&self, _: usize) -> Result<*mut u8> {
-        unreachable!("the model has no memory")
-    }
-
-    unsafe fn free(&self, _: *mut u8, _: usize) -> Result<()> {
-        unreachable!("the model has no memory")
-    }
-
     unsafe fn zero(&self, _: *mut u8, _: usize) -> Result<()> {
         unreachable!("the model has no memory")
     }

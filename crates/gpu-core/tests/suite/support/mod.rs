@@ -1,12 +1,12 @@
 //! What the tests share.
 
+pub(crate) mod counting;
 pub(crate) mod framed;
 pub(crate) mod oracle;
 
-use std::sync::mpsc;
-use std::time::Duration;
+use std::fmt::Debug;
 
-use gpu_core::{Depth, Device, GpuMat, HostMat, Input, Pixel, Size, Stream};
+use gpu_core::{Depth, Device, Error, GpuMat, HostMat, Input, Pixel, Size, Stream};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -55,22 +55,13 @@ pub(crate) fn seeded(cases: u32) -> ProptestConfig {
     }
 }
 
-/// Holds a stream shut until it drops. Loading a kernel or allocating page-locked memory can wait
-/// for every stream, so a test does both before it shuts one.
-pub(crate) struct Gate(
-    #[expect(dead_code, reason = "dropping it opens the gate")] mpsc::Sender<()>,
-);
+pub(crate) fn range(stream: &Stream, image: &GpuMat<u8>) -> (u8, u8) {
+    let range = stream.min_max(image).unwrap().wait().unwrap().unwrap();
+    (range.min, range.max)
+}
 
-impl Gate {
-    pub(crate) fn shut(stream: &Stream) -> Self {
-        let (sender, receiver) = mpsc::channel();
-        // The limit turns a deadlock into a failure.
-        stream.then(move |_| _ = receiver.recv_timeout(Duration::from_secs(20))).unwrap();
-        Self(sender)
-    }
-
-    /// Opens the gate once work that was not held back has had ample time to overtake.
-    pub(crate) fn open_late(self) {
-        std::thread::sleep(Duration::from_millis(100));
-    }
+#[track_caller]
+pub(crate) fn assert_refused<T: Debug>(result: Result<T, Error>, message: &str) {
+    let found = result.unwrap_err().to_string();
+    assert!(found.contains(message), "{found}");
 }

@@ -62,16 +62,14 @@ impl<U: Pod, B: Deref<Target = [U]>> HostMat<Dyn, B> {
 impl<P: PixelKind> HostMat<P> {
     pub(crate) fn zeroed(size: Size, pixel: PixelType) -> Result<Self> {
         let layout = Layout::packed(size, pixel)?;
-        let buffer =
-            bytemuck::try_zeroed_vec(layout.span() / size_of::<P::Unit>()).map_err(|()| {
-                Error::OutOfMemory { device: DeviceId::Cpu, requested: layout.span(), free: None }
-            })?;
+        let buffer = bytemuck::try_zeroed_vec(layout.span() / size_of::<P::Unit>())
+            .map_err(|()| Error::out_of_memory(DeviceId::Cpu, layout.span()))?;
         Self::wrap(layout, buffer)
     }
 }
 
 impl<P: PixelKind, U: Pod, B: Deref<Target = [U]>> HostMat<P, B> {
-    fn wrap(layout: Layout, buffer: B) -> Result<Self> {
+    pub(crate) fn wrap(layout: Layout, buffer: B) -> Result<Self> {
         let matrix = Self { buffer, layout, pixel: PhantomData };
         matrix.bytes()?;
         Ok(matrix)

@@ -1,13 +1,24 @@
 //! The processors that matrices live on.
 
+mod archs;
+mod info;
+mod memory;
+mod streams;
+
+use std::cell::Cell;
 use std::fmt;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use crate::backend::{self, Backend};
+pub use self::archs::{FeatureSet, TargetArchs};
+pub use self::info::{ComputeMode, DeviceInfo, GpuInfo};
+use self::memory::Accounts;
+pub use self::memory::MemoryInfo;
+pub use self::streams::StreamOptions;
+use crate::backend::{self, Backend, QueueSource};
 use crate::runtime::{Slots, Timeline};
-use crate::{Event, EventOptions, Result, Stream};
+use crate::{Error, Event, EventOptions, Result};
 
 /// Names a device. It prints as `cpu` or `cuda:0`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -35,14 +46,19 @@ impl fmt::Display for DeviceId {
 pub struct Device(Arc<Opened>);
 
 struct Opened {
-    id: DeviceId,
+    info: DeviceInfo,
     backend: Box<dyn Backend>,
     /// Frees memory that several streams have used, so that none of those waits for another.
     reaper: Arc<Timeline>,
     slots: Slots,
+    accounts: Accounts,
 }
 
-/// Devices stay open, since starting one and loading its kernels takes far longer than using it.
+thread_local! {
+    static CURRENT: Cell<Option<DeviceId>> = const { Cell::new(None) };
+}
+
+/// Devices stay open until they are reset, since starting one and loading its kernels is slow.
 static OPENED: Mutex<Vec<Device>> = Mutex::new(Vec::new());
 
 impl Device {
@@ -50,7 +66,54 @@ impl Device {
     ///
     /// A GPU that exists but fails to start is an error, not a reason to run slowly in silence.
     pub fn best() -> Result<Self> {
-        Self::open(backend::cuda::first_usable()?.map_or(DeviceId::Cpu, DeviceId::Cuda))
+        for id in (0..Self::cuda_count()?).map(DeviceId::Cuda) {
+            let is_open = OPENED.lock().iter().any(|device| device.id() == id);
+            if is_open || DeviceInfo::query(id)?.is_compatible() {
+                return Self::open(id);
+            }
+        }
+        Self::cpu()
+    }
+
+    /// The number of GPUs, which is 0 without the feature `cuda` or without a device.
+    #[doc(alias = "getCudaEnabledDeviceCount")]
+    pub fn cuda_count() -> Result<usize> {
+        backend::outside_callback()?;
+        backend::cuda::count()
+    }
+
+    /// The device that this thread has [made current](Self::make_current), or else the best one.
+    /// The library itself never asks: a stream or a matrix knows its device.
+    #[doc(alias = "getDevice")]
+    pub fn current() -> Result<Self> {
+        CURRENT.get().map_or_else(Self::best, Self::open)
+    }
+
+    /// Makes this what [`current`](Self::current) gives on this thread.
+    #[doc(alias = "setDevice")]
+    pub fn make_current(&self) {
+        CURRENT.set(Some(self.id()));
+    }
+
+    /// Waits for a device, and releases its kernels, memory and context. It opens afresh when it
+    /// is next asked for.
+    ///
+    /// This is refused while any handle, stream, matrix, event or result of that device lives. The
+    /// context itself ends only if no other library holds it.
+    #[doc(alias = "resetDevice")]
+    pub fn reset(id: DeviceId) -> Result<()> {
+        backend::outside_callback()?;
+        gpu_sys::callback::await_releases();
+        let mut opened = OPENED.lock();
+        let Some(index) = opened.iter().position(|device| device.id() == id) else { return Ok(()) };
+        if Arc::strong_count(&opened[index].0) > 1 {
+            return Err(Error::DeviceInUse { device: id });
+        }
+        let device = opened.remove(index);
+        drop(opened);
+        // A failure means that a fault has ended all work, which is as good.
+        drop(device.backend().trim());
+        Ok(())
     }
 
     /// The CPU. It runs the same kernels on all cores, and finishes each operation before the
@@ -72,36 +135,28 @@ impl Device {
             return Ok(device.clone());
         }
         let backend = backend::open(id)?;
-        let (reaper, slots) = (Timeline::new(backend.queue()?), Slots::new(&*backend)?);
-        let device = Self(Arc::new(Opened { id, backend, reaper, slots }));
+        let reaper = Timeline::new(backend.queue(QueueSource::New(StreamOptions::default()))?);
+        let (info, slots, accounts) =
+            (DeviceInfo::query(id)?, Slots::default(), Accounts::default());
+        let device = Self(Arc::new(Opened { info, backend, reaper, slots, accounts }));
+        device.slots().prepare(&device)?;
         opened.push(device.clone());
         Ok(device)
     }
 
     /// Which device this is.
     pub fn id(&self) -> DeviceId {
-        self.0.id
+        self.info().id
     }
 
-    /// The product's name, or the CPU's thread count.
-    pub fn name(&self) -> &str {
-        self.backend().name()
-    }
-
-    /// The GPU's compute capability, such as (9, 0).
-    pub fn compute_capability(&self) -> Option<(u32, u32)> {
-        self.backend().capability()
+    /// What it is and can do.
+    pub fn info(&self) -> &DeviceInfo {
+        &self.0.info
     }
 
     /// The compute capability of the PTX build that runs on this GPU, such as 90 for sm_90.
     pub fn ptx_target(&self) -> Option<u32> {
         self.backend().ptx_target()
-    }
-
-    /// A new stream.
-    pub fn stream(&self) -> Result<Stream> {
-        backend::outside_callback()?;
-        Ok(Stream::new(self.clone(), self.backend().queue()?))
     }
 
     /// A new event.
@@ -132,7 +187,7 @@ impl Eq for Device {}
 
 impl fmt::Display for Device {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} ({})", self.id(), self.name())
+        write!(f, "{} ({})", self.id(), self.info().name)
     }
 }
 

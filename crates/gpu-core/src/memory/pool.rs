@@ -1,0 +1,77 @@
+//! A stream's pool of buffers, as programs see it.
+
+use std::fmt;
+
+use crate::{GpuMat, MatSpec, PixelKind, Result, Stream};
+
+/// The buffers that a stream keeps for reuse, from [`Stream::pool`].
+///
+/// Every matrix that the stream makes with the built-in allocator comes from here and returns
+/// here, so a warm loop asks the driver for nothing. Matrices may be dropped in any order, and may
+/// outlive the pool and the stream.
+///
+/// The pool starts on, and keeps at most 256 MiB in 64 buffers.
+#[derive(Clone)]
+pub struct BufferPool {
+    stream: Stream,
+}
+
+/// What a [`BufferPool`] holds and has done.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct PoolStats {
+    /// Buffers that wait for reuse.
+    pub buffers: usize,
+    /// Their total size.
+    pub bytes: usize,
+    /// Requests that one of them served.
+    pub hits: u64,
+    /// Requests that went to the allocator.
+    pub misses: u64,
+}
+
+impl Stream {
+    /// This stream's pool.
+    #[doc(alias = "BufferPool")]
+    pub fn pool(&self) -> BufferPool {
+        BufferPool { stream: self.with_allocator(None) }
+    }
+}
+
+impl BufferPool {
+    /// A matrix of zeros, as [`Stream::zeros`] gives.
+    #[doc(alias = "getBuffer")]
+    pub fn get<P: PixelKind>(&self, spec: impl Into<MatSpec<P>>) -> Result<GpuMat<P>> {
+        self.stream.zeros(spec)
+    }
+
+    /// Turns the pool on or off. Turning it off frees what it holds.
+    #[doc(alias = "setBufferPoolUsage")]
+    pub fn set_enabled(&self, enabled: bool) {
+        self.stream.cache().configure(|limits| limits.enabled = enabled);
+    }
+
+    /// Keeps at most `bytes` bytes in `buffers` buffers, and frees the longest unused beyond that.
+    /// This does not limit the matrices that are in use.
+    #[doc(alias = "setBufferPoolConfig")]
+    pub fn set_limits(&self, bytes: usize, buffers: usize) {
+        self.stream.cache().configure(|limits| (limits.bytes, limits.buffers) = (bytes, buffers));
+    }
+
+    /// What it holds and has done.
+    pub fn stats(&self) -> PoolStats {
+        self.stream.cache().stats()
+    }
+
+    /// Frees what it holds, without waiting. [`Device::trim`](crate::Device::trim) then gives the
+    /// memory back to the system.
+    pub fn trim(&self) {
+        self.stream.cache().clear();
+    }
+}
+
+impl fmt::Debug for BufferPool {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("BufferPool").field(&self.stats()).finish()
+    }
+}

@@ -1,0 +1,237 @@
+//! Making N-dimensional matrices, and the element-wise operations on them.
+//!
+//! Each operation cuts its operands into matching planes, and runs its 2-D form on those.
+
+use super::layout::{LayoutND, planes};
+use super::{GpuMatND, MatND, MatViewMutND, MatViewND};
+use crate::ops::{AnyOperand, Binary, MAX, MIN};
+use crate::storage::{Owned, Storage, StorageMut};
+use crate::{Depth, Destination, Pixel, PixelKind, PixelType, Result, Scalar, Scale, Stream};
+
+/// The second operand for an N-dimensional matrix of `P`: a reference to one of the same shape and
+/// type, or anything that converts into a [`Scalar`].
+pub trait OperandND<P>: private::Sealed {}
+
+impl<S: Storage, P> OperandND<P> for &MatND<S, P> {}
+impl<P, T: Into<Scalar> + Copy> OperandND<P> for T {}
+
+mod private {
+    use super::{MatND, MatViewND, Scalar, Storage};
+
+    #[derive(Debug)]
+    pub enum Second<'a> {
+        Matrix(MatViewND<'a>),
+        Scalar(Scalar),
+    }
+
+    pub trait Sealed {
+        fn second(&self) -> Second<'_>;
+    }
+
+    impl<S: Storage, P> Sealed for &MatND<S, P> {
+        fn second(&self) -> Second<'_> {
+            Second::Matrix(self.view().into_dyn())
+        }
+    }
+
+    impl<T: Into<Scalar> + Copy> Sealed for T {
+        fn second(&self) -> Second<'_> {
+            Second::Scalar((*self).into())
+        }
+    }
+}
+
+/// The three forms of a function of two operands.
+macro_rules! binary {
+    ($function:ident: $new:ident, $into:ident, $assign:ident, $flat:literal) => {
+        #[doc = concat!("As [`", $flat, "`](Self::", $flat, "), in N dimensions.")]
+        pub fn $new<P: PixelKind>(
+            &self,
+            a: &MatND<impl Storage, P>,
+            b: impl OperandND<P>,
+        ) -> Result<GpuMatND<P>> {
+            // SAFETY: the operation writes every pixel and reads none of them.
+            let mut to = unsafe { self.uninitialised_nd(a.shape(), a.pixel_type()) }?;
+            self.$into(a, b, &mut to).map(|()| to)
+        }
+
+        #[doc = concat!("As [`", $flat, "_into`](Self::", $flat, "_into), in N dimensions.")]
+        pub fn $into<P: PixelKind>(
+            &self,
+            a: &MatND<impl Storage, P>,
+            b: impl OperandND<P>,
+            to: &mut MatND<impl StorageMut, P>,
+        ) -> Result<()> {
+            self.binary_nd(
+                $function,
+                Some(a.view().into_dyn()),
+                b.second(),
+                to.view_mut().into_dyn(),
+            )
+        }
+
+        #[doc = concat!("As [`", $flat, "_assign`](Self::", $flat, "_assign), in N dimensions.")]
+        pub fn $assign<P: PixelKind>(
+            &self,
+            a: &mut MatND<impl StorageMut, P>,
+            b: impl OperandND<P>,
+        ) -> Result<()> {
+            self.binary_nd($function, None, b.second(), a.view_mut().into_dyn())
+        }
+    };
+}
+
+/// # N dimensions
+///
+/// An operation is one launch if its operands are continuous or sliced in one dimension. Otherwise
+/// it is one for each plane.
+impl Stream {
+    /// A continuous matrix of zeros.
+    pub fn zeros_nd<P: Pixel>(&self, shape: &[usize]) -> Result<GpuMatND<P>> {
+        Ok(self.zeros_nd_dyn(shape, P::TYPE)?.into_typed()?)
+    }
+
+    /// As [`zeros_nd`](Self::zeros_nd), for a pixel type that is known only at run time.
+    pub fn zeros_nd_dyn(&self, shape: &[usize], pixel: impl Into<PixelType>) -> Result<GpuMatND> {
+        let layout = LayoutND::new(shape, None, pixel.into())?;
+        Ok(MatND::new(Owned::of(self.zeroed(self.allocate(layout.span(), None)?)?), layout))
+    }
+
+    /// Makes `matrix` continuous and of `shape`, in its own memory if that is of the right size.
+    /// The pixels are then whatever that held, and otherwise zeros.
+    pub fn create_nd<P>(&self, matrix: &mut GpuMatND<P>, shape: &[usize]) -> Result<()> {
+        let layout = LayoutND::new(shape, None, matrix.pixel_type())?;
+        if matrix.device() != self.device()
+            || !matrix.is_continuous()
+            || matrix.len() != layout.len()
+        {
+            matrix.storage = self.zeros_nd_dyn(shape, layout.pixel)?.storage;
+        }
+        matrix.layout = layout;
+        Ok(())
+    }
+
+    /// As [`wrap`](Self::wrap), in N dimensions. `steps` has the bytes from one index to the next
+    /// in each dimension but the last, and is `None` for packed pixels.
+    ///
+    /// # Safety
+    /// As for [`wrap`](Self::wrap).
+    pub unsafe fn wrap_nd(
+        &self,
+        start: *mut u8,
+        shape: &[usize],
+        steps: Option<&[usize]>,
+        pixel: impl Into<PixelType>,
+    ) -> Result<GpuMatND> {
+        let layout = LayoutND::new(shape, steps, pixel.into())?;
+        Ok(MatND::new(Owned::of(self.foreign_block(start, layout.span(), layout.pixel)?), layout))
+    }
+
+    /// As [`fill`](Self::fill), in N dimensions.
+    pub fn fill_nd<P>(
+        &self,
+        to: &mut MatND<impl StorageMut, P>,
+        value: impl Into<Scalar>,
+    ) -> Result<()> {
+        let (layout, value) = (to.layout.clone(), value.into());
+        planes([&layout]).try_for_each(|[part]| self.fill(to.part_mut(part), value))
+    }
+
+    /// A new continuous matrix with the same bits.
+    #[doc(alias = "clone")]
+    pub fn copy_nd<P>(&self, from: &MatND<impl Storage, P>) -> Result<GpuMatND<P>> {
+        self.convert_to_new_nd(from.view().into_dyn(), from.pixel_type(), Scale::NONE)
+    }
+
+    /// As [`convert`](Self::convert), in N dimensions.
+    pub fn convert_nd<Q: Pixel>(
+        &self,
+        from: &MatND<impl Storage, impl PixelKind>,
+        scale: Scale,
+    ) -> Result<GpuMatND<Q>> {
+        self.convert_to_new_nd(from.view().into_dyn(), Q::TYPE, scale)
+    }
+
+    /// As [`convert_dyn`](Self::convert_dyn), in N dimensions.
+    pub fn convert_nd_dyn<P>(
+        &self,
+        from: &MatND<impl Storage, P>,
+        depth: Depth,
+        scale: Scale,
+    ) -> Result<GpuMatND> {
+        self.convert_to_new_nd(
+            from.view().into_dyn(),
+            PixelType::new(depth, from.pixel_type().channels())?,
+            scale,
+        )
+    }
+
+    /// As [`convert_into`](Self::convert_into), in N dimensions. With one depth and
+    /// [`Scale::NONE`], it copies the bits.
+    pub fn convert_nd_into<P, Q>(
+        &self,
+        from: &MatND<impl Storage, P>,
+        scale: Scale,
+        to: &mut MatND<impl StorageMut, Q>,
+    ) -> Result<()> {
+        let layout = to.layout.clone();
+        layout.require_shape(from.shape(), "destination")?;
+        planes([&from.layout, &layout]).try_for_each(|[source, target]| {
+            self.convert_into(from.part(source), scale, to.part_mut(target))
+        })
+    }
+
+    binary!(MIN: min_nd, min_nd_into, min_nd_assign, "min");
+    binary!(MAX: max_nd, max_nd_into, max_nd_assign, "max");
+
+    /// A continuous matrix with any bytes in it. `pixel` must be what `P` proves.
+    ///
+    /// # Safety
+    /// Every pixel must be written before any is read, or the matrix dropped.
+    pub(super) unsafe fn uninitialised_nd<P>(
+        &self,
+        shape: &[usize],
+        pixel: PixelType,
+    ) -> Result<GpuMatND<P>> {
+        let layout = LayoutND::new(shape, None, pixel)?;
+        Ok(MatND::new(Owned::of(self.allocate(layout.span(), None)?), layout))
+    }
+
+    fn convert_to_new_nd<Q>(
+        &self,
+        from: MatViewND<'_>,
+        pixel: PixelType,
+        scale: Scale,
+    ) -> Result<GpuMatND<Q>> {
+        // SAFETY: a conversion writes every pixel and reads none of them.
+        let mut to = unsafe { self.uninitialised_nd(from.shape(), pixel) }?;
+        self.convert_nd_into(&from, scale, &mut to).map(|()| to)
+    }
+
+    /// Without `a`, this works in place.
+    fn binary_nd(
+        &self,
+        function: Binary,
+        a: Option<MatViewND<'_>>,
+        b: private::Second<'_>,
+        mut to: MatViewMutND<'_>,
+    ) -> Result<()> {
+        let target = to.layout.clone();
+        let first = a.as_ref().map_or(&target, |a| &a.layout);
+        let second = if let private::Second::Matrix(b) = &b { &b.layout } else { first };
+        second.require_shape(&first.shape, "second operand")?;
+        target.require_shape(&first.shape, "destination")?;
+        planes([first, second, &target]).try_for_each(|[first, second, target]| {
+            let b = match &b {
+                private::Second::Matrix(b) => AnyOperand::Matrix(b.part(second)),
+                private::Second::Scalar(b) => AnyOperand::Scalar(*b),
+            };
+            function.apply(
+                self,
+                a.as_ref().map(|a| a.part(first)),
+                b,
+                to.part_mut(target).as_target(),
+            )
+        })
+    }
+}

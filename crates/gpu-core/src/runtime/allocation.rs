@@ -1,0 +1,123 @@
+//! Memory together with the record of its uses, and how it is given back.
+
+use std::any::Any;
+use std::ptr::NonNull;
+use std::sync::Arc;
+use std::{fmt, mem};
+
+use gpu_sys::callback::{release_later, release_outside};
+
+use super::{Access, Record};
+use crate::backend::HostMemory;
+use crate::{Allocator, Device, DeviceId, Error, Result, Stream, StreamRef};
+
+/// What kernels and the library's own types need of an allocator's memory.
+const ALIGNMENT: usize = 16;
+
+/// A buffer of the user's that host memory lies in.
+pub(crate) type Lent = Box<dyn Any + Send + Sync>;
+
+#[derive(Default)]
+pub(super) enum Origin {
+    /// Somebody else's, or none at all.
+    #[default]
+    Foreign,
+    Device(Arc<dyn Allocator>),
+    /// In this order, so that a buffer is unregistered before it is freed.
+    Host(
+        #[expect(dead_code, reason = "dropping it releases it")] Box<dyn HostMemory>,
+        Option<Lent>,
+    ),
+}
+
+/// Memory that is freed after every use, without blocking. If that cannot be ordered, it leaks.
+pub(super) struct Allocation {
+    pub(super) start: NonNull<u8>,
+    pub(super) bytes: usize,
+    pub(super) device: Device,
+    pub(super) record: Record,
+    pub(super) origin: Origin,
+}
+
+// SAFETY: the pointer is followed only by work that borrows and the record put in order.
+unsafe impl Send for Allocation {}
+// SAFETY: as above.
+unsafe impl Sync for Allocation {}
+
+impl Allocation {
+    /// Memory that nothing has used yet.
+    pub(super) fn unused(
+        device: &Device,
+        start: NonNull<u8>,
+        bytes: usize,
+        origin: Origin,
+    ) -> Self {
+        Self { start, bytes, device: device.clone(), record: Record::default(), origin }
+    }
+
+    /// Uninitialised device memory. Running out is an error only once the caches are released.
+    pub(super) fn new(
+        stream: &Stream,
+        bytes: usize,
+        allocator: &Arc<dyn Allocator>,
+    ) -> Result<Self> {
+        let (device, timeline) = (stream.device(), stream.timeline());
+        let mut allocation = Self::unused(device, NonNull::dangling(), bytes, Origin::Foreign);
+        // Allocating counts as a write, as other streams must wait for it.
+        let attempt = || {
+            timeline.submit(&[(&allocation.record, Access::Write)], |_| {
+                allocator.allocate(bytes, StreamRef { device, timeline })
+            })
+        };
+        allocation.start = match attempt() {
+            Err(Error::OutOfMemory { .. }) => device.trim().and_then(|()| attempt()),
+            outcome => outcome,
+        }?;
+        allocation.origin = Origin::Device(allocator.clone());
+        if !allocation.start.addr().get().is_multiple_of(ALIGNMENT) {
+            return Err(Error::allocator(format!(
+                "its memory is not aligned to {ALIGNMENT} bytes"
+            )));
+        }
+        Ok(allocation)
+    }
+
+    fn wait(&self) -> Result<()> {
+        self.record.wait(Access::Write)
+    }
+
+    fn free(&self, allocator: &dyn Allocator) -> Result<()> {
+        let timeline = self.record.only_user().unwrap_or_else(|| self.device.reaper().clone());
+        let stream = StreamRef { device: &self.device, timeline: &timeline };
+        // SAFETY: the memory came from this allocator, and the stream now follows every use.
+        timeline.submit(&[(&self.record, Access::Write)], |_| unsafe {
+            allocator.free(self.start, self.bytes, stream)
+        })
+    }
+}
+
+impl Drop for Allocation {
+    fn drop(&mut self) {
+        let origin = mem::take(&mut self.origin);
+        if matches!(origin, Origin::Foreign) {
+            return;
+        }
+        let mut rest = Self::unused(&self.device, self.start, self.bytes, Origin::Foreign);
+        rest.record = mem::take(&mut self.record);
+        match origin {
+            Origin::Device(allocator) => release_outside(move || drop(rest.free(&*allocator))),
+            // The CPU has no work outstanding.
+            _ if self.device.id() == DeviceId::Cpu => {}
+            // The driver cannot free host memory in stream order, so another thread waits.
+            host => release_later(
+                move || if rest.wait().is_ok() { drop(host) } else { mem::forget(host) },
+            ),
+        }
+    }
+}
+
+impl fmt::Debug for Allocation {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} bytes on {}", self.bytes, self.device.id())
+    }
+}

@@ -1,0 +1,109 @@
+//! What concerns a device as a whole.
+
+use std::sync::Arc;
+
+use gpu_core::{Device, Error, EventOptions, HostMem, HostMemKind, Plain, Scale, Size};
+
+use crate::support::counting::Counting;
+use crate::support::{device, download, gpu_stream, range, stream};
+use crate::turn;
+
+const SIZE: Size = Size::new(640, 480);
+
+#[test]
+fn a_warm_loop_allocates_nothing() {
+    let _turn = turn();
+    let stream = stream();
+    let image = stream.filled::<[u8; 3]>(SIZE, [1, 2, 3]).unwrap();
+    let round = || {
+        let [red, _, blue] = stream.split(&image).unwrap();
+        let scaled =
+            stream.convert::<f32>(&stream.max(&red, &blue).unwrap(), Scale::new(0.5, 0.0)).unwrap();
+        drop(stream.min_max(&red).unwrap());
+        assert_eq!(
+            stream.min_max_loc(scaled.masked(&blue)).unwrap().wait().unwrap().unwrap().max,
+            1.5
+        );
+    };
+    let counts = || {
+        stream.device().memory().map(|now| (now.device_allocations, now.host_allocations)).unwrap()
+    };
+    let cold = counts();
+    round();
+    let warm = counts();
+    (0..if stream.as_raw().is_some() { 1000 } else { 50 }).for_each(|_| round());
+    assert!(cold.0 < warm.0);
+    assert_eq!(counts(), warm);
+}
+
+#[test]
+fn running_out_of_memory_releases_the_caches_and_changes_nothing_else() {
+    let _turn = turn();
+    let (stream, other) = (stream(), stream());
+    let kept = stream.filled::<u8>(SIZE, 4).unwrap();
+    drop(other.zeros::<u8>(SIZE).unwrap());
+    assert_eq!(other.pool().stats().buffers, 1);
+
+    let error = stream.zeros::<u8>(Size::new(1 << 30, 1 << 21)).unwrap_err();
+    assert!(
+        matches!(error, Error::OutOfMemory { requested, .. } if requested == 1 << 51),
+        "{error}"
+    );
+    assert!(cfg!(not(target_os = "linux")) || error.to_string().ends_with("are free"), "{error}");
+    assert_eq!(other.pool().stats().buffers, 0);
+    assert_eq!(range(&stream, &stream.max(&kept, 5).unwrap()), (5, 5));
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn memory_that_a_cache_holds_is_not_out_of_reach() {
+    let _turn = turn();
+    let (stream, other) = (gpu_stream(), gpu_stream());
+    stream.device().trim().unwrap();
+    let free = stream.device().memory().unwrap().free.unwrap();
+    let most = Size::new(1 << 20, (free >> 20) * 6 / 10);
+    other.pool().set_limits(usize::MAX, 1);
+    drop(other.zeros::<u8>(most).unwrap());
+    assert!(other.pool().stats().bytes > free / 2);
+    assert_eq!(
+        range(&stream, &stream.with_allocator(Some(Arc::new(Plain))).filled(most, 3).unwrap()),
+        (3, 3)
+    );
+    assert!(stream.device().memory().unwrap().free.unwrap() > free * 9 / 10);
+}
+
+#[test]
+fn the_default_allocator_serves_streams_without_their_own() {
+    let _turn = turn();
+    let (device, counting) = (device(), Counting::around(Arc::new(Plain)));
+    device.set_default_allocator(Some(counting.clone()));
+    let matrix = stream().zeros::<u8>(SIZE);
+    assert!(device.default_allocator().is_some());
+    device.set_default_allocator(None);
+    let _pooled = stream().zeros::<u8>(SIZE).unwrap();
+    assert_eq!(counting.live(), 1);
+    drop(matrix);
+    assert_eq!(counting.live(), 0);
+}
+
+#[test]
+fn a_reset_is_refused_while_anything_of_the_device_lives() {
+    let _turn = turn();
+    let id = device().id();
+    let survivors: [fn() -> Box<dyn std::any::Any>; 6] = [
+        || Box::new(device()),
+        || Box::new(stream()),
+        || Box::new(stream().zeros::<u8>(SIZE).unwrap()),
+        || Box::new(device().event(EventOptions::default()).unwrap()),
+        || Box::new(HostMem::<u8>::zeros(&device(), SIZE, HostMemKind::PageLocked).unwrap()),
+        || Box::new(stream().min_max(&stream().zeros::<u8>(SIZE).unwrap()).unwrap()),
+    ];
+    for survivor in survivors {
+        let _alive = survivor();
+        assert!(matches!(Device::reset(id), Err(Error::DeviceInUse { .. })));
+    }
+    Device::reset(id).unwrap();
+    assert_eq!(device().memory().unwrap().device_allocations, 0);
+    let stream = stream();
+    assert_eq!(download(&stream, &stream.filled::<u8>(Size::new(1, 1), 6).unwrap()), [6]);
+}

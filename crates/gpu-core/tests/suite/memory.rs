@@ -1,0 +1,110 @@
+//! Allocators, pools and untyped blocks.
+
+use std::ptr::NonNull;
+use std::sync::Arc;
+
+use gpu_core::{Allocator, Error, MatSpec, Plain, Result, Size, StreamOrdered, StreamRef};
+use rstest::rstest;
+
+use crate::support::counting::Counting;
+use crate::support::{assert_refused, download, stream};
+
+const SIZE: Size = Size::new(64, 64);
+
+#[rstest]
+#[case(Arc::new(StreamOrdered))]
+#[case(Arc::new(Plain))]
+fn an_allocator_serves_matrices_that_outlive_their_stream(#[case] inner: Arc<dyn Allocator>) {
+    let counting = Counting::around(inner);
+    let (first, second) = (stream().with_allocator(Some(counting.clone())), stream());
+    let matrices: Vec<_> = (1..50)
+        .map(|side| first.filled::<f64>(Size::new(side, side), side as f64).unwrap())
+        .collect();
+    assert_eq!((counting.live(), first.pool().stats().misses), (49, 0));
+    drop(first);
+    for matrix in matrices {
+        assert_eq!(download(&second, &matrix), vec![matrix.rows() as f64; matrix.rows().pow(2)]);
+    }
+    assert_eq!(counting.live(), 0);
+}
+
+#[test]
+fn a_matrix_s_allocator_comes_before_its_stream_s() {
+    let [of_matrix, of_stream] = [(); 2].map(|()| Counting::around(Arc::new(StreamOrdered)));
+    let stream = stream().with_allocator(Some(of_stream.clone()));
+    let _matrix = stream.zeros(MatSpec::<u8>::new(SIZE).allocator(of_matrix.clone())).unwrap();
+    assert_eq!((of_matrix.live(), of_stream.live()), (1, 0));
+    assert!(stream.allocator().is_some() && stream.with_allocator(None).allocator().is_none());
+}
+
+/// Fails, or gives an odd address.
+struct Faulty(bool);
+
+// SAFETY: the library refuses the odd address before it uses it.
+unsafe impl Allocator for Faulty {
+    fn allocate(&self, _: usize, _: StreamRef<'_>) -> Result<NonNull<u8>> {
+        if self.0 { Ok(NonNull::dangling()) } else { Err(Error::allocator("the arena is closed")) }
+    }
+
+    unsafe fn free(&self, _: NonNull<u8>, _: usize, _: StreamRef<'_>) -> Result<()> {
+        Ok(())
+    }
+}
+
+#[test]
+fn an_allocator_s_failure_is_reported() {
+    let zeros = |allocator| stream().with_allocator(Some(Arc::new(allocator))).zeros::<u8>(SIZE);
+    assert_refused(zeros(Faulty(false)), "the allocator failed: the arena is closed");
+    assert_refused(zeros(Faulty(true)), "not aligned to 16 bytes");
+}
+
+#[test]
+fn pool_buffers_are_dropped_in_any_order_and_outlive_the_pool() {
+    let first = stream();
+    let pool = first.pool();
+    let (a, mut b) = (pool.get::<u8>(SIZE).unwrap(), pool.get::<u8>(SIZE).unwrap());
+    first.fill(&mut b, 2).unwrap();
+    let address = a.as_ptr();
+    drop(a);
+    let mut c = pool.get::<u8>(SIZE).unwrap();
+    first.fill(&mut c, 3).unwrap();
+    assert_eq!((c.as_ptr(), pool.stats().hits, pool.stats().misses), (address, 1, 2));
+    drop((pool, first));
+    assert_eq!(download(&stream(), &b), [2; 64 * 64]);
+}
+
+#[test]
+fn a_pool_keeps_within_its_limits() {
+    let pool = stream().pool();
+    let cycle = || {
+        drop([(); 4].map(|()| pool.get::<u8>(SIZE).unwrap()));
+        (pool.stats().buffers, pool.stats().bytes)
+    };
+    assert_eq!(cycle(), (4, 4 * 4096));
+    pool.set_limits(1 << 20, 3);
+    assert_eq!(cycle(), (3, 3 * 4096));
+    pool.set_limits(10_000, 3);
+    assert_eq!(cycle(), (2, 2 * 4096));
+    pool.set_enabled(false);
+    assert_eq!(cycle(), (0, 0));
+    pool.set_enabled(true);
+    assert_eq!(cycle(), (2, 2 * 4096));
+    pool.trim();
+    assert_eq!(pool.stats().bytes, 0);
+}
+
+#[test]
+fn a_block_takes_any_shape_and_is_written_only_when_unshared() {
+    let stream = stream();
+    let mut data = stream.zeroed_data(12).unwrap();
+    stream.fill(data.view_mut::<u16>(4, Size::new(1, 2)).unwrap(), 0x0101).unwrap();
+    let shared = data.clone();
+    assert_eq!((shared.len(), shared.as_ptr()), (12, data.as_ptr()));
+    assert_eq!(
+        download(&stream, shared.view::<i32>(0, Size::new(3, 1)).unwrap()),
+        [0, 0x0101_0101, 0]
+    );
+    assert_refused(data.view_mut::<u8>(0, Size::new(1, 1)), "the block is shared");
+    assert_refused(data.view::<i32>(4, Size::new(3, 1)), "takes 12 bytes, but the buffer has 8");
+    assert_refused(data.view::<i32>(2, Size::new(1, 1)), "not whole elements");
+}
