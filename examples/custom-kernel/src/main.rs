@@ -35,32 +35,41 @@ fn race_the_built_in_min(stream: &Stream) -> Result<()> {
         fastrand::fill(&mut pixels);
         Ok(stream.upload(&HostMat::new(size, pixels)?)?)
     };
-    let (a, b, mut ours, mut theirs) = (random()?, random()?, random()?, random()?);
+    let (a, b, mut to) = (random()?, random()?, random()?);
 
     for (layout, [left_a, left_b, left_to]) in [("whole", [0; 3]), ("views", [1, 7, 3])] {
         let from = |left| Rect::new(left, 0, side - left_b, side);
-        let (a, b) = (a.roi(from(left_a))?, b.roi(from(left_b))?);
-        let custom =
-            time(stream, || stream.transform_into(&MIN, (a, b), ours.roi_mut(from(left_to))?))?;
-        let built_in = time(stream, || stream.min_into(a, b, theirs.roi_mut(from(left_to))?))?;
-        ensure!(stream.download(&ours)?.as_slice() == stream.download(&theirs)?.as_slice());
+        let (a, b, mut to) =
+            (a.roi(from(left_a))?, b.roi(from(left_b))?, to.roi_mut(from(left_to))?);
+        stream.transform_into(&MIN, (a, b), &mut to)?;
+        ensure!(
+            stream.download(&to)?.as_slice() == stream.download(&stream.min(a, b)?)?.as_slice()
+        );
+
+        // In turns and on the same memory, so that neither has an advantage.
+        let (mut custom, mut built_in) = ([Duration::ZERO; 7], [Duration::ZERO; 7]);
+        for round in 0..7 {
+            custom[round] = time(stream, || stream.transform_into(&MIN, (a, b), &mut to))?;
+            built_in[round] = time(stream, || stream.min_into(a, b, &mut to))?;
+        }
+        let (custom, built_in) = (median(custom), median(built_in));
         println!("min of {size} u8, {layout}: {custom:.1?} as u8::min, {built_in:.1?} built in");
     }
     Ok(())
 }
 
-/// The median time of a call, over 7 batches of 20.
+/// The time of a call, in a batch of 20.
 fn time(stream: &Stream, mut call: impl FnMut() -> gpu_core::Result<()>) -> Result<Duration> {
     let event = || stream.device().event(EventOptions::default());
     let (mut start, mut end) = (event()?, event()?);
-    let mut times = [Duration::ZERO; 7];
-    for time in &mut times {
-        call()?;
-        start.record(stream)?;
-        (0..20).try_for_each(|_| call())?;
-        end.record(stream)?;
-        *time = end.elapsed_since(&start)? / 20;
-    }
+    call()?;
+    start.record(stream)?;
+    (0..20).try_for_each(|_| call())?;
+    end.record(stream)?;
+    Ok(end.elapsed_since(&start)? / 20)
+}
+
+fn median(mut times: [Duration; 7]) -> Duration {
     times.sort();
-    Ok(times[3])
+    times[3]
 }

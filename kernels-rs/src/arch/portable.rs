@@ -134,6 +134,10 @@ pub(crate) unsafe fn store_words(to: *mut u32, words: usize, chunk: [u32; 4]) {
     unsafe { to.copy_from_nonoverlapping(chunk.as_ptr(), words) };
 }
 
+/// Asks for memory to be brought into the cache. A CPU does so by itself.
+#[inline(always)]
+pub(crate) fn prefetch(_: *const u8) {}
+
 /// Writes a word that the host may be polling.
 #[inline(always)]
 pub(crate) unsafe fn publish(to: *mut u64, value: u64) {

@@ -130,6 +130,12 @@ pub(crate) unsafe fn store_words(to: *mut u32, words: usize, [a, b, c, d]: [u32;
 }
 
 #[inline(always)]
+pub(crate) fn prefetch(address: *const u8) {
+    // SAFETY: a prefetch has no effect but on the cache, and cannot fault.
+    unsafe { asm!("prefetch.global.L2 [{}];", in(reg64) address, options(readonly, nostack)) }
+}
+
+#[inline(always)]
 pub(crate) unsafe fn publish(to: *mut u64, value: u64) {
     // SAFETY: the caller vouches for an aligned word that others only access atomically.
     unsafe { asm!("st.relaxed.sys.global.b64 [{}], {};", in(reg64) to, in(reg64) value) }

@@ -54,6 +54,7 @@ impl<F: Function, const WORDS: usize, const MASKED: bool> Transform
     type Params = [u64; WORDS];
     type Item = F::Outcome;
     const LANES: usize = lanes::<F>(OutputsOf::<F>::LANES);
+    const LOOKS_AHEAD: bool = true;
 
     #[inline(always)]
     fn source(job: &Job, words: &[u64; WORDS]) -> impl Source<Item = F::Outcome> {

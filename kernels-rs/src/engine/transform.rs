@@ -12,6 +12,9 @@ pub trait Transform {
     type Item: Copy;
     /// Items in a packet.
     const LANES: usize;
+    /// Whether a thread asks the cache for its second packet before it starts on its first. That
+    /// keeps the memory busy when a kernel has too many registers for all threads to be resident.
+    const LOOKS_AHEAD: bool = false;
 
     /// What to read.
     fn source(job: &Job, params: &Self::Params) -> impl Source<Item = Self::Item>;
@@ -77,6 +80,11 @@ pub(super) unsafe fn transform_span<T: Transform, const LANES: usize>(
     span: Span,
 ) {
     let mut pipe = Pipe { source: T::source(job, params), sink: T::sink(job) };
+    let second = span.slots.start + span.slots.step;
+    if T::LOOKS_AHEAD && second < job.walk.packets {
+        let y = span.rows.start;
+        pipe.source.prefetch(Position { x: job.walk.head(y) + second * LANES, y });
+    }
     // SAFETY: the caller vouches for the job and the span.
     unsafe { job.walk.visit::<LANES>(span, &mut pipe) }
 }

@@ -9,7 +9,8 @@ use super::extrema::{Locations, locations};
 use super::launch::{Items, Operands};
 use crate::mat::Layout;
 use crate::{
-    Destinations, Error, GpuMat, Input, Masked, MatView, Pending, Pixel, Result, Size, Stream,
+    Destinations, Error, GpuMat, Input, Masked, MatView, Pending, Pixel, Policy, Result, Size,
+    Stream,
 };
 
 /// A launch's arguments, sorted by where the kernel finds them.
@@ -230,7 +231,13 @@ impl Stream {
     ) -> Result<()> {
         let entry;
         (entry, bound.words[0]) = kernel.entry(bound.mask.is_some());
+        // These kernels look ahead to a thread's second packet.
+        let packets_per_thread =
+            self.policy().packets_per_thread.or((!bound.inputs.is_empty()).then_some(2));
+        let policy = Policy { packets_per_thread, ..self.policy() };
         // SAFETY: the caller's promise is the same, and the words are as many as any kernel takes.
-        unsafe { self.run_entry(entry, bound.words.as_ptr().cast(), bound.operands(outputs)) }
+        unsafe {
+            self.run_entry(entry, bound.words.as_ptr().cast(), bound.operands(outputs), policy)
+        }
     }
 }

@@ -10,7 +10,7 @@ use crate::backend::{Launch, Shape};
 use crate::plan::grid::Traffic;
 use crate::plan::{self, Role, Rows};
 use crate::runtime::{Access, Receipt, Record};
-use crate::{Depth, MatView, PixelType, Result, Size, Stream};
+use crate::{Depth, MatView, PixelType, Policy, Result, Size, Stream};
 
 /// The most matrices in a launch, tables aside: inputs, outputs and a mask.
 const MAX_MATRICES: usize = 2 * MAX_OPERANDS + 1;
@@ -176,7 +176,9 @@ impl Stream {
         operands: Operands<'_>,
     ) -> Result<()> {
         // SAFETY: the caller vouches for the operands, and the kernel's type for `params`.
-        unsafe { self.run_entry(kernel.entry(), ptr::from_ref(params).cast(), operands) }
+        unsafe {
+            self.run_entry(kernel.entry(), ptr::from_ref(params).cast(), operands, self.policy())
+        }
     }
 
     /// As [`run`](Self::run), where the caller vouches for the parameters too.
@@ -185,6 +187,7 @@ impl Stream {
         entry: &'static Entry,
         params: *const (),
         operands: Operands<'_>,
+        policy: Policy,
     ) -> Result<()> {
         if !operands.check(self)? {
             return Ok(());
@@ -193,7 +196,7 @@ impl Stream {
         let shape = Shape::Transform {
             slots: job.walk.slots,
             traffic: operands.traffic(entry.lanes),
-            policy: self.policy(),
+            policy,
         };
         // SAFETY: the caller's promise is the same.
         unsafe {
