@@ -14,7 +14,7 @@ impl<P> PtrStep<P> {
     /// The address of the pixel in column `x` of row `y`. Nothing checks that there is one.
     #[inline(always)]
     pub fn at(self, x: usize, y: usize) -> *mut P {
-        self.data.wrapping_byte_add(y * self.step).wrapping_add(x)
+        self.data.wrapping_byte_add(y.wrapping_mul(self.step)).wrapping_add(x)
     }
 }
 

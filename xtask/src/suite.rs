@@ -5,6 +5,15 @@ use gpu_build::Target;
 
 use crate::cargo::{Cargo, output_of, succeed};
 
+/// The memory that the tests of huge matrices take when they all run at once.
+const LARGE_TESTS_MIB: u64 = 24_000;
+
+struct Gpu {
+    name: String,
+    capability: u32,
+    memory_mib: u64,
+}
+
 pub(crate) fn test(filter: Option<&str>) -> Result<()> {
     let cargo = Cargo::for_this_machine()?;
     let tests = |device| {
@@ -14,36 +23,59 @@ pub(crate) fn test(filter: Option<&str>) -> Result<()> {
     };
     succeed(&mut tests("cpu"))?;
 
-    let Some((gpu, capability)) = usable_gpu(&cargo)? else {
+    let Some(gpu) = usable_gpu(&cargo)? else {
         println!("Tested on the CPU back end. There is no usable GPU, so its tests did not run.");
         return Ok(());
     };
+    // The tests that need a GPU are among the ignored ones.
+    let mut selection = vec!["--include-ignored", "--skip=with_rust_src"];
+    if gpu.memory_mib < LARGE_TESTS_MIB {
+        println!(
+            "The GPU has under {LARGE_TESTS_MIB} MiB, so the tests of huge matrices will not run."
+        );
+        selection.push("--skip=large::");
+    }
     let mut builds = Vec::new();
-    for target in Target::ALL.iter().filter(|target| target.capability() <= capability) {
+    for target in Target::ALL.iter().filter(|target| target.capability() <= gpu.capability) {
         let build = format!("sm_{}", target.capability());
-        // The tests that need a GPU are the ignored ones.
-        succeed(tests("cuda").env("GPUMAT_PTX", &build).arg("--include-ignored"))?;
+        succeed(tests("cuda").env("GPUMAT_PTX", &build).args(&selection))?;
         builds.push(build);
     }
-    println!("Tested on the CPU back end, and on {gpu} with the PTX for {}.", builds.join(" and "));
+    println!(
+        "Tested on the CPU back end, and on {} with the PTX for {}.",
+        gpu.name,
+        builds.join(" and ")
+    );
     Ok(())
 }
 
-/// The name and compute capability of the GPU that gpumat picks. A driver alone proves nothing:
-/// it may be a stub, or have no device.
-fn usable_gpu(cargo: &Cargo) -> Result<Option<(String, u32)>> {
+/// The GPU that gpumat picks. A driver alone proves nothing: it may be a stub, or have no device.
+fn usable_gpu(cargo: &Cargo) -> Result<Option<Gpu>> {
     if !cargo.has_cuda() {
         return Ok(None);
     }
-    let info =
-        output_of(cargo.command(&["run", "--quiet", "--bin", "gpumat"]).args(["--", "info"]))?;
-    let field = |name| info.lines().find_map(|line| line.trim().strip_prefix(name)).map(str::trim);
-    let Some(gpu) = field("device:").filter(|device| device.starts_with("cuda")) else {
-        return Ok(None);
+    let mut gpumat = cargo.command(&["run", "--quiet", "--bin", "gpumat"]);
+    read_info(&output_of(gpumat.args(["--", "info"]))?)
+}
+
+/// The newest PTX build that runs there stands for the GPU's capability, as a driver may be too
+/// old for its GPU's.
+fn read_info(info: &str) -> Result<Option<Gpu>> {
+    let field = |name: &str| {
+        let value = info.lines().find_map(|line| line.strip_prefix(name));
+        value.with_context(|| format!("gpumat info printed no `{name}`"))
     };
-    let capability =
-        field("compute capability:").context("gpumat info gave no compute capability")?;
-    Ok(Some((gpu.to_owned(), capability.replace('.', "").parse()?)))
+    let name = field("device: ")?;
+    if !name.starts_with("cuda") {
+        return Ok(None);
+    }
+    let (capability, memory) =
+        (field("kernels: sm_")?, field("memory: ")?.trim_end_matches(" MiB"));
+    Ok(Some(Gpu {
+        name: name.to_owned(),
+        capability: capability.parse()?,
+        memory_mib: memory.parse()?,
+    }))
 }
 
 pub(crate) fn bench(filter: Option<&str>) -> Result<()> {
@@ -55,4 +87,20 @@ pub(crate) fn bench(filter: Option<&str>) -> Result<()> {
             .arg("--")
             .args(filter),
     )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_gpu_that_gpumat_chose_counts() {
+        assert!(read_info("device: cpu (2 threads)\nmemory: 24000 MiB").unwrap().is_none());
+        let info = "device: cuda:0 (NVIDIA H200)\nmemory: 143155 MiB\n  memory_pools: true\nkernels: sm_90";
+        let gpu = read_info(info).unwrap().unwrap();
+        assert_eq!(
+            (&*gpu.name, gpu.capability, gpu.memory_mib),
+            ("cuda:0 (NVIDIA H200)", 90, 143_155)
+        );
+    }
 }

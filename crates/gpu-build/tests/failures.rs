@@ -20,7 +20,7 @@ fn failure(name: &str, source: &str) -> String {
 
 #[test]
 #[ignore = "needs rust-src"]
-fn a_compile_error_comes_with_the_compiler_s_log() {
+fn with_rust_src_a_compile_error_comes_with_the_log() {
     let error = failure("mistyped", "pub fn half(x: u8) -> u8 { x / 2.0 }");
     assert!(
         error.contains("does not compile for the GPU") && error.contains("cannot divide `u8`"),
@@ -30,7 +30,7 @@ fn a_compile_error_comes_with_the_compiler_s_log() {
 
 #[test]
 #[ignore = "needs rust-src"]
-fn a_function_that_the_gpu_lacks_is_named() {
+fn with_rust_src_a_function_that_the_gpu_lacks_is_named() {
     let source = r#"unsafe extern "C" { fn sinf(x: f32) -> f32; }
         #[unsafe(no_mangle)]
         pub unsafe extern "ptx-kernel" fn wave(x: *mut f32) { unsafe { *x = sinf(*x) } }"#;

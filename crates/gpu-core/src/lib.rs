@@ -61,7 +61,8 @@ pub use policy::Policy;
 pub use scalar::Scalar;
 pub use stream::Stream;
 
-// The README's examples are tests.
+// The examples of the README and the guide are tests.
 #[cfg(doctest)]
 #[doc = include_str!("../../../README.md")]
-struct Readme;
+#[doc = include_str!("../../../docs/guide.md")]
+struct Manual;

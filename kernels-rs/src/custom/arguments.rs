@@ -148,7 +148,7 @@ impl Argument for Point {
     }
 }
 
-impl<T: ?Sized> private::Sealed for &T {}
+impl<T: Pod> private::Sealed for &T {}
 
 impl<T: Pod> Argument for &T {
     type Kind = kind::Parameter<T>;
@@ -170,6 +170,8 @@ impl<T: Pod> Argument for &T {
         Repeat(unsafe { &*words.as_ptr().cast() })
     }
 }
+
+impl<P: Pixel> private::Sealed for &[P] {}
 
 impl<P: Pixel> Argument for &[P] {
     type Kind = kind::Table<P>;

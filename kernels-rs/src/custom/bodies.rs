@@ -28,13 +28,14 @@ pub(super) const fn fingerprint_of<F: Function>() -> u64 {
     mix(mix(F::SIGNATURE.fingerprint, OutputsOf::<F>::FINGERPRINT), F::Outcome::IS_PARTIAL as u64)
 }
 
+/// `words` must have been packed for the signature that their first word names.
 #[inline(always)]
-fn results<'a, F: Function>(
+unsafe fn results<'a, F: Function>(
     job: &Job,
     words: &'a [u64],
 ) -> impl Source<Item = F::Outcome> + use<'a, F> {
     assert!(words[0] == const { fingerprint_of::<F>() });
-    // SAFETY: whoever launches the kernel packs the words, for the signature just checked.
+    // SAFETY: the caller vouches for the words, and their signature was just checked.
     unsafe { F::source(Binder { inputs: job.inputs, words: &words[1..] }) }
 }
 
@@ -57,8 +58,9 @@ impl<F: Function, const WORDS: usize, const MASKED: bool> Transform
     const LOOKS_AHEAD: bool = true;
 
     #[inline(always)]
-    fn source(job: &Job, words: &[u64; WORDS]) -> impl Source<Item = F::Outcome> {
-        results::<F>(job, words)
+    unsafe fn source(job: &Job, words: &[u64; WORDS]) -> impl Source<Item = F::Outcome> {
+        // SAFETY: the caller vouches for the parameters.
+        unsafe { results::<F>(job, words) }
     }
 
     #[inline(always)]
@@ -137,9 +139,11 @@ where
     const LANES: usize = lanes::<F>(16);
 
     #[inline(always)]
-    fn reduction(job: &Job, words: &[u64; WORDS], _: usize, _: usize) -> impl Reduction {
+    unsafe fn reduction(job: &Job, words: &[u64; WORDS], _: usize, _: usize) -> impl Reduction {
         const { assert!(C <= 4, "min_max_loc of a function takes at most 4 channels") };
-        let computed = Computed::<_, MASKED>(results::<F>(job, words), Matrix::new(job.mask.plane));
+        // SAFETY: the caller vouches for the parameters.
+        let computed =
+            Computed::<_, MASKED>(unsafe { results::<F>(job, words) }, Matrix::new(job.mask.plane));
         Locate::<_, C>::new(job, computed)
     }
 }

@@ -22,9 +22,14 @@ macro_rules! handle {
 
         impl<Arguments, Outcome> $name<Arguments, Outcome> {
             /// # Safety
-            /// The entries must be `F`'s kernels of this kind, and `F` must take `Arguments`.
+            /// The entries must be `F`'s kernels of this kind.
             #[doc(hidden)]
-            pub const unsafe fn new<F: Function<Outcome = Outcome>>(entries: [Entry; 2]) -> Self {
+            pub const unsafe fn new<F: Function<Outcome = Outcome>>(entries: [Entry; 2]) -> Self
+            where
+                Arguments: super::Arguments,
+            {
+                // A macro spells the arguments twice, and the two could resolve differently.
+                assert!(Arguments::SIGNATURE.fingerprint == F::SIGNATURE.fingerprint);
                 Self { entries, fingerprint: fingerprint_of::<F>(), signature: PhantomData }
             }
 

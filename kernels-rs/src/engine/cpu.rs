@@ -54,9 +54,11 @@ pub unsafe fn run_reduce<R: Reduce, const LANES: usize>(
     params: &reduce::Params<R::Extra>,
 ) {
     for layer in 0..params.layers {
-        let reduction = R::reduction(job, &params.extra, layer, params.layers);
         // SAFETY: the caller's promise is the same.
-        unsafe { reduce_layer::<_, LANES>(&reduction, job, params, layer) }
+        unsafe {
+            let reduction = R::reduction(job, &params.extra, layer, params.layers);
+            reduce_layer::<_, LANES>(&reduction, job, params, layer);
+        }
     }
 }
 

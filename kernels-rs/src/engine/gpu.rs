@@ -71,9 +71,11 @@ pub unsafe fn run_reduce<R: Reduce, const LANES: usize>(
     params: &reduce::Params<R::Extra>,
 ) {
     let layer = arch::block_index()[2] as usize;
-    let reduction = R::reduction(job, &params.extra, layer, params.layers);
     // SAFETY: the caller's promise is the same.
-    unsafe { reduce_layer::<_, LANES>(&reduction, job, params, layer) }
+    unsafe {
+        let reduction = R::reduction(job, &params.extra, layer, params.layers);
+        reduce_layer::<_, LANES>(&reduction, job, params, layer);
+    }
 }
 
 /// What the threads of a block tell each other.

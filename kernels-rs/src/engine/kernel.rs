@@ -103,6 +103,10 @@ macro_rules! __kernel {
         use $crate::engine::{Entry, Job, Kernel};
 
         #[cfg(target_arch = "nvptx64")]
+        #[allow(
+            improper_ctypes_definitions,
+            reason = "both sides are Rust, and a launch passes bytes"
+        )]
         #[unsafe(export_name = $name)]
         unsafe extern "ptx-kernel" fn device(job: Job, params: $params) {
             // SAFETY: whoever launches an entry vouches for the job and the grid.

@@ -186,12 +186,11 @@ pub unsafe fn store<P: Pod, const N: usize>(to: *mut u8, items: [P; N]) {
         return unsafe { to.cast::<[P; N]>().write(items) };
     }
     #[cfg(target_arch = "nvptx64")]
-    // SAFETY: the caller vouches for the items, which are three aligned chunks.
-    if N > 1
-        && size_of_val(&items) == 3 * MAX_CHUNK
-        && unsafe { super::warp_store::try_store(to, from_words(|index| word_of(&items, index))) }
-    {
-        return;
+    if N > 1 && size_of_val(&items) == 3 * MAX_CHUNK {
+        // SAFETY: the caller vouches for the items, which are three aligned chunks.
+        if unsafe { super::warp_store::try_store(to, from_words(|index| word_of(&items, index))) } {
+            return;
+        }
     }
     let words = chunk / 4;
     for start in (0..size_of::<[P; N]>() / chunk).map(|index| index * words) {

@@ -51,7 +51,15 @@ pub trait Reduce {
     const LANES: usize;
 
     /// The work of one of the launch's `layers`.
-    fn reduction(job: &Job, extra: &Self::Extra, layer: usize, layers: usize) -> impl Reduction;
+    ///
+    /// # Safety
+    /// `extra` must be as the host packs it, since it may hold addresses.
+    unsafe fn reduction(
+        job: &Job,
+        extra: &Self::Extra,
+        layer: usize,
+        layers: usize,
+    ) -> impl Reduction;
 }
 
 /// A fold over a grid of items whose result does not depend on the order of merging.

@@ -17,7 +17,10 @@ pub trait Transform {
     const LOOKS_AHEAD: bool = false;
 
     /// What to read.
-    fn source(job: &Job, params: &Self::Params) -> impl Source<Item = Self::Item>;
+    ///
+    /// # Safety
+    /// `params` must be as the host packs them, since they may hold addresses.
+    unsafe fn source(job: &Job, params: &Self::Params) -> impl Source<Item = Self::Item>;
 
     /// Where to write it.
     fn sink(job: &Job) -> impl Sink<Item = Self::Item>;
@@ -48,7 +51,7 @@ macro_rules! from_producer {
             const LANES: usize = P::LANES;
 
             #[inline(always)]
-            fn source(job: &Job, params: &P::Params) -> impl Source<Item = P::Item> {
+            unsafe fn source(job: &Job, params: &P::Params) -> impl Source<Item = P::Item> {
                 P::source(job, params)
             }
 
@@ -72,14 +75,15 @@ from_producer! {
 /// Runs `T` over `span`.
 ///
 /// # Safety
-/// `job` must be valid for `T`, and no other thread may have any slot of `span`.
+/// `job` and `params` must be valid for `T`, and no other thread may have any slot of `span`.
 #[inline(always)]
 pub(super) unsafe fn transform_span<T: Transform, const LANES: usize>(
     job: &Job,
     params: &T::Params,
     span: Span,
 ) {
-    let mut pipe = Pipe { source: T::source(job, params), sink: T::sink(job) };
+    // SAFETY: the caller vouches for the parameters.
+    let mut pipe = Pipe { source: unsafe { T::source(job, params) }, sink: T::sink(job) };
     let second = span.slots.start + span.slots.step;
     if T::LOOKS_AHEAD && second < job.walk.packets {
         let y = span.rows.start;

@@ -104,7 +104,7 @@ impl<T: Pod, const C: usize> Transform for Split<T, C> {
     const LANES: usize = lanes_for(size_of::<T>());
 
     #[inline(always)]
-    fn source(job: &Job, (): &()) -> impl Source<Item = [T; C]> {
+    unsafe fn source(job: &Job, (): &()) -> impl Source<Item = [T; C]> {
         Matrix::new(job.inputs[0])
     }
 

@@ -35,7 +35,7 @@ impl<T: Element, const C: usize, const MASKED: bool> Reduce for Interleaved<T, C
     const LANES: usize = if C == 3 { lanes_for(size_of::<T>()) } else { 64 / size_of::<[T; C]>() };
 
     #[inline(always)]
-    fn reduction(job: &Job, (): &(), _: usize, _: usize) -> impl Reduction {
+    unsafe fn reduction(job: &Job, (): &(), _: usize, _: usize) -> impl Reduction {
         Locate::new(
             job,
             Stored::<_, MASKED>(Matrix::<[T; C]>::new(job.inputs[0]), Matrix::new(job.mask.plane)),
@@ -52,7 +52,7 @@ impl<T: Element, const MASKED: bool> Reduce for Layered<T, MASKED> {
     const LANES: usize = 4;
 
     #[inline(always)]
-    fn reduction(job: &Job, (): &(), channel: usize, channels: usize) -> impl Reduction {
+    unsafe fn reduction(job: &Job, (): &(), channel: usize, channels: usize) -> impl Reduction {
         let pixels = Channel::<[T; 1]>::new(job.inputs[0], channel, channels);
         Locate::new(job, Stored::<_, MASKED>(pixels, Matrix::new(job.mask.plane)))
     }

@@ -115,7 +115,7 @@ properties! {
     async_engine_count: u32 = [40] "asyncEngineCount" "Copies that can run beside kernels.";
     concurrent_kernels: bool = [31] "concurrentKernels" "Whether kernels can run side by side.";
     kernel_timeout: bool = [17] "kernelExecTimeoutEnabled" "Whether a long kernel is stopped.";
-    integrated: bool = [18] "isIntegrated" "Whether it shares the host's memory.";
+    integrated: bool = [18] "cudaDevAttrIntegrated" "Whether it shares the host's memory.";
     can_map_host_memory: bool = [19] "canMapHostMemory" "Whether kernels can access host memory.";
     unified_addressing: bool = [41] "unifiedAddressing" "Whether it shares the host's addresses.";
     memory_pools: bool = [115] "memoryPoolsSupported" "Whether it allocates in stream order.";

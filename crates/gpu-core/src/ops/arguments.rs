@@ -11,13 +11,18 @@ pub(super) type Views<'a> = SmallVec<[MatView<'a>; MAX_OPERANDS]>;
 
 mod private {
     pub trait Sealed {}
+
+    /// Apart from `Sealed`, because any type can get it by converting into a scalar.
+    pub trait MatrixOrScalar {}
 }
 
 impl<S, P> private::Sealed for Mat<S, P> {}
 impl<S, P> private::Sealed for &Mat<S, P> {}
 impl<S, P> private::Sealed for &mut Mat<S, P> {}
 impl<V, M> private::Sealed for Masked<V, M> {}
-impl<T: Into<Scalar>> private::Sealed for T {}
+impl<S, P> private::MatrixOrScalar for Mat<S, P> {}
+impl<S, P> private::MatrixOrScalar for &Mat<S, P> {}
+impl<T: Into<Scalar>> private::MatrixOrScalar for T {}
 
 /// A matrix to read: a reference to any matrix or view, or a [`MatView`] by value.
 pub trait Input: private::Sealed {
@@ -208,7 +213,7 @@ tuple!(A 0, B 1, C 2, D 3);
 
 /// The second operand for pixels of `P`: an [`Input`] of the same size and type, or anything that
 /// converts into a [`Scalar`].
-pub trait Operand<P>: private::Sealed {
+pub trait Operand<P>: private::MatrixOrScalar {
     #[doc(hidden)]
     fn as_operand(&self) -> AnyOperand<'_>;
 }

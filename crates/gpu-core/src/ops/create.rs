@@ -43,7 +43,8 @@ impl Stream {
         spec: impl Into<MatSpec<P>>,
     ) -> Result<()> {
         let spec = spec.into();
-        let same_pitch = Layout::pitched(spec.size, spec.pixel, matrix.pitch());
+        let Layout { size, pixel, .. } = spec.layout()?;
+        let same_pitch = Layout::pitched(size, pixel, matrix.pitch());
         if matrix.device() == self.device()
             && same_pitch.is_ok_and(|layout| matrix.try_relayout(layout))
         {

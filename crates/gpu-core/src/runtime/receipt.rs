@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use std::{hint, thread};
 
 use gpu_kernels::engine::reduce::Finding;
+use gpu_sys::callback::release_outside;
 use smallvec::SmallVec;
 
 use super::Timeline;
@@ -80,6 +81,8 @@ impl Receipt {
 impl Drop for Receipt {
     fn drop(&mut self) {
         // SAFETY: the field is not used again.
-        self.device.slots().give_back(unsafe { ManuallyDrop::take(&mut self.slot) }, true);
+        let (slot, device) = (unsafe { ManuallyDrop::take(&mut self.slot) }, self.device.clone());
+        // The slots are locked while an arena is allocated, which can wait for a callback.
+        release_outside(move || device.slots().give_back(slot, true));
     }
 }

@@ -20,6 +20,19 @@ fn the_targets_are_those_of_the_embedded_ptx() {
 }
 
 #[test]
+fn features_came_in_order() {
+    use FeatureSet as F;
+    let named = [
+        F::GLOBAL_ATOMICS,
+        F::SHARED_ATOMICS,
+        F::NATIVE_DOUBLE,
+        F::WARP_SHUFFLE_FUNCTIONS,
+        F::DYNAMIC_PARALLELISM,
+    ];
+    assert!(named.is_sorted_by(|a, b| a < b) && F::compute(3, 2) < F::DYNAMIC_PARALLELISM);
+}
+
+#[test]
 fn a_device_describes_itself() {
     let device = device();
     let (info, memory, is_gpu) =

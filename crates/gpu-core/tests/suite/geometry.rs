@@ -35,6 +35,7 @@ fn a_matrix_knows_its_size_type_and_addresses() {
     );
     let PtrStepSz { ptr, cols, rows } = view.ptr_step_sz();
     assert_eq!((ptr.at(1, 1).addr() - view.as_ptr().addr(), cols, rows), (518, 4, 2));
+    assert_ne!(ptr.at(0, usize::MAX), ptr.data);
     assert!(stream.zeros::<u8>(Size::default()).unwrap().is_empty());
 }
 
@@ -125,6 +126,8 @@ fn memory_that_is_large_enough_is_reused() {
     let stream = stream();
     let mut matrix = numbered(&stream);
     let address = matrix.as_ptr();
+    let overlapping = MatSpec::new(Size::new(2, 2)).pitch(2);
+    assert_refused(stream.ensure_size_is_enough(&mut matrix, overlapping), "a pitch of 2 bytes");
     stream.ensure_size_is_enough(&mut matrix, Size::new(2, 2)).unwrap();
     assert_eq!((download(&stream, &matrix), matrix.is_continuous()), (vec![0, 1, 4, 5], false));
     assert_eq!(matrix.locate_roi().0, Size::new(2, 2));

@@ -74,6 +74,21 @@ fn a_callback_may_drop_and_panic_but_not_use_a_device() {
 }
 
 #[test]
+fn a_callback_takes_a_result_while_many_more_are_made() {
+    let stream = stream();
+    let deep = stream.filled::<[u8; 512]>(Size::new(2, 1), 3).unwrap();
+    let (early, (sender, receiver)) = (stream.min_max(&deep).unwrap(), mpsc::channel());
+    let callback = move |_| {
+        thread::sleep(Duration::from_millis(50));
+        sender.send(early.wait()).unwrap();
+    };
+    stream.then(callback).unwrap();
+    let many: Vec<_> = (0..40).map(|_| stream.min_max_loc(&deep).unwrap()).collect();
+    assert_eq!(receiver.recv().unwrap().unwrap().unwrap().max, 3);
+    assert!(many.into_iter().all(|found| found.wait().unwrap()[511].unwrap().min == 3));
+}
+
+#[test]
 fn every_kind_of_event_can_be_waited_for() {
     let (stream, other, options) = (stream(), stream(), EventOptions::default());
     for (options, has_time) in [
