@@ -231,9 +231,9 @@ impl Stream {
     ) -> Result<()> {
         let entry;
         (entry, bound.words[0]) = kernel.entry(bound.mask.is_some());
-        // These kernels look ahead to a thread's second packet.
+        // These kernels look ahead to a thread's second packet. On an H200, three in all are best.
         let packets_per_thread =
-            self.policy().packets_per_thread.or((!bound.inputs.is_empty()).then_some(2));
+            self.policy().packets_per_thread.or((!bound.inputs.is_empty()).then_some(3));
         let policy = Policy { packets_per_thread, ..self.policy() };
         // SAFETY: the caller's promise is the same, and the words are as many as any kernel takes.
         unsafe {

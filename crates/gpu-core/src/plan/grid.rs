@@ -47,7 +47,9 @@ pub(crate) fn transform(rows: usize, slots: usize, traffic: Traffic, policy: Pol
         Some([across, down]) if rows == 1 => [across * down, 1],
         Some(block) => block,
         // A wide block on a short row would leave much of the last one idle.
-        None if threads < 8 * TRANSFORM_THREADS => block(rows, threads, TRANSFORM_THREADS, WARP),
+        None if slots < 8 * TRANSFORM_THREADS || threads < TRANSFORM_THREADS => {
+            block(rows, threads, TRANSFORM_THREADS, WARP)
+        }
         None => [TRANSFORM_THREADS, 1],
     };
     let block_rows = rows.div_ceil(down);
