@@ -6,12 +6,16 @@ use half::f16;
 
 use crate::Depth;
 use crate::engine::{Everywhere, Kernel, MoreJobs, Ptx, UnderMask, reduce};
+use crate::fused::{Elements, Fold, Fused, OneChannel, Pixels, Store, Stores};
 use crate::ops::channels::{Gather, Merge, Order, Select, Split};
 use crate::ops::convert::{Affine, Convert};
 use crate::ops::copy::{Bytes, Fill};
-use crate::ops::extrema::{Interleaved, Layered};
+use crate::ops::extrema::Extrema;
 use crate::ops::min_max::{Max, Min, WithMatrix, WithScalar};
+use crate::ops::moments::Spread;
 use crate::ops::pattern::Pattern;
+use crate::ops::samples::{Goal, Interleaved, Layered, Survey};
+use crate::ops::sums::Sum;
 
 /// The PTX of every kernel below.
 #[cfg(not(target_arch = "nvptx64"))]
@@ -47,6 +51,18 @@ impl<T> Index<Depth> for BySize<T> {
     }
 }
 
+/// One `T` for programs that work in `f32`, and one for `f64`.
+#[derive(Debug)]
+pub struct ByPrecision<T>([T; 2]);
+
+impl<T> Index<Depth> for ByPrecision<T> {
+    type Output = T;
+
+    fn index(&self, precision: Depth) -> &T {
+        &self.0[usize::from(precision == Depth::F64)]
+    }
+}
+
 /// One `T` that writes everywhere, and one that writes under a mask.
 #[derive(Debug)]
 pub struct Maskable<T>([T; 2]);
@@ -59,14 +75,17 @@ impl<T> Maskable<T> {
 }
 
 /// A table of the kernels named by the parts in brackets. Each `for` adds a dimension, and a part
-/// to the name: `T in depths` and `T in sizes` define the type `T`, `C in [..]` the constant `C`,
-/// and `Write in masks` the way that a producer writes.
+/// to the name: `T in depths`, `T in sizes` and `T in precisions` define the type `T`, `C in [..]`
+/// the constant `C`, and `Write in masks` the way that a producer writes.
 macro_rules! table {
     ($name:tt for $alias:ident in depths $($rest:tt)+) => {
         ByDepth(table!(@types $name $alias [u8 i8 u16 i16 i32 f16 f32 f64] [$($rest)+]))
     };
     ($name:tt for $alias:ident in sizes $($rest:tt)+) => {
         BySize(table!(@types $name $alias [u8 u16 u32 u64] [$($rest)+]))
+    };
+    ($name:tt for $alias:ident in precisions $($rest:tt)+) => {
+        ByPrecision(table!(@types $name $alias [f32 f64] [$($rest)+]))
     };
     ($name:tt for $alias:ident in masks $($rest:tt)+) => {
         Maskable([
@@ -141,24 +160,78 @@ pub static SELECT: [[BySize<Kernel<Order>>; 4]; 3] = table!(
 pub static GATHER: [BySize<Kernel<Order>>; 4] =
     table!(["gather"] for TO in [1, 2, 3, 4] for T in sizes Transform Everywhere<Gather<T, TO>>);
 
-/// The kernels that find extrema.
+/// A reduction of a matrix.
+pub type Surveyor = Kernel<reduce::Params<Survey>>;
+
+/// The kernels that find the extrema of a matrix.
 #[derive(Debug)]
-pub struct Extrema {
+pub struct Searches {
     /// For 1, 2, 3 and 4 channels.
-    pub interleaved: [ByDepth<Kernel<reduce::Params<()>>>; 4],
+    pub interleaved: [ByDepth<Surveyor>; 4],
     /// For any number of channels, as layers.
-    pub layered: ByDepth<Kernel<reduce::Params<()>>>,
+    pub layered: ByDepth<Surveyor>,
 }
 
-macro_rules! extrema {
+macro_rules! searches {
     ($masked:literal, $name:literal) => {
-        Extrema {
-            interleaved: table!([$name] for C in [1, 2, 3, 4] for T in depths Reduce Interleaved<T, C, $masked>),
-            layered: table!([$name, "_layered"] for T in depths Reduce Layered<T, $masked>),
+        Searches {
+            interleaved: table!([$name] for C in [1, 2, 3, 4] for T in depths Reduce Interleaved<Extrema, T, C, $masked>),
+            layered: table!([$name, "_layered"] for T in depths Reduce Layered<Extrema, T, $masked>),
         }
     };
 }
 
 /// The extrema of each channel.
-pub static EXTREMA: Maskable<Extrema> =
-    Maskable([extrema!(false, "extrema"), extrema!(true, "extrema_masked")]);
+pub static EXTREMA: Maskable<Searches> =
+    Maskable([searches!(false, "extrema"), searches!(true, "extrema_masked")]);
+
+macro_rules! of_bytes {
+    ($statistic:ty, $name:literal) => {
+        Maskable([
+            table!([$name, "_u8"] for C in [1, 2, 3, 4] Reduce Interleaved<$statistic, u8, C, false>),
+            table!([$name, "_u8_masked"] for C in [1, 2, 3, 4] Reduce Interleaved<$statistic, u8, C, true>),
+        ])
+    };
+}
+
+/// The sums of 1 to 4 channels of `u8`. Wider elements arrive slowly enough for a program.
+pub static BYTE_SUMS: Maskable<[Surveyor; 4]> = of_bytes!(Sum, "sum");
+/// Their means and standard deviations.
+pub static BYTE_SPREADS: Maskable<[Surveyor; 4]> = of_bytes!(Spread, "spread");
+
+/// The kernels that run a program, one for each way to arrange the channels.
+#[derive(Debug)]
+pub struct Arranged<Params> {
+    /// For elements whose channel does not matter.
+    pub elements: ByPrecision<Kernel<Params>>,
+    /// For pixels of 2, 3 and 4 channels.
+    pub pixels: [ByPrecision<Kernel<Params>>; 3],
+    /// For one channel of any number.
+    pub one_channel: ByPrecision<Kernel<Params>>,
+}
+
+macro_rules! arranged {
+    ($name:literal, $kind:ident $body:ident [$($before:tt)*] [$($after:tt)*]) => {
+        Arranged {
+            elements: table!([$name, "_elements"] for F in precisions $kind $body<$($before)* F, Elements, 1 $($after)*>),
+            pixels: table!([$name] for C in [2, 3, 4] for F in precisions $kind $body<$($before)* F, Pixels, C $($after)*>),
+            one_channel: table!([$name, "_channel"] for F in precisions $kind $body<$($before)* F, OneChannel, 1 $($after)*>),
+        }
+    };
+}
+
+/// The kernels that reduce a program's results.
+pub type Folds = Arranged<reduce::Params<Fused<Goal>>>;
+
+/// Stores a program's results: interleaved if the items are elements, and otherwise as planes.
+pub static FUSED_STORE: Arranged<Fused<Stores>> =
+    arranged!("fused_store", Transform Store [] [, false]);
+/// Stores elements that are too wide for the packets of that kernel.
+pub static FUSED_STORE_WIDE: ByPrecision<Kernel<Fused<Stores>>> =
+    table!(["fused_store_wide"] for F in precisions Transform Store<F, Elements, 1, true>);
+/// The extrema of a program's results.
+pub static FUSED_EXTREMA: Folds = arranged!("fused_extrema", Reduce Fold [Extrema,] []);
+/// Their sums.
+pub static FUSED_SUMS: Folds = arranged!("fused_sum", Reduce Fold [Sum,] []);
+/// Their means and standard deviations.
+pub static FUSED_SPREADS: Folds = arranged!("fused_spread", Reduce Fold [Spread,] []);

@@ -11,6 +11,7 @@ use crate::arch;
 /// The type of one channel of a pixel, as a value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
+#[repr(u8)]
 pub enum Depth {
     /// [`u8`]
     #[doc(alias = "CV_8U")]
@@ -59,7 +60,8 @@ impl Depth {
     }
 
     /// Whether `f32` holds every value exactly.
-    pub(crate) const fn fits_f32(self) -> bool {
+    #[doc(hidden)]
+    pub const fn fits_f32(self) -> bool {
         !matches!(self, Self::I32 | Self::F64)
     }
 
@@ -77,6 +79,22 @@ impl Depth {
         }
     }
 }
+
+/// Evaluates `$body` with `$name` as the element type of `$depth`.
+macro_rules! with_element {
+    ($depth:expr, $name:ident => $body:expr) => {
+        with_element!($depth, $name, $body, U8 u8, I8 i8, U16 u16, I16 i16, I32 i32, F16 half::f16, F32 f32, F64 f64)
+    };
+    ($depth:expr, $name:ident, $body:expr, $($variant:ident $type:ty),+) => {
+        match $depth {
+            $($crate::Depth::$variant => {
+                type $name = $type;
+                $body
+            })+
+        }
+    };
+}
+pub(crate) use with_element;
 
 impl fmt::Display for Depth {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -21,13 +21,15 @@ mod pitched;
 mod point;
 
 // What gpu-core and this crate's macros build on. None of it is public API.
-#[cfg(feature = "builtin")]
+#[cfg(all(feature = "builtin", not(test)))]
 #[doc(hidden)]
 pub mod builtin;
 #[doc(hidden)]
 pub mod custom;
 #[doc(hidden)]
 pub mod engine;
+#[doc(hidden)]
+pub mod fused;
 #[doc(hidden)]
 pub mod ops;
 

@@ -1,10 +1,21 @@
 //! The float maths that `core` lacks. Each function is correctly rounded, so it gives the same
 //! bits on the GPU and on the CPU.
 
+use core::ops::{Add, Div, Mul, Neg, Sub};
+
 use crate::{Element, arch};
 
 /// `f32` or `f64`.
-pub trait Float: Element + private::Instructions {}
+pub trait Float:
+    Element
+    + Add<Output = Self>
+    + Sub<Output = Self>
+    + Mul<Output = Self>
+    + Div<Output = Self>
+    + Neg<Output = Self>
+    + private::Instructions
+{
+}
 
 impl Float for f32 {}
 impl Float for f64 {}
@@ -12,6 +23,7 @@ impl Float for f64 {}
 mod private {
     pub trait Instructions {
         fn fused(self, b: Self, c: Self) -> Self;
+        fn magnitude(self) -> Self;
         fn root(self) -> Self;
         fn to_even(self) -> Self;
         fn down(self) -> Self;
@@ -26,6 +38,7 @@ macro_rules! instructions {
             fn fused(self, b: Self, c: Self) -> Self {
                 arch::$fused(self, b, c)
             }
+
             $(
                 #[inline(always)]
                 fn $method(self) -> Self {
@@ -36,8 +49,8 @@ macro_rules! instructions {
     };
 }
 
-instructions!(f32: fma_f32, root = sqrt_f32, to_even = round_f32, down = floor_f32, up = ceil_f32);
-instructions!(f64: fma_f64, root = sqrt_f64, to_even = round_f64, down = floor_f64, up = ceil_f64);
+instructions!(f32: fma_f32, magnitude = abs_f32, root = sqrt_f32, to_even = round_f32, down = floor_f32, up = ceil_f32);
+instructions!(f64: fma_f64, magnitude = abs_f64, root = sqrt_f64, to_even = round_f64, down = floor_f64, up = ceil_f64);
 
 /// `a * b + c`, rounded once.
 #[inline(always)]

@@ -4,9 +4,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use serde::Deserialize;
 
-use crate::cargo::{Cargo, output_of};
+use crate::cargo::{Cargo, Program, programs};
 use crate::{driver, root};
 
 const MAX_BYTES: u64 = 50_000_000;
@@ -15,26 +14,7 @@ const MAX_BYTES: u64 = 50_000_000;
 const NEED_RUST: [&str; 2] = ["xtask", "gpu-build"];
 const COMPILER_TEST: &str = "compiler";
 
-/// The part of cargo's `compiler-artifact` message that matters here.
-#[derive(Deserialize)]
-struct Artifact {
-    executable: PathBuf,
-    target: Target,
-    profile: Profile,
-}
-
-#[derive(Deserialize)]
-struct Target {
-    name: String,
-    kind: Vec<String>,
-}
-
-#[derive(Deserialize)]
-struct Profile {
-    test: bool,
-}
-
-impl Artifact {
+impl Program {
     fn place(&self) -> Option<PathBuf> {
         let folder = match (self.target.kind.first()?.as_str(), self.profile.test) {
             _ if self.target.name == COMPILER_TEST => return None,
@@ -42,8 +22,9 @@ impl Artifact {
             ("example", false) => "examples",
             ("bin", false) if self.target.name == "gpumat" => "bin",
             ("bin", false) => "examples",
-            ("example", true) | (_, false) => return None,
-            (_, true) => "tests",
+            ("test", true) => "tests",
+            // Unit tests use no GPU.
+            _ => return None,
         };
         Some(Path::new(folder).join(&self.target.name))
     }
@@ -52,16 +33,11 @@ impl Artifact {
 pub(crate) fn build() -> Result<()> {
     let cargo = Cargo::with_cuda(&driver::installed_or_stub()?)?;
     let mut command = cargo.command(&["build", "--workspace", "--all-targets", "--profile=bundle"]);
-    command.arg("--message-format=json-render-diagnostics");
     // The profile's own folder would be target/bundle.
     command.arg("--target-dir").arg(root().join("target/for-bundle"));
     command.args(NEED_RUST.map(|package| format!("--exclude={package}")));
-    let messages = output_of(&mut command)?;
-
-    let programs = messages
-        .lines()
-        .filter_map(|line| serde_json::from_str::<Artifact>(line).ok())
-        .filter_map(|artifact| Some((artifact.place()?, artifact.executable)));
+    let programs = programs(&mut command)?.into_iter();
+    let programs = programs.filter_map(|program| Some((program.place()?, program.executable)));
     let mut files: Vec<_> = programs.collect();
     for file in fs::read_dir(root().join("assets"))? {
         let file = file?;

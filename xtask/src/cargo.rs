@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Stdio};
 
 use anyhow::{Context, Result, ensure};
+use serde::Deserialize;
 
 use crate::{driver, root};
 
@@ -51,6 +52,31 @@ impl Cargo {
             .and_then(|code| u8::try_from(code).ok())
             .map_or(ExitCode::FAILURE, ExitCode::from))
     }
+}
+
+/// The part of cargo's `compiler-artifact` message that matters here.
+#[derive(Deserialize)]
+pub(crate) struct Program {
+    pub(crate) executable: PathBuf,
+    pub(crate) target: Target,
+    pub(crate) profile: Profile,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Target {
+    pub(crate) name: String,
+    pub(crate) kind: Vec<String>,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct Profile {
+    pub(crate) test: bool,
+}
+
+/// Runs a cargo command that builds, and lists the programs that it made.
+pub(crate) fn programs(build: &mut Command) -> Result<Vec<Program>> {
+    let messages = output_of(build.arg("--message-format=json-render-diagnostics"))?;
+    Ok(messages.lines().filter_map(|line| serde_json::from_str(line).ok()).collect())
 }
 
 pub(crate) fn succeed(command: &mut Command) -> Result<()> {

@@ -69,8 +69,8 @@ fn assemble(module: &Module) -> Result<()> {
     Ok(())
 }
 
+/// For the newest target. The host's build has all that the others add.
 pub(crate) fn clippy() -> Result<()> {
-    Target::ALL.iter().try_for_each(|&target| {
-        succeed(kernels().cargo("clippy", target).args(["--", "-Dwarnings"]))
-    })
+    let newest = *Target::ALL.last().context("there is a target")?;
+    succeed(kernels().cargo("clippy", newest).args(["--", "-Dwarnings"]))
 }

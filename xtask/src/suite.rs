@@ -1,12 +1,14 @@
 //! Running the tests and the benchmark on this machine.
 
+use std::process::Command;
+
 use anyhow::{Context, Result, ensure};
 use gpu_build::Target;
 
-use crate::cargo::{Cargo, output_of, succeed};
+use crate::cargo::{Cargo, output_of, programs, succeed};
 
 /// The memory that the tests of huge matrices take when they all run at once.
-const LARGE_TESTS_MIB: u64 = 24_000;
+const LARGE_TESTS_MIB: u64 = 30_000;
 
 struct Gpu {
     name: String,
@@ -54,8 +56,11 @@ fn usable_gpu(cargo: &Cargo) -> Result<Option<Gpu>> {
     if !cargo.has_cuda() {
         return Ok(None);
     }
-    let mut gpumat = cargo.command(&["run", "--quiet", "--bin", "gpumat"]);
-    read_info(&output_of(gpumat.args(["--", "info"]))?)
+    // The one that the tests use. `cargo run` would build everything again with other features.
+    let built = programs(&mut cargo.command(&["test", "--no-run", "--quiet"]))?;
+    let gpumat = built.iter().find(|program| program.target.name == "gpumat");
+    let gpumat = &gpumat.context("the tests did not build gpumat")?.executable;
+    read_info(&output_of(Command::new(gpumat).arg("info"))?)
 }
 
 /// The newest PTX build that runs there stands for the GPU's capability, as a driver may be too
@@ -83,7 +88,7 @@ pub(crate) fn bench(filter: Option<&str>) -> Result<()> {
     ensure!(cargo.has_cuda(), "the benchmark needs a GPU; `cargo xtask bundle` takes it to one");
     succeed(
         cargo
-            .command(&["bench", "--package", "gpu-core", "--bench", "speed"])
+            .command(&["bench", "--package", "gpu-bench", "--bench", "speed"])
             .arg("--")
             .args(filter),
     )

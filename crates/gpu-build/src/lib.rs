@@ -9,6 +9,7 @@
 
 mod compile;
 mod error;
+mod numbering;
 mod package;
 mod script;
 mod split;

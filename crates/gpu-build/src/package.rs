@@ -6,6 +6,7 @@ use std::io::Write as _;
 use std::path::Path;
 use std::{fs, io};
 
+use crate::numbering::as_distances;
 use crate::{Error, Target};
 
 const INDEX: &str = "index.rs";
@@ -111,7 +112,7 @@ fn compress(modules: &[Module]) -> io::Result<Vec<u8>> {
     const WINDOW_BITS: u32 = 22;
     let mut writer = brotli::CompressorWriter::new(Vec::new(), 0, QUALITY, WINDOW_BITS);
     for module in modules {
-        write!(writer, "{}\0", module.ptx)?;
+        write!(writer, "{}\0", as_distances(&module.ptx))?;
     }
     Ok(writer.into_inner())
 }

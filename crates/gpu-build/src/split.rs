@@ -5,10 +5,17 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use crate::numbering::renumber;
 use crate::{Error, Module, Target};
 
 /// The functions that the driver itself links into a module.
 const SYSTEM_CALLS: [&str; 4] = ["vprintf", "malloc", "free", "__assertfail"];
+
+/// What inline assembly writes for the name of its entry, with which each parameter's name starts.
+const OWN_NAME: &str = "$entry";
+
+/// What it writes before a directive that belongs in its entry's header, where it cannot reach.
+const TO_HEADER: &str = "$header ";
 
 /// A top-level declaration or definition.
 struct Item {
@@ -62,11 +69,15 @@ fn parse(ptx: &str) -> (String, Vec<Item>) {
             header.extend([&line, "\n"]);
             continue;
         }
+        if let Some(directive) = line.strip_prefix(TO_HEADER) {
+            text = text.replacen("\n{\n", &format!("\n{directive}\n{{\n"), 1);
+            continue;
+        }
         text.extend([&line, "\n"]);
         depth += line.matches('{').count();
         depth -= line.matches('}').count();
         if depth == 0 && line.ends_with([';', '}']) {
-            items.push(Item { text: std::mem::take(&mut text) });
+            items.push(Item { text: renumber(&std::mem::take(&mut text)) });
         }
     }
     (header, items)
@@ -96,7 +107,7 @@ pub(crate) fn split(ptx: &str, target: Target) -> Result<Vec<Module>, Error> {
         }
         let mut ptx = header.clone();
         ptx.extend(used.into_iter().map(|index| items[index].text.as_str()));
-        Ok(Module { kernel, target, ptx })
+        Ok(Module { ptx: ptx.replace(OWN_NAME, &kernel), kernel, target })
     };
     (0..items.len()).filter(|&index| items[index].has_directive(".entry")).map(module_of).collect()
 }
@@ -136,7 +147,7 @@ mod tests {
         let modules = split(PTX, Target::ALL[0]).unwrap();
         let [first, second] = &modules[..] else { panic!("expected two modules") };
         assert_eq!(first.kernel, "first");
-        for needed in ["table[2]", "helper()", "$L_2:\nbra.uni $L_2;"] {
+        for needed in ["table[2]", "helper()", "$L_1:\nbra.uni $L_1;"] {
             assert!(first.ptx.contains(needed), "{needed} is missing from\n{}", first.ptx);
         }
         assert!(!first.ptx.contains("second") && !first.ptx.contains("fmodf"));
@@ -144,6 +155,14 @@ mod tests {
             second.ptx,
             ".version 7.0\n.target sm_70\n.address_size 64\n.visible .entry second()\n{\nret;\n}\n"
         );
+    }
+
+    #[test]
+    fn inline_assembly_reaches_its_entrys_name_and_header() {
+        let ptx = PTX.replace("ret;", "mov.b64 %rd1, $entry_param_1;\n$header .maxnreg 80\nret;");
+        let second = &split(&ptx, Target::ALL[0]).unwrap()[1].ptx;
+        let expected = "second()\n.maxnreg 80\n{\nmov.b64 %rd1, second_param_1;\nret;\n}\n";
+        assert!(second.ends_with(expected), "{second}");
     }
 
     #[test]

@@ -27,6 +27,8 @@ pub(crate) enum Command {
     Max(Binary),
     /// Writes alpha * x + beta of each element, rounded and saturated to a depth.
     Convert(Convert),
+    /// Writes u8 in which the least value of any channel is 0 and the greatest is 255.
+    Stretch(Stretch),
     /// Describes the device.
     Info {
         /// Prints one line.
@@ -79,6 +81,16 @@ pub(crate) struct Convert {
     /// The offset, added after the factor.
     #[arg(long, value_name = "B", default_value_t = 0.0, allow_hyphen_values = true)]
     pub(crate) beta: f64,
+}
+
+#[derive(Args)]
+pub(crate) struct Stretch {
+    /// The image or array.
+    #[arg(value_name = "IN")]
+    pub(crate) input: PathBuf,
+    /// The file to write. Its extension sets the format.
+    #[arg(short, long, value_name = "OUT")]
+    pub(crate) output: PathBuf,
 }
 
 /// A device, or none for the best one.

@@ -3,9 +3,9 @@
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use gpu_core::{Device, Dyn, GpuMat, Operand, Rect, Scalar, Scale, Stream};
+use gpu_core::{Depth, Device, Dyn, GpuMat, Norm, Operand, Rect, Scalar, Scale, Stream};
 
-use crate::arguments::{Arguments, Binary, Command, Convert, Minmax, numbers};
+use crate::arguments::{Arguments, Binary, Command, Convert, Minmax, Stretch, numbers};
 use crate::files::{self, Destination};
 use crate::report;
 
@@ -16,6 +16,7 @@ pub(crate) fn run(Arguments { device, command }: Arguments) -> Result<String> {
         Command::Min(arguments) => binary(&device.stream()?, &arguments, Function::Min),
         Command::Max(arguments) => binary(&device.stream()?, &arguments, Function::Max),
         Command::Convert(arguments) => convert(&device.stream()?, &arguments),
+        Command::Stretch(arguments) => stretch(&device.stream()?, &arguments),
         Command::Info { short: true } => Ok(format!("{:#}", device.info())),
         Command::Info { short: false } => Ok(report::device(&device)),
     }
@@ -85,6 +86,26 @@ fn convert(
     let image = upload(stream, input)?;
     let image =
         stream.convert_dyn(&image, depth.unwrap_or(image.depth()), Scale::new(*alpha, *beta))?;
+    destination.write(&stream.download(&image)?).with_context(name(output))?;
+    Ok(report::written(&image, output))
+}
+
+/// NaN and a constant image give NaN, which is stored as 0. An infinity counts as the largest
+/// number, so that it still reaches its end of the range.
+fn stretch(stream: &Stream, Stretch { input, output }: &Stretch) -> Result<String> {
+    let destination = Destination::new(output).with_context(name(output))?;
+    let image = upload(stream, input)?;
+    let magnitude;
+    let values = if image.depth() == Depth::F64 {
+        // Values whose range could overflow are scaled down, by a power of two so as to round the same.
+        magnitude = stream.norm(&image, Norm::Infinity)?;
+        image.expr().clamp(f64::MIN, f64::MAX) * magnitude.expr().gt(1e300).select(1.0 / 1024.0, 1)
+    } else {
+        image.expr().cast(Depth::F64).clamp(f32::MIN, f32::MAX)
+    };
+    let range = stream.min_max(&values)?;
+    let stretched = (values - range.min()) * 255 / (range.max() - range.min());
+    let image = stream.eval_dyn(stretched, Depth::U8)?;
     destination.write(&stream.download(&image)?).with_context(name(output))?;
     Ok(report::written(&image, output))
 }

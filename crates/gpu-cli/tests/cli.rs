@@ -245,3 +245,34 @@ fn info_starts_with_the_device(folder: Folder) {
     assert!(folder.succeed("info").starts_with(&format!("device: {}", device())));
     assert_eq!(folder.succeed("info --short").lines().count(), 1);
 }
+
+const HUGE: f64 = f64::MAX;
+
+#[rstest]
+#[case::ties_go_to_even(&[10.0, 11.0, 13.0, 16.0], [0, 42, 128, 255])]
+#[case::nan(&[f64::NAN, -1.0, 0.0, 4.0], [0, 0, 51, 255])]
+#[case::constant(&[7.0; 4], [0; 4])]
+#[case::all_nan(&[f64::NAN; 4], [0; 4])]
+#[case::infinite(&[f64::NEG_INFINITY, 5.0, f64::INFINITY, f64::NAN], [0, 128, 255, 0])]
+#[case::huge(&[-HUGE, HUGE / 2.0, HUGE, -HUGE / 2.0], [0, 191, 255, 64])]
+#[case::tiny(&[0.0, 5e-324, 1e-323, 2.5e-323], [0, 51, 102, 255])]
+fn stretch_spans_the_range_of_all_channels(
+    folder: Folder,
+    #[case] values: &[f64],
+    #[case] expected: [u8; 4],
+) {
+    folder.put_npy("in.npy", "<f8", "1, 2, 2", values);
+    assert!(folder.succeed("stretch in.npy -o out.npy").contains("u8x2"));
+    assert!(
+        folder.get("out.npy").ends_with(&expected),
+        "{:?}",
+        folder.get("out.npy").last_chunk::<4>()
+    );
+}
+
+#[rstest]
+fn stretch_keeps_the_digits_of_large_integers(folder: Folder) {
+    folder.put_npy("in.npy", "<i4", "1, 3", &[i32::MAX - 5, i32::MAX - 4, i32::MAX]);
+    folder.succeed("stretch in.npy -o out.npy");
+    assert!(folder.get("out.npy").ends_with(&[0, 51, 255]));
+}

@@ -30,6 +30,21 @@ pub enum Error {
     #[non_exhaustive]
     TypeMismatch { operand: &'static str, expected: PixelType, found: PixelType },
 
+    /// The matrices of an expression must have one size and one channel count. They are numbered
+    /// from 1, in the order in which they are written.
+    #[error(
+        "the operands of `{operation}` do not match: matrix {} of the expression is {} of {}, \
+         but matrix {matrix} is {} of {}",
+        matrix - 1, expected.0, expected.1, found.0, found.1
+    )]
+    #[non_exhaustive]
+    OperandMismatch {
+        operation: &'static str,
+        matrix: usize,
+        expected: (Size, PixelType),
+        found: (Size, PixelType),
+    },
+
     /// Something belongs to another device than the stream.
     #[error(
         "the {operand} is on {found}, but the stream is on {expected}; move it with `Stream::fetch`"

@@ -24,6 +24,7 @@ mod backend;
 mod device;
 mod error;
 mod event;
+mod expr;
 mod geometry;
 mod mat;
 mod memory;
@@ -43,6 +44,7 @@ pub use device::{
 };
 pub use error::{Error, Refused, Result};
 pub use event::{Event, EventOptions};
+pub use expr::{Expr, Expression, Shape, Term, Threshold};
 pub use geometry::{Rect, Size};
 pub use gpu_kernels::{Depth, Element, Point, PtrStep, PtrStepSz, f16};
 pub use mat::{GpuMat, Masked, Mat, MatSpec, MatView, MatViewMut, storage};
@@ -52,8 +54,8 @@ pub use memory::{
 };
 pub use nd::{GpuMatND, MatND, MatViewMutND, MatViewND, OperandND};
 pub use ops::{
-    Arguments, Destination, Destinations, Grid, Input, Inputs, LoadedKernel, MinMax, MinMaxLoc,
-    Operand, Output, Scale, Selection, Use,
+    Arguments, Destination, Destinations, Grid, Input, Inputs, LoadedKernel, MeanStdDev, MinMax,
+    MinMaxLoc, Norm, Operand, Output, Scale, Selection, Use,
 };
 pub use pending::Pending;
 pub use pixel::{Dyn, Pixel, PixelKind, PixelType};
@@ -61,8 +63,9 @@ pub use policy::Policy;
 pub use scalar::Scalar;
 pub use stream::Stream;
 
-// The examples of the README and the guide are tests.
+// The examples of the README and the manual are tests.
 #[cfg(doctest)]
 #[doc = include_str!("../../../README.md")]
 #[doc = include_str!("../../../docs/guide.md")]
+#[doc = include_str!("../../../docs/expressions.md")]
 struct Manual;

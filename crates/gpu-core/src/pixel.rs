@@ -90,6 +90,11 @@ pub trait PixelKind: Copy + Send + Sync + 'static + private::Sealed {
     type PerChannel<T>;
     /// One channel on its own: the element, or [`Dyn`].
     type Plane: PixelKind;
+    /// The pixel of an [`Expr`](crate::Expr) of such a matrix: as many channels of `f64`, or [`Dyn`].
+    type Real: PixelKind;
+    /// How the sum of one channel is reported: as `i64`, or `i128` for `i32`, so that it is exact.
+    /// For floats and [`Dyn`] it is the nearest `f64`.
+    type Sum: Total;
     /// What a host buffer is made of: pixels, or bytes for [`Dyn`].
     type Unit: Pod + Send + Sync;
 
@@ -106,6 +111,31 @@ pub trait Pixel: Pod + PixelKind<Unit = Self> {
     const TYPE: PixelType;
 }
 
+/// The type of a sum. It cannot be named, so it is sealed.
+pub trait Total: Copy + Debug + fmt::Display + PartialOrd + Send + Sync + 'static {
+    /// From the nearest `f64` to the sum, and what that leaves over.
+    fn of(parts: [f64; 2]) -> Self;
+}
+
+impl Total for f64 {
+    fn of([nearest, _]: [f64; 2]) -> Self {
+        nearest
+    }
+}
+
+impl Total for i128 {
+    fn of([nearest, rest]: [f64; 2]) -> Self {
+        nearest as Self + rest as Self
+    }
+}
+
+impl Total for i64 {
+    /// It would take 256 TiB of 16-bit elements to overflow.
+    fn of(parts: [f64; 2]) -> Self {
+        i128::of(parts) as Self
+    }
+}
+
 mod private {
     pub trait Sealed {}
 }
@@ -116,6 +146,8 @@ impl PixelKind for Dyn {
     type Value = f64;
     type PerChannel<T> = Vec<T>;
     type Plane = Self;
+    type Real = Self;
+    type Sum = f64;
     type Unit = u8;
     const KNOWN: Option<PixelType> = None;
 
@@ -125,13 +157,15 @@ impl PixelKind for Dyn {
 }
 
 macro_rules! lone_elements {
-    ($($element:ty),*) => {$(
+    ($($element:ty: $sum:ty),*) => {$(
         impl private::Sealed for $element {}
 
         impl PixelKind for $element {
             type Value = Self;
             type PerChannel<T> = T;
             type Plane = Self;
+            type Real = f64;
+            type Sum = $sum;
             type Unit = Self;
             const KNOWN: Option<PixelType> = Some(Self::TYPE);
 
@@ -146,7 +180,7 @@ macro_rules! lone_elements {
     )*};
 }
 
-lone_elements!(u8, i8, u16, i16, i32, crate::f16, f32, f64);
+lone_elements!(u8: i64, i8: i64, u16: i64, i16: i64, i32: i128, crate::f16: f64, f32: f64, f64: f64);
 
 impl<E: Element, const C: usize> private::Sealed for [E; C] {}
 
@@ -154,6 +188,8 @@ impl<E: Element + Pixel, const C: usize> PixelKind for [E; C] {
     type Value = E;
     type PerChannel<T> = [T; C];
     type Plane = E;
+    type Real = [f64; C];
+    type Sum = E::Sum;
     type Unit = Self;
     const KNOWN: Option<PixelType> = Some(Self::TYPE);
 

@@ -6,7 +6,8 @@ use crate::{Error, Result};
 /// [`Stream::with_policy`](crate::Stream::with_policy).
 ///
 /// The default suits each launch to its shape and was tuned on an H200. A policy changes speed,
-/// never results, and needs no further kernels. Reductions and the CPU ignore it.
+/// never results, and needs no further kernels. Reductions and the CPU ignore it, and expressions
+/// its block shape.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[doc(alias = "DefaultCopyPolicy", alias = "DefaultTransformPolicy")]
 pub struct Policy {

@@ -7,7 +7,8 @@ use crate::{Element, Error, PixelType, Result, f16};
 /// One value for every channel, or one for each of up to four.
 ///
 /// Numbers and arrays convert into it, so most calls never name it. Each value becomes the nearest
-/// one of the matrix's depth: integers round half to even and saturate.
+/// one of the matrix's depth, where integers round half to even and saturate. In an
+/// [`Expr`](crate::Expr) it becomes the nearest one of the working precision.
 ///
 /// ```
 /// # use gpu_core::Scalar;
@@ -43,15 +44,21 @@ impl Scalar {
         }
     }
 
-    pub(crate) fn replace_nan(self, with: f64) -> Self {
-        Self { values: self.values.map(|value| if value.is_nan() { with } else { value }), ..self }
+    pub(crate) fn map(self, function: impl Fn(f64) -> f64) -> Self {
+        Self::from_fn(self.count, |index| function(self.values[index]))
+    }
+
+    /// Checks that a scalar of `values` suits pixels of `channels`.
+    pub(crate) fn require_fit(values: usize, channels: usize) -> Result<()> {
+        if values == 1 || values == channels && values <= MAX_CHANNELS {
+            return Ok(());
+        }
+        Err(Error::ScalarMismatch { values, channels })
     }
 
     /// The scalar as pixels of `pixel`, in the form that kernels take.
     pub(crate) fn pattern(self, pixel: PixelType) -> Result<Pattern> {
-        if self.count != 1 && self.count != pixel.channels() {
-            return Err(Error::ScalarMismatch { values: self.count, channels: pixel.channels() });
-        }
+        Self::require_fit(self.count, pixel.channels())?;
         Ok(Pattern::new(self.values(), pixel.depth()))
     }
 }

@@ -31,12 +31,15 @@ struct Shared {
     timeline: Arc<Timeline>,
     scratch: OnceLock<Block>,
     cache: Arc<Cache>,
+    results_cache: Arc<Cache>,
 }
 
 impl Stream {
     pub(crate) fn new(device: Device, queue: Box<dyn Queue>) -> Self {
         let (timeline, cache) = (Timeline::new(queue), device.new_cache());
-        let shared = Shared { device, timeline, scratch: OnceLock::new(), cache };
+        let results_cache = device.new_cache();
+        results_cache.configure(|limits| (limits.buffers, limits.bytes) = (4096, 4 << 20));
+        let shared = Shared { device, timeline, scratch: OnceLock::new(), cache, results_cache };
         Self { shared: Arc::new(shared), policy: Policy::default(), allocator: None }
     }
 
@@ -114,6 +117,11 @@ impl Stream {
 
     pub(crate) fn cache(&self) -> &Arc<Cache> {
         &self.shared.cache
+    }
+
+    /// Keeps the small blocks in which reductions leave their findings for other kernels.
+    pub(crate) fn results_cache(&self) -> &Arc<Cache> {
+        &self.shared.results_cache
     }
 
     /// Uninitialised memory from `allocator`, or else from this stream's.

@@ -4,7 +4,7 @@
 //! on a single thread, with the same result bit for bit (the payload of a NaN aside).
 
 #[cfg(not(target_feature = "sm_90"))]
-mod halves;
+mod packed;
 #[cfg(not(target_arch = "nvptx64"))]
 mod portable;
 #[cfg(target_arch = "nvptx64")]

@@ -2,13 +2,16 @@
 
 use core::sync::atomic::{AtomicU64, Ordering};
 
+use bytemuck::Pod;
 use half::f16;
 
-pub(crate) use super::halves::{max_u16x2, min_u16x2};
+pub(crate) use super::packed::{f32_to_bytes, max_u16x2, min_u16x2};
 
 /// Whether the compiler makes vector instructions of a loop over bytes. Where it cannot, four
 /// bytes are best handled as one word.
 pub(crate) const HAS_BYTE_LANES: bool = true;
+/// Whether a thread can start a copy from memory, and go on without it.
+pub(crate) const HAS_ASYNC_COPY: bool = false;
 /// Whether [`min_u16x2`] and [`max_u16x2`] beat working lane by lane.
 pub(crate) const HAS_PACKED_MIN_MAX: bool = false;
 
@@ -52,6 +55,43 @@ pub(crate) fn permute(low: u32, high: u32, selector: u32) -> u32 {
         let byte = (pair >> (8 * (nibble & 7))) as u8;
         if nibble & 8 == 0 { byte } else { (byte as i8 >> 7) as u8 }
     }))
+}
+
+/// `sum` plus the products of each pair of unsigned bytes.
+#[inline(always)]
+pub(crate) fn dot_bytes(a: u32, b: u32, sum: u32) -> u32 {
+    let pairs = a.to_le_bytes().into_iter().zip(b.to_le_bytes());
+    pairs.fold(sum, |sum, (a, b)| sum.wrapping_add(u32::from(a) * u32::from(b)))
+}
+
+/// `round + 1`, for the counter of a loop that must not be unrolled on the device.
+#[inline(always)]
+pub(crate) fn next_round(round: u32) -> u32 {
+    round + 1
+}
+
+/// The same value. On the device, the compiler can neither move nor share the copy.
+#[inline(always)]
+pub(crate) fn copy_here<T: Pod>(value: T) -> T {
+    value
+}
+
+/// Makes the kernel do with `COUNT` registers for each thread. It may be called once.
+#[inline(always)]
+pub(crate) fn limit_registers<const COUNT: u32>() {}
+
+/// An address for [`read_parameter`] of `value`, which lies `offset` bytes into the kernel's
+/// second parameter.
+#[inline(always)]
+pub(crate) fn locate_parameter<T>(value: &T, _offset: usize) -> *const u8 {
+    core::ptr::from_ref(value).cast()
+}
+
+/// The `T` at such an address. It must be made of whole words.
+#[inline(always)]
+pub(crate) unsafe fn read_parameter<T: Copy>(from: *const T) -> T {
+    // SAFETY: the caller vouches for the address.
+    unsafe { from.read() }
 }
 
 /// A word with `low` in byte 0 and `high` in byte 2. On the device, the other two are undefined.
@@ -113,8 +153,8 @@ macro_rules! from_std {
 
 from_std!(f32: fma_f32 = mul_add(a, b, c), sqrt_f32 = sqrt(a), round_f32 = round_ties_even(a));
 from_std!(f64: fma_f64 = mul_add(a, b, c), sqrt_f64 = sqrt(a), round_f64 = round_ties_even(a));
-from_std!(f32: floor_f32 = floor(a), ceil_f32 = ceil(a));
-from_std!(f64: floor_f64 = floor(a), ceil_f64 = ceil(a));
+from_std!(f32: abs_f32 = abs(a), floor_f32 = floor(a), ceil_f32 = ceil(a));
+from_std!(f64: abs_f64 = abs(a), floor_f64 = floor(a), ceil_f64 = ceil(a));
 
 /// Reads 1, 2 or 4 words, aligned to their total size. The rest of the result is zero.
 #[inline(always)]
@@ -138,16 +178,23 @@ pub(crate) unsafe fn store_words(to: *mut u32, words: usize, chunk: [u32; 4]) {
 #[inline(always)]
 pub(crate) fn prefetch(_: *const u8) {}
 
-/// Writes a word that the host may be polling.
+/// Writes two words, aligned to their total size, that the host may be polling.
 #[inline(always)]
-pub(crate) unsafe fn publish(to: *mut u64, value: u64) {
-    // SAFETY: the caller vouches for an aligned word that others only access atomically.
-    unsafe { AtomicU64::from_ptr(to) }.store(value, Ordering::Relaxed);
+pub(crate) unsafe fn publish(to: *mut [u64; 2], words: [u64; 2]) {
+    for (index, word) in words.into_iter().enumerate() {
+        // SAFETY: the caller vouches for aligned words that others only access atomically.
+        unsafe { AtomicU64::from_ptr(to.cast::<u64>().add(index)) }.store(word, Ordering::Relaxed);
+    }
 }
 
-/// The first index below `count` that passes `test`. On the device the lanes of a warp share the
-/// tests, so all of them must make this same call.
+/// The first index below `count` for which `test` holds, and the value that came with it. On the
+/// device the lanes of a warp share the tests, so all of them must make this same call.
 #[inline(always)]
-pub(crate) unsafe fn find_together(count: u32, test: impl Fn(u32) -> bool) -> Option<u32> {
-    (0..count).find(|&index| test(index))
+pub(crate) unsafe fn find_together<T: Pod>(
+    count: u32,
+    test: impl Fn(u32) -> (bool, T),
+) -> Option<(u32, T)> {
+    (0..count)
+        .map(|index| (index, test(index)))
+        .find_map(|(index, (holds, value))| holds.then_some((index, value)))
 }

@@ -1,8 +1,12 @@
 //! PTX instructions as Rust functions. The arithmetic ones are documented on their portable twins.
 
 use core::arch::{asm, nvptx};
+use core::mem::MaybeUninit;
 
+use bytemuck::Pod;
 use half::f16;
+
+use crate::device;
 
 /// Defines a safe function as one instruction that only maps registers to a register.
 macro_rules! instruction {
@@ -22,14 +26,15 @@ macro_rules! instruction {
 }
 
 instruction! {
-    /// The same value, which the compiler can no longer see.
-    fn opaque(value: u32 as reg32) -> u32 as reg32 = "mov.b32 {}, {};";
+    fn next_round(round: u32 as reg32) -> u32 as reg32 = ".pragma \"nounroll\"; add.u32 {}, {}, 1;";
     fn min_f32(a: f32 as reg32, b: f32 as reg32) -> f32 as reg32 = "min.f32 {}, {}, {};";
     fn max_f32(a: f32 as reg32, b: f32 as reg32) -> f32 as reg32 = "max.f32 {}, {}, {};";
     fn min_f64(a: f64 as reg64, b: f64 as reg64) -> f64 as reg64 = "min.f64 {}, {}, {};";
     fn max_f64(a: f64 as reg64, b: f64 as reg64) -> f64 as reg64 = "max.f64 {}, {}, {};";
     fn funnel_shift(low: u32 as reg32, high: u32 as reg32, bits: u32 as reg32) -> u32 as reg32
         = "shf.r.wrap.b32 {}, {}, {}, {};";
+    fn dot_bytes(a: u32 as reg32, b: u32 as reg32, sum: u32 as reg32) -> u32 as reg32
+        = "dp4a.u32.u32 {}, {}, {}, {};";
     fn join_halves(low: u8 as reg16, high: u8 as reg16) -> u32 as reg32 = "mov.b32 {}, {{{}, {}}};";
     fn f16_bits_to_f32(bits: u16 as reg16) -> f32 as reg32 = "cvt.f32.f16 {}, {};";
     fn f32_to_f16_bits(value: f32 as reg32) -> u16 as reg16 = "cvt.rn.f16.f32 {}, {};";
@@ -41,12 +46,14 @@ instruction! {
     fn f32_to_i32(value: f32 as reg32) -> i32 as reg32 = "cvt.rni.s32.f32 {}, {};";
     fn fma_f32(a: f32 as reg32, b: f32 as reg32, c: f32 as reg32) -> f32 as reg32
         = "fma.rn.f32 {}, {}, {}, {};";
+    fn abs_f32(value: f32 as reg32) -> f32 as reg32 = "abs.f32 {}, {};";
     fn sqrt_f32(value: f32 as reg32) -> f32 as reg32 = "sqrt.rn.f32 {}, {};";
     fn round_f32(value: f32 as reg32) -> f32 as reg32 = "cvt.rni.f32.f32 {}, {};";
     fn floor_f32(value: f32 as reg32) -> f32 as reg32 = "cvt.rmi.f32.f32 {}, {};";
     fn ceil_f32(value: f32 as reg32) -> f32 as reg32 = "cvt.rpi.f32.f32 {}, {};";
     fn fma_f64(a: f64 as reg64, b: f64 as reg64, c: f64 as reg64) -> f64 as reg64
         = "fma.rn.f64 {}, {}, {}, {};";
+    fn abs_f64(value: f64 as reg64) -> f64 as reg64 = "abs.f64 {}, {};";
     fn sqrt_f64(value: f64 as reg64) -> f64 as reg64 = "sqrt.rn.f64 {}, {};";
     fn round_f64(value: f64 as reg64) -> f64 as reg64 = "cvt.rni.f64.f64 {}, {};";
     fn floor_f64(value: f64 as reg64) -> f64 as reg64 = "cvt.rmi.f64.f64 {}, {};";
@@ -62,6 +69,7 @@ unsafe extern "C" {
 }
 
 pub(crate) const HAS_BYTE_LANES: bool = false;
+pub(crate) const HAS_ASYNC_COPY: bool = cfg!(target_feature = "sm_90");
 pub(crate) const HAS_PACKED_MIN_MAX: bool = cfg!(target_feature = "sm_90");
 
 #[cfg(target_feature = "sm_90")]
@@ -69,8 +77,22 @@ instruction! {
     fn min_u16x2(a: u32 as reg32, b: u32 as reg32) -> u32 as reg32 = "min.u16x2 {}, {}, {};";
     fn max_u16x2(a: u32 as reg32, b: u32 as reg32) -> u32 as reg32 = "max.u16x2 {}, {}, {};";
 }
+#[cfg(target_feature = "sm_90")]
+#[inline(always)]
+pub(crate) fn f32_to_bytes([a, b, c, d]: [f32; 4], signed: bool) -> u32 {
+    instruction! {
+        fn pack_u8(high: i32 as reg32, low: i32 as reg32, above: u32 as reg32) -> u32 as reg32
+            = "cvt.pack.sat.u8.s32.b32 {}, {}, {}, {};";
+        fn pack_i8(high: i32 as reg32, low: i32 as reg32, above: u32 as reg32) -> u32 as reg32
+            = "cvt.pack.sat.s8.s32.b32 {}, {}, {}, {};";
+    }
+    // The driver makes one instruction of each pair.
+    let pack = if signed { pack_i8 } else { pack_u8 };
+    pack(f32_to_i32(b), f32_to_i32(a), pack(f32_to_i32(d), f32_to_i32(c), 0))
+}
+
 #[cfg(not(target_feature = "sm_90"))]
-pub(crate) use super::halves::{max_u16x2, min_u16x2};
+pub(crate) use super::packed::{f32_to_bytes, max_u16x2, min_u16x2};
 
 #[inline(always)]
 pub(crate) fn f16_to_f32(value: f16) -> f32 {
@@ -91,6 +113,62 @@ pub(crate) fn f64_to_f16(value: f64) -> f16 {
 pub(crate) fn f64_to_i32(value: f64) -> i32 {
     // From f64, the instruction turns NaN into i32::MIN.
     if value.is_nan() { 0 } else { round_to_i32_unless_nan(value) }
+}
+
+#[inline(always)]
+pub(crate) fn copy_here<T: Pod>(value: T) -> T {
+    let (short, long): (u32, u64);
+    // SAFETY: the instruction only copies a register.
+    unsafe {
+        if size_of::<T>() == 4 {
+            asm!("mov.b32 {}, {};",
+                out(reg32) short, in(reg32) bytemuck::cast::<T, u32>(value), options(nomem, nostack));
+            bytemuck::cast(short)
+        } else {
+            asm!("mov.b64 {}, {};",
+                out(reg64) long, in(reg64) bytemuck::cast::<T, u64>(value), options(nomem, nostack));
+            bytemuck::cast(long)
+        }
+    }
+}
+
+/// Only the tuned build does so: what fits there could spill on another GPU.
+#[inline(always)]
+pub(crate) fn limit_registers<const COUNT: u32>() {
+    #[cfg(target_feature = "sm_90")]
+    // SAFETY: this is no instruction, and gpu-build moves it to the entry's header.
+    unsafe {
+        asm!("$header .maxnreg {}", const COUNT, options(nomem, nostack));
+    }
+}
+
+/// gpu-build replaces `$entry` with the name of the kernel that this is inlined into.
+#[inline(always)]
+pub(crate) fn locate_parameter<T>(_value: &T, offset: usize) -> *const u8 {
+    let start: *const u8;
+    // SAFETY: this only takes an address.
+    unsafe { asm!("mov.b64 {}, $entry_param_1;", out(reg64) start, options(pure, nomem, nostack)) };
+    start.wrapping_add(offset)
+}
+
+#[inline(always)]
+pub(crate) unsafe fn read_parameter<T: Copy>(from: *const T) -> T {
+    const { assert!(align_of::<T>() >= 4) };
+    let mut value = MaybeUninit::<T>::uninit();
+    // SAFETY: the caller vouches for a `T` at the address, and each of its words is copied.
+    unsafe {
+        for offset in (0..size_of::<T>()).step_by(align_of::<T>()) {
+            let (from, to) = (from.addr() + offset, value.as_mut_ptr().byte_add(offset));
+            if align_of::<T>() == 4 {
+                asm!("ld.param.b32 {}, [{}];",
+                    out(reg32) *to.cast::<u32>(), in(reg64) from, options(pure, nomem, nostack));
+            } else {
+                asm!("ld.param.b64 {}, [{}];",
+                    out(reg64) *to.cast::<u64>(), in(reg64) from, options(pure, nomem, nostack));
+            }
+        }
+        value.assume_init()
+    }
 }
 
 // Pointers that arrive inside a parameter are generic to the compiler, which is also free to split
@@ -136,9 +214,11 @@ pub(crate) fn prefetch(address: *const u8) {
 }
 
 #[inline(always)]
-pub(crate) unsafe fn publish(to: *mut u64, value: u64) {
-    // SAFETY: the caller vouches for an aligned word that others only access atomically.
-    unsafe { asm!("st.relaxed.sys.global.b64 [{}], {};", in(reg64) to, in(reg64) value) }
+pub(crate) unsafe fn publish(to: *mut [u64; 2], [a, b]: [u64; 2]) {
+    // SAFETY: the caller vouches for aligned words that others only access atomically.
+    unsafe {
+        asm!("st.relaxed.sys.global.v2.b64 [{}], {{{}, {}}};", in(reg64) to, in(reg64) a, in(reg64) b);
+    }
 }
 
 /// Adds one to `counter`, or wraps it to zero if it holds `last`, and returns what it held.
@@ -200,6 +280,13 @@ pub(crate) unsafe fn sync_block() {
     unsafe { nvptx::_syncthreads() }
 }
 
+/// Brings the warp together. Every lane of it must make this same call.
+#[inline(always)]
+pub(crate) unsafe fn sync_warp() {
+    // SAFETY: the caller vouches that all lanes arrive.
+    unsafe { asm!("bar.warp.sync -1;", options(nomem, nostack)) }
+}
+
 /// The `value` of lane `from`. Every lane of the warp must make this same call.
 #[inline(always)]
 pub(crate) unsafe fn shuffle(value: u32, from: u32) -> u32 {
@@ -225,14 +312,24 @@ pub(crate) unsafe fn ballot(vote: bool) -> u32 {
 }
 
 #[inline(always)]
-pub(crate) unsafe fn find_together(count: u32, test: impl Fn(u32) -> bool) -> Option<u32> {
-    let lane = thread_in_block() % WARP_SIZE;
-    (0..count.div_ceil(WARP_SIZE)).find_map(|round| {
+pub(crate) unsafe fn find_together<T: Pod>(
+    count: u32,
+    test: impl Fn(u32) -> (bool, T),
+) -> Option<(u32, T)> {
+    let mut round = 0;
+    while round * WARP_SIZE < count {
         let first = round * WARP_SIZE;
+        // Spare lanes repeat the last test, and so cannot come first.
+        let (holds, value) = test((first + device::lane()).min(count - 1));
         // SAFETY: the whole warp is here with the same `count`, and leaves on the same round.
-        let votes = unsafe { ballot(first + lane < count && test(first + lane)) };
-        (votes != 0).then(|| first + votes.trailing_zeros())
-    })
+        unsafe {
+            if let winner @ ..WARP_SIZE = ballot(holds).trailing_zeros() {
+                return Some((first + winner, device::shuffle(value, winner)));
+            }
+        }
+        round = next_round(round);
+    }
+    None
 }
 
 /// This thread's number within its block, in the order that forms warps.
@@ -240,6 +337,20 @@ pub(crate) unsafe fn find_together(count: u32, test: impl Fn(u32) -> bool) -> Op
 pub(crate) fn thread_in_block() -> u32 {
     let ([x, y, z], [width, height, _]) = (thread_index(), block_size());
     (z * height + y) * width + x
+}
+
+/// [`thread_in_block`] and [`block_index`] in a block that is flat in z, read afresh. The compiler
+/// would rather keep them in registers from the start of the kernel.
+#[inline(always)]
+pub(crate) fn identity_again() -> (u32, [u32; 3]) {
+    let (column, row, x, y, z): (u32, u32, _, _, _);
+    // SAFETY: special registers can always be read.
+    unsafe {
+        asm!("mov.u32 {}, %tid.x; mov.u32 {}, %tid.y;", out(reg32) column, out(reg32) row, options(nomem, nostack));
+        asm!("mov.u32 {}, %ctaid.x; mov.u32 {}, %ctaid.y; mov.u32 {}, %ctaid.z;",
+            out(reg32) x, out(reg32) y, out(reg32) z, options(nomem, nostack));
+    }
+    (row * block_size()[0] + column, [x, y, z])
 }
 
 /// Uninitialised shared memory for one `T`, the same for all threads of a block. Each call that is
@@ -254,6 +365,62 @@ pub(crate) fn shared<T>() -> *mut T {
             options(nostack));
     }
     address
+}
+
+/// As [`shared`], for [`load_shared`] and [`store_shared`]. Such an address takes one register.
+#[inline(always)]
+pub(crate) fn shared_address<T>() -> u32 {
+    let address;
+    // SAFETY: this only declares memory and takes its address.
+    unsafe {
+        asm!("{{ .shared .align {align} .b8 space[{size}]; mov.b32 {}, space; }}",
+            out(reg32) address, align = const align_of::<T>(), size = const size_of::<T>(),
+            options(nostack));
+    }
+    address
+}
+
+/// Reads an aligned chunk of shared memory.
+#[inline(always)]
+pub(crate) unsafe fn load_shared(from: u32) -> [u32; 4] {
+    let (a, b, c, d);
+    // SAFETY: the caller vouches for the chunk.
+    unsafe {
+        asm!("ld.shared.v4.b32 {{{}, {}, {}, {}}}, [{}];",
+            out(reg32) a, out(reg32) b, out(reg32) c, out(reg32) d, in(reg32) from,
+            options(pure, readonly, nostack));
+    }
+    [a, b, c, d]
+}
+
+/// Writes such a chunk.
+#[inline(always)]
+pub(crate) unsafe fn store_shared(to: u32, [a, b, c, d]: [u32; 4]) {
+    // SAFETY: the caller vouches for the chunk.
+    unsafe {
+        asm!("st.shared.v4.b32 [{}], {{{}, {}, {}, {}}};",
+            in(reg32) to, in(reg32) a, in(reg32) b, in(reg32) c, in(reg32) d, options(nostack));
+    }
+}
+
+/// Starts to copy the aligned word at `from` to shared memory. No prefetch reaches the first-level
+/// cache, and this does.
+#[inline(always)]
+pub(crate) unsafe fn copy_word_async(to: u32, from: *const u8) {
+    // SAFETY: the caller vouches for both words, and for calling `await_copies` before the end.
+    unsafe {
+        asm!("cp.async.ca.shared.global [{}], [{}], 4; cp.async.commit_group;",
+            in(reg32) to, in(reg64) from, options(nostack));
+    }
+}
+
+/// Waits for this thread's copies of that kind.
+#[inline(always)]
+pub(crate) fn await_copies() {
+    if HAS_ASYNC_COPY {
+        // SAFETY: the instruction only orders execution.
+        unsafe { asm!("cp.async.wait_all;", options(nostack)) }
+    }
 }
 
 /// Waits for the previous kernel of the stream, whose end this launch may have overlapped.

@@ -7,7 +7,8 @@ use super::{Binder, Function, Outcome, Outputs, Pixel, mix};
 use crate::engine::{
     Blend, Job, Mask, Matrix, Position, Reduce, Reduction, Sink, Source, Transform,
 };
-use crate::ops::extrema::{Candidates, Locate};
+use crate::ops::extrema::Extrema;
+use crate::ops::samples::{Goal, Samples, Statistic};
 
 type OutputsOf<F> = <<F as Function>::Outcome as Outcome>::Outputs;
 
@@ -64,7 +65,7 @@ impl<F: Function, const WORDS: usize, const MASKED: bool> Transform
     }
 
     #[inline(always)]
-    fn sink(job: &Job) -> impl Sink<Item = F::Outcome> {
+    fn sink(job: &Job, _: &[u64; WORDS]) -> impl Sink<Item = F::Outcome> {
         Results::<_, _, MASKED>(OutputsOf::<F>::sink(&job.outputs), job.mask, PhantomData)
     }
 }
@@ -139,31 +140,35 @@ where
     const LANES: usize = lanes::<F>(16);
 
     #[inline(always)]
-    unsafe fn reduction(job: &Job, words: &[u64; WORDS], _: usize, _: usize) -> impl Reduction {
+    unsafe fn reduction(job: &Job, words: &[u64; WORDS], _: u32) -> impl Reduction {
         const { assert!(C <= 4, "min_max_loc of a function takes at most 4 channels") };
         // SAFETY: the caller vouches for the parameters.
         let computed =
             Computed::<_, MASKED>(unsafe { results::<F>(job, words) }, Matrix::new(job.mask.plane));
-        Locate::<_, C>::new(job, computed)
+        Extrema::of::<C>(job, computed, Goal::default())
     }
 }
 
 struct Computed<S, const MASKED: bool>(S, Matrix<u8>);
 
-impl<P: Pixel, S, const C: usize, const MASKED: bool> Candidates<C> for Computed<S, MASKED>
+impl<P: Pixel, S, const C: usize, const MASKED: bool> Samples<C> for Computed<S, MASKED>
 where
     S: Source<Item: Outcome<Outputs = P>>,
 {
     type Element = P::Element;
 
     #[inline(always)]
-    unsafe fn read<const N: usize>(&self, at: Position) -> ([[P::Element; C]; N], Option<[u8; N]>) {
+    unsafe fn read<R, const N: usize>(
+        &self,
+        at: Position,
+        then: impl Fn(&[[P::Element; C]; N], Option<&[u8; N]>) -> R,
+    ) -> R {
         // SAFETY: the caller's promise covers the inputs and the mask.
         let (fetched, mask) =
             unsafe { (self.0.fetch::<N>(at), if MASKED { Some(self.1.read(at)) } else { None }) };
         let outcomes = self.0.unpack(fetched);
         let results = from_fn(|lane| outcomes[lane].split().1);
         let mask = (MASKED || S::Item::IS_PARTIAL).then(|| selection(results, mask));
-        (from_fn(|lane| bytemuck::cast(outcomes[lane].split().0)), mask)
+        then(&from_fn(|lane| bytemuck::cast(outcomes[lane].split().0)), mask.as_ref())
     }
 }

@@ -1,13 +1,13 @@
 //! Four bytes at a time in a word. A test gives *flags*: its answer in the top bit of each byte.
 
 use super::packet::word_of;
-use crate::arch;
+use crate::{Depth, Element, arch};
 
 const TOP_BITS: u32 = 0x8080_8080;
 
 /// Flags the bytes that are not zero.
 #[inline(always)]
-fn nonzero(word: u32) -> u32 {
+pub(crate) fn nonzero(word: u32) -> u32 {
     ((word & !TOP_BITS) + !TOP_BITS) | word
 }
 
@@ -39,4 +39,41 @@ pub(crate) fn selected<const N: usize>(mask: &[u8; N], item_bytes: usize, index:
     let selector: usize =
         (0..4).map(|byte| ((4 * index + byte) / item_bytes % 4) << (4 * byte)).sum();
     widen_flags(nonzero(word_of(mask, index / item_bytes)), selector as u32)
+}
+
+/// The integer of one or two bytes that starts at `byte` of `word`. It is placed in the low bits
+/// of 2^23, where each step is worth one, as a GPU's conversion unit is slow.
+#[inline(always)]
+pub(crate) fn to_f32<T: Element>(word: u32, byte: usize) -> f32 {
+    const ORIGIN: f32 = (1 << 23) as f32;
+    // Flipping the sign bits makes signed integers unsigned.
+    let signs = match T::DEPTH {
+        Depth::I8 => TOP_BITS,
+        Depth::I16 => 0x8000_8000,
+        _ => 0,
+    };
+    let selector = if size_of::<T>() == 1 { 0x7650 + byte } else { 0x7610 + 0x11 * byte };
+    let bits = arch::permute(word ^ signs, ORIGIN.to_bits(), selector as u32);
+    f32::from_bits(bits) - (ORIGIN - T::LOWEST.as_f32())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Only the GPU converts this way, so the host's other tests never reach it.
+    #[test]
+    fn every_small_integer_becomes_its_float() {
+        for half in 0..=u16::MAX {
+            let word = u32::from(!half) << 16 | u32::from(half);
+            for (byte, value) in word.to_le_bytes().into_iter().enumerate() {
+                assert_eq!(to_f32::<u8>(word, byte), f32::from(value));
+                assert_eq!(to_f32::<i8>(word, byte), f32::from(value as i8));
+            }
+            for (byte, value) in [(0, half), (2, !half)] {
+                assert_eq!(to_f32::<u16>(word, byte), f32::from(value));
+                assert_eq!(to_f32::<i16>(word, byte), f32::from(value as i16));
+            }
+        }
+    }
 }

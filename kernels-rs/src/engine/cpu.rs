@@ -1,7 +1,7 @@
 //! Running a kernel on the CPU: the walk in bands, on all cores.
 
 use std::ops::Range;
-use std::sync::{Mutex, PoisonError};
+use std::sync::OnceLock;
 
 use rayon::prelude::*;
 
@@ -23,7 +23,7 @@ pub fn cpu_threads() -> usize {
 /// `job` must be valid for `T`.
 pub unsafe fn run_transform<T: Transform, const LANES: usize>(job: &Job, params: &T::Params) {
     let shared = Shared(job);
-    for_each_band(&job.walk, &|band| {
+    for_each_band(&job.walk, &|_, band| {
         // Local copies, which the compiler can see that no store changes.
         let (job, params) = (*shared.get(), *params);
         // SAFETY: the caller vouches for the job, and the bands are disjoint.
@@ -48,7 +48,7 @@ pub unsafe fn run_transforms<T: Transform<Params = ()>, const LANES: usize>(
 /// Runs a reduction to its end.
 ///
 /// # Safety
-/// `job` must be valid for `R`, and `params.findings` must have room for every layer.
+/// `job` must be valid for `R`, and `params` must have room for every layer.
 pub unsafe fn run_reduce<R: Reduce, const LANES: usize>(
     job: &Job,
     params: &reduce::Params<R::Extra>,
@@ -56,7 +56,7 @@ pub unsafe fn run_reduce<R: Reduce, const LANES: usize>(
     for layer in 0..params.layers {
         // SAFETY: the caller's promise is the same.
         unsafe {
-            let reduction = R::reduction(job, &params.extra, layer, params.layers);
+            let reduction = R::reduction(job, &params.extra, layer);
             reduce_layer::<_, LANES>(&reduction, job, params, layer);
         }
     }
@@ -66,27 +66,19 @@ unsafe fn reduce_layer<R: Reduction, const LANES: usize>(
     reduction: &R,
     job: &Job,
     params: &reduce::Params<impl Sized>,
-    layer: usize,
+    layer: u32,
 ) {
     let shared = Shared((reduction, job));
-    let total = Mutex::new(R::empty());
-    for_each_band(&job.walk, &|band| {
+    let reduce = |band: Band| {
         let (reduction, job) = shared.get();
         // SAFETY: the caller vouches for the job, and the band is within its walk.
-        let partial = unsafe { reduce_span::<R, LANES>(reduction, job, band.span()) };
-        let mut total = total.lock().unwrap_or_else(PoisonError::into_inner);
-        *total = R::merge(*total, partial);
-    });
-    let total = total.into_inner().unwrap_or_else(PoisonError::into_inner);
+        unsafe { reduce_span::<R, LANES>(reduction, job, band.span(), R::empty()) }
+    };
+    let total = merge_bands(&job.walk, &reduce, R::merge);
     for index in 0..R::FINDINGS {
         // SAFETY: `total` covers the whole job, and the caller vouches for the room.
         unsafe {
-            reduce::report::<R>(
-                params.findings,
-                layer,
-                index,
-                reduction.finish::<LANES>(&total, index),
-            )
+            reduce::report::<R>(params, layer, index, reduction.finish::<LANES>(&total, index))
         }
     }
 }
@@ -117,20 +109,54 @@ impl Band {
     }
 }
 
-/// Not generic, so that rayon's machinery is compiled once and not for each kernel.
-fn for_each_band(walk: &Walk, work: &(dyn Fn(Band) + Sync)) {
-    let band_rows = (BAND_SLOTS / walk.slots.max(1)).max(1);
-    let across = walk.slots.div_ceil(BAND_SLOTS);
-    let piece =
-        |index: usize, length: usize, end: usize| index * length..end.min((index + 1) * length);
-    let run = |index| {
-        work(Band {
-            rows: piece(index / across, band_rows, walk.rows),
-            slots: piece(index % across, BAND_SLOTS, walk.slots),
-        });
-    };
-    match across * walk.rows.div_ceil(band_rows) {
-        1 => run(0),
-        bands => (0..bands).into_par_iter().for_each(run),
+/// The bands of a walk, in row-major order. Their size does not depend on the number of threads.
+struct Bands<'a> {
+    walk: &'a Walk,
+    rows_in_each: usize,
+    across: usize,
+}
+
+impl<'a> Bands<'a> {
+    fn of(walk: &'a Walk) -> Self {
+        let rows_in_each = (BAND_SLOTS / walk.slots.max(1)).max(1);
+        Self { walk, rows_in_each, across: walk.slots.div_ceil(BAND_SLOTS) }
     }
+
+    fn count(&self) -> usize {
+        self.across * self.walk.rows.div_ceil(self.rows_in_each)
+    }
+
+    fn get(&self, index: usize) -> Band {
+        let piece =
+            |index: usize, length: usize, end: usize| index * length..end.min((index + 1) * length);
+        Band {
+            rows: piece(index / self.across, self.rows_in_each, self.walk.rows),
+            slots: piece(index % self.across, BAND_SLOTS, self.walk.slots),
+        }
+    }
+}
+
+/// Not generic, so that rayon's machinery is compiled once and not for each kernel.
+fn for_each_band(walk: &Walk, work: &(dyn Fn(usize, Band) + Sync)) {
+    let bands = Bands::of(walk);
+    match bands.count() {
+        1 => work(0, bands.get(0)),
+        count => (0..count).into_par_iter().for_each(|index| work(index, bands.get(index))),
+    }
+}
+
+/// Merges the results of the bands in their order, so that rounding never depends on timing. The
+/// walk must not be empty.
+fn merge_bands<T: Send + Sync>(
+    walk: &Walk,
+    reduce: &(dyn Fn(Band) -> T + Sync),
+    merge: fn(T, T) -> T,
+) -> T {
+    let bands = Bands::of(walk);
+    if bands.count() == 1 {
+        return reduce(bands.get(0));
+    }
+    let results: Vec<_> = (0..bands.count()).map(|_| OnceLock::new()).collect();
+    for_each_band(walk, &|index, band| _ = results[index].set(reduce(band)));
+    results.into_iter().filter_map(OnceLock::into_inner).reduce(merge).expect("a walk has a band")
 }

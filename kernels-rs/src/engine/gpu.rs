@@ -1,23 +1,14 @@
 //! Running a kernel on the GPU: a span for each thread, then warp, block and grid merges.
 
+use core::hint::assert_unchecked;
+
 use super::reduce::{self, BLOCK_THREADS, MAX_PARTIAL_BYTES, reduce_span};
 use super::transform::transform_span;
-use super::{Job, MoreJobs, Reduce, Reduction, Span, Stride, Transform};
+use super::{Job, MoreJobs, Reduce, Reduction, Span, Stride, Transform, Walk};
 use crate::arch::{self, WARP_SIZE};
 use crate::device;
 
 const WARPS: u32 = BLOCK_THREADS / WARP_SIZE;
-
-/// This thread's indices along one axis of the grid.
-#[inline(always)]
-fn stride(axis: usize, end: usize) -> Stride {
-    let threads = arch::block_size()[axis] as usize;
-    Stride {
-        start: arch::block_index()[axis] as usize * threads + arch::thread_index()[axis] as usize,
-        end,
-        step: arch::grid_size()[axis] as usize * threads,
-    }
-}
 
 /// The body of a transform's entry. The grid's x strides over slots, and its y and z count rows.
 ///
@@ -31,8 +22,17 @@ pub unsafe fn run_transform<T: Transform, const LANES: usize>(job: &Job, params:
     let [_, block_y, block_z] = arch::block_index();
     let block_row = block_z * arch::grid_size()[1] + block_y;
     let y = (block_row * arch::block_size()[1] + arch::thread_index()[1]) as usize;
-    let span =
-        Span { rows: Stride { start: y, end: y + 1, step: 1 }, slots: stride(0, job.walk.slots) };
+    let threads = arch::block_size()[0] as usize;
+    let slots = Stride {
+        start: arch::block_index()[0] as usize * threads + arch::thread_index()[0] as usize,
+        end: job.walk.slots,
+        step: arch::grid_size()[0] as usize * threads,
+    };
+    let span = Span { rows: Stride { start: y, end: y + 1, step: 1 }, slots };
+    if T::LOOKS_AHEAD {
+        // SAFETY: the slots of a walk include its packets. Knowing so saves two registers.
+        unsafe { assert_unchecked(job.walk.packets <= job.walk.slots) };
+    }
     arch::await_predecessor();
     if y < job.walk.rows {
         // SAFETY: the caller vouches for the job, and the threads' spans are disjoint.
@@ -59,21 +59,22 @@ pub unsafe fn run_transforms<T: Transform<Params = ()>, const LANES: usize>(
     }
 }
 
-/// The body of a reduction's entry. The grid's x strides over slots, and its y over rows.
+/// The body of a reduction's entry. The grid's x counts layers, as only it has room for any
+/// number. Its y strides over slots, and its z over rows.
 ///
 /// # Safety
 /// `job` must be valid for `R`, and `params` as it is documented. Blocks must have
-/// [`BLOCK_THREADS`] threads, and the grid a z for each layer. Unless each layer is one block,
+/// [`BLOCK_THREADS`] threads, and the grid an x for each layer. Unless each layer is one block,
 /// the grid must have at most [`reduce::MAX_BLOCKS`].
 #[inline(always)]
 pub unsafe fn run_reduce<R: Reduce, const LANES: usize>(
     job: &Job,
     params: &reduce::Params<R::Extra>,
 ) {
-    let layer = arch::block_index()[2] as usize;
+    let layer = arch::block_index()[0];
     // SAFETY: the caller's promise is the same.
     unsafe {
-        let reduction = R::reduction(job, &params.extra, layer, params.layers);
+        let reduction = R::reduction(job, &params.extra, layer);
         reduce_layer::<_, LANES>(&reduction, job, params, layer);
     }
 }
@@ -93,28 +94,29 @@ unsafe fn reduce_layer<R: Reduction, const LANES: usize>(
     reduction: &R,
     job: &Job,
     params: &reduce::Params<impl Sized>,
-    layer: usize,
+    layer: u32,
 ) {
     const { assert!(size_of::<R::Partial>() <= MAX_PARTIAL_BYTES) };
-    let thread = arch::thread_in_block();
-    let ([across, down, _], [x, y, _]) = (arch::grid_size(), arch::block_index());
-    let blocks = across * down;
     let board = arch::shared::<Board<R::Partial>>();
-    let span = Span { slots: stride(0, job.walk.slots), rows: stride(1, job.walk.rows) };
     arch::await_predecessor();
 
     // SAFETY: the caller vouches for the job and for room in the scratch memory. Every branch
     // around a barrier or shuffle is taken by whole blocks or whole warps. A barrier separates
     // each write to the board from its readers, and the ticket does so for the scratch memory.
     unsafe {
-        let mut total = merge_block::<R>(reduce_span::<R, LANES>(reduction, job, span), board);
+        let partial = reduce_share::<R, LANES>(reduction, job);
+        let (thread, [_, x, y]) = arch::identity_again();
+        let [_, across, down] = arch::grid_size();
+        let blocks = across * down;
+        let mut total = merge_block::<R>(partial, board, thread);
         if blocks > 1 {
             let partials = (&raw mut (*params.scratch).partials)
                 .cast::<R::Partial>()
-                .add(layer * blocks as usize);
+                .add((layer * blocks) as usize);
             if thread == 0 {
                 partials.add((y * across + x) as usize).write(total);
-                let tickets = (&raw mut (*params.scratch).tickets).cast::<u32>().add(layer);
+                let tickets =
+                    (&raw mut (*params.scratch).tickets).cast::<u32>().add(layer as usize);
                 (*board).is_last_block = arch::take_ticket(tickets, blocks - 1) == blocks - 1;
             }
             arch::sync_block();
@@ -127,7 +129,7 @@ unsafe fn reduce_layer<R: Reduction, const LANES: usize>(
                 partial = R::merge(partial, partials.add(block as usize).read());
                 block += BLOCK_THREADS;
             }
-            total = merge_block::<R>(partial, board);
+            total = merge_block::<R>(partial, board, thread);
         }
 
         if thread == 0 {
@@ -139,10 +141,45 @@ unsafe fn reduce_layer<R: Reduction, const LANES: usize>(
         if index < R::FINDINGS {
             let finding = reduction.finish::<LANES>(&(*board).total, index);
             if thread.is_multiple_of(WARP_SIZE) {
-                reduce::report::<R>(params.findings, layer, index, finding);
+                reduce::report::<R>(params, layer, index, finding);
             }
         }
     }
+}
+
+/// The result for this thread's share of the walk. Every thread of the block must make this call.
+#[inline(always)]
+unsafe fn reduce_share<R: Reduction, const LANES: usize>(reduction: &R, job: &Job) -> R::Partial {
+    // The grid is small, so these fit 32 bits. The copy stops the compiler from widening one.
+    let stride = |axis: usize, thread: u32, end| {
+        let threads = arch::block_size()[axis];
+        let start = (arch::block_index()[axis + 1] * threads + thread) as usize;
+        Stride { start, end, step: arch::copy_here(arch::grid_size()[axis + 1] * threads) as usize }
+    };
+    let ([column, row, _], Walk { rows, packets, slots, .. }) = (arch::thread_index(), job.walk);
+    let (across, mut partial) = (stride(0, column, slots), R::empty());
+    // SAFETY: the caller vouches for the job, whose slots include its packets, and for the block.
+    unsafe {
+        if !R::LOOKS_AHEAD {
+            let span = Span { rows: stride(1, row, rows), slots: across };
+            return reduce_span::<R, LANES>(reduction, job, span, partial);
+        }
+        assert_unchecked(packets <= slots);
+        // The block goes down the rows as one. Were this loop's count each thread's own, the driver
+        // would guard each of an interpreter's many branches against divergence.
+        let Stride { start: mut top, step, .. } = stride(1, 0, rows);
+        while top < rows {
+            let y = (top as u32 + row) as usize;
+            if y < rows {
+                let span = Span { rows: Stride { start: y, end: y + 1, step: 1 }, slots: across };
+                partial = reduce_span::<R, LANES>(reduction, job, span, partial);
+            }
+            arch::sync_warp();
+            top = (top as u32 + step as u32) as usize;
+        }
+        arch::await_copies();
+    }
+    partial
 }
 
 /// Merges the partial results of a block. Only thread 0 gets the total.
@@ -152,12 +189,12 @@ unsafe fn reduce_layer<R: Reduction, const LANES: usize>(
 unsafe fn merge_block<R: Reduction>(
     partial: R::Partial,
     board: *mut Board<R::Partial>,
+    thread: u32,
 ) -> R::Partial {
-    let thread = arch::thread_in_block();
     // SAFETY: all threads are here. Each warp writes its own entry before the barrier.
     unsafe {
         let warps = (&raw mut (*board).warps).cast::<R::Partial>();
-        let partial = merge_lanes::<R>(partial, WARP_SIZE);
+        let partial = merge_lanes::<R>(partial, WARP_SIZE, thread);
         if thread.is_multiple_of(WARP_SIZE) {
             warps.add((thread / WARP_SIZE) as usize).write(partial);
         }
@@ -165,19 +202,25 @@ unsafe fn merge_block<R: Reduction>(
         if thread >= WARP_SIZE {
             return partial;
         }
-        merge_lanes::<R>(warps.add((thread % WARPS) as usize).read(), WARPS)
+        merge_lanes::<R>(warps.add((thread % WARPS) as usize).read(), WARPS, thread)
     }
 }
 
 /// Merges each group of `lanes` neighbouring lanes, a power of two. The whole warp must call.
 #[inline(always)]
-unsafe fn merge_lanes<R: Reduction>(mut partial: R::Partial, lanes: u32) -> R::Partial {
+unsafe fn merge_lanes<R: Reduction>(
+    mut partial: R::Partial,
+    lanes: u32,
+    thread: u32,
+) -> R::Partial {
     // Unrolled, this loop would be most of the kernel's code.
-    for step in 0..arch::opaque(lanes.ilog2()) {
-        let partner = arch::thread_in_block() ^ (1 << step);
+    let mut step = 0;
+    while step < lanes.ilog2() {
+        let partner = thread ^ (1 << step);
         // SAFETY: the caller vouches that the whole warp is here.
         let theirs = unsafe { device::shuffle(partial, partner) };
         partial = R::merge(partial, theirs);
+        step = arch::next_round(step);
     }
     partial
 }

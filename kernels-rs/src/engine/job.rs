@@ -1,12 +1,13 @@
 //! What the host tells a kernel. No type here knows a pixel type, so neither need the host.
 
 use super::{Mask, Position, Walk};
+use crate::arch;
 
-/// The most matrices that one launch reads, and the most that it writes.
+/// The most inputs of a job, and the most outputs. A program has a longer list of its own.
 pub const MAX_OPERANDS: usize = 4;
 
 /// Where the rows of a matrix lie.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[repr(C)]
 pub struct Plane {
     /// The address of the first row.
@@ -20,6 +21,17 @@ impl Plane {
     #[inline(always)]
     pub fn address(self, at: Position, step: usize) -> *mut u8 {
         self.start.wrapping_add(at.y * self.pitch + at.x * step)
+    }
+
+    /// The same for a packet that is about to be read. If its reader looks ahead, this asks the
+    /// cache for the next one.
+    #[inline(always)]
+    pub fn approach(self, at: Position, step: usize) -> *mut u8 {
+        let address = self.address(at, step);
+        if let Some(ahead @ 1..) = at.ahead {
+            arch::prefetch(address.wrapping_add(ahead as usize * step));
+        }
+        address
     }
 }
 

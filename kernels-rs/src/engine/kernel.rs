@@ -23,7 +23,8 @@ impl Ptx {
 pub struct Family {
     /// Their entries' names.
     pub kernels: &'static [&'static str],
-    /// A Brotli stream of NUL-terminated modules: for each kernel, one for each target.
+    /// A Brotli stream of NUL-terminated modules: for each kernel, one for each target. Their
+    /// registers and labels are numbered relatively, as gpu-build describes.
     pub modules: &'static [u8],
 }
 
@@ -36,6 +37,8 @@ pub struct Entry {
     pub ptx: &'static Ptx,
     /// Items in a packet.
     pub lanes: usize,
+    /// As [`Transform::LOOKS_AHEAD`](super::Transform::LOOKS_AHEAD).
+    pub looks_ahead: bool,
     /// Runs it on the CPU, given a valid job and a pointer to its parameters.
     pub host: unsafe fn(&Job, *const ()),
 }
@@ -74,6 +77,7 @@ macro_rules! __kernel {
             run_transform,
             $body,
             <$body as $crate::engine::Transform>::LANES,
+            <$body as $crate::engine::Transform>::LOOKS_AHEAD,
             <$body as $crate::engine::Transform>::Params,
             $name,
             $ptx
@@ -84,6 +88,7 @@ macro_rules! __kernel {
             run_transforms,
             $body,
             <$body as $crate::engine::Transform>::LANES,
+            <$body as $crate::engine::Transform>::LOOKS_AHEAD,
             $crate::engine::MoreJobs,
             $name,
             $ptx
@@ -94,12 +99,13 @@ macro_rules! __kernel {
             run_reduce,
             $body,
             <$body as $crate::engine::Reduce>::LANES,
+            false,
             $crate::engine::reduce::Params<<$body as $crate::engine::Reduce>::Extra>,
             $name,
             $ptx
         )
     };
-    ($run:ident, $body:ty, $lanes:expr, $params:ty, $name:expr, $ptx:expr) => {{
+    ($run:ident, $body:ty, $lanes:expr, $looks_ahead:expr, $params:ty, $name:expr, $ptx:expr) => {{
         use $crate::engine::{Entry, Job, Kernel};
 
         #[cfg(target_arch = "nvptx64")]
@@ -118,7 +124,9 @@ macro_rules! __kernel {
             unsafe { $crate::engine::$run::<$body, { $lanes }>(job, &*params.cast()) }
         }
 
+        let entry =
+            Entry { name: $name, ptx: $ptx, lanes: $lanes, looks_ahead: $looks_ahead, host };
         // SAFETY: both functions above run `$body` on a `$params`.
-        unsafe { Kernel::<$params>::new(Entry { name: $name, ptx: $ptx, lanes: $lanes, host }) }
+        unsafe { Kernel::<$params>::new(entry) }
     }};
 }

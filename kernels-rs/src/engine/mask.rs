@@ -21,10 +21,13 @@ pub struct Mask {
     /// Where the bytes are.
     pub plane: Plane,
     /// Items in a run.
-    run: u64,
+    run: u32,
+    /// Those that precede the last 16, which are all that a packet can meet.
+    excess: u32,
     /// 2^64 / `run`, rounded up: exact for division of any index below 2^52.
     reciprocal: u64,
     /// Nibble `k` is the run, modulo 8, of the item `k` places after the start of a run.
+    /// The second word is doubled, to be shifted by up to 63 and not 64.
     selectors: [u64; 2],
 }
 
@@ -43,10 +46,17 @@ impl Mask {
         let selectors = SELECTORS[run.min(MAX_CHUNK)];
         Self {
             plane,
-            run: run as u64,
+            run: run as u32,
+            excess: run.saturating_sub(MAX_CHUNK) as u32,
             reciprocal: (u64::MAX / run as u64).wrapping_add(1),
-            selectors: [selectors as u64, (selectors >> 64) as u64],
+            selectors: [selectors as u64, ((selectors >> 64) as u64) << 1],
         }
+    }
+
+    /// Whether the launch has a mask at all.
+    #[inline(always)]
+    pub fn is_present(&self) -> bool {
+        self.run != 0
     }
 
     /// The mask byte of item `x`.
@@ -79,7 +89,10 @@ impl Source for Mask {
             let word = (0..N).fold(0, |word, lane| word | byte(lane) << (8 * lane));
             return Words { words: [word, 0, 0, 0, 0], shift: 0, lead: 0 };
         }
-        let (first, run) = (self.byte_of(at.x), self.run as u32);
+        if let Some(ahead @ 1..) = at.ahead {
+            arch::prefetch(address(self.byte_of(at.x + ahead as usize)));
+        }
+        let (first, run) = (self.byte_of(at.x), self.run);
         let lead = (at.x as u32).wrapping_sub((first as u32).wrapping_mul(run));
         let offset = address(first).addr() as u32 % 4;
         let start = address(first).wrapping_sub(offset as usize).cast::<u32>();
@@ -98,11 +111,9 @@ impl Source for Mask {
         let mut lanes: [u32; MAX_CHUNK / 4] =
             from_fn(|index| arch::funnel_shift(words[index], words[index + 1], shift));
         if N >= 4 && self.run != 1 {
-            // A packet meets at most the last 16 items of a longer run.
-            let skipped =
-                4 * lead.saturating_sub((self.run as u32).saturating_sub(MAX_CHUNK as u32));
+            let skipped = 4 * lead.saturating_sub(self.excess);
             let [low, high] = self.selectors;
-            let selectors = low >> skipped | high << 1 << (63 - skipped);
+            let selectors = low >> skipped | high << (63 - skipped);
             let bytes = lanes;
             lanes = from_fn(|index| {
                 // Runs of 2 can reach a ninth byte, by when the first four are done with.

@@ -19,6 +19,15 @@ pub const UNWRITTEN: u64 = u64::MAX;
 /// One finding of a reduction, such as a value and its place.
 pub type Finding = [u64; 2];
 
+/// The finding where there was nothing to find. Read as `f64`, each word is NaN.
+pub const NOTHING: Finding = [u64::MAX - 1; 2];
+
+/// The word of a finding that holds `value`. Some other NaN could be [`UNWRITTEN`].
+#[inline(always)]
+pub fn number(value: f64) -> u64 {
+    if value.is_nan() { f64::NAN.to_bits() } else { value.to_bits() }
+}
+
 /// Device memory in which the blocks of a reduction meet. It starts as zeros, and each launch
 /// leaves it ready for the next on the same stream.
 #[derive(Debug)]
@@ -35,10 +44,12 @@ pub struct Scratch {
 pub struct Params<Extra> {
     /// The stream's scratch memory.
     pub scratch: *mut Scratch,
-    /// Room for the findings of every layer.
+    /// Room for the findings of every layer, in memory that the host can see.
     pub findings: *mut Finding,
+    /// The same in device memory, for later kernels to read.
+    pub copies: *mut Finding,
     /// The number of independent reductions in the launch.
-    pub layers: usize,
+    pub layers: u32,
     /// The kernel's own parameters.
     pub extra: Extra,
 }
@@ -50,30 +61,34 @@ pub trait Reduce {
     /// Items in a packet.
     const LANES: usize;
 
-    /// The work of one of the launch's `layers`.
+    /// The work of one of the launch's layers.
     ///
     /// # Safety
     /// `extra` must be as the host packs it, since it may hold addresses.
-    unsafe fn reduction(
-        job: &Job,
-        extra: &Self::Extra,
-        layer: usize,
-        layers: usize,
-    ) -> impl Reduction;
+    unsafe fn reduction(job: &Job, extra: &Self::Extra, layer: u32) -> impl Reduction;
 }
 
-/// A fold over a grid of items whose result does not depend on the order of merging.
+/// A fold over a grid of items. Partial results are merged in an order that depends on the walk
+/// and the kind of device, but never on timing.
 pub trait Reduction {
     /// The result for some of the items, in whole words.
-    type Partial: Pod + Send;
+    type Partial: Pod + Send + Sync;
     /// The number of findings.
     const FINDINGS: usize;
+    /// As [`Transform::LOOKS_AHEAD`](super::Transform::LOOKS_AHEAD).
+    const LOOKS_AHEAD: bool;
 
     /// The result for no items.
     fn empty() -> Self::Partial;
 
     /// The result for the items of both.
     fn merge(a: Self::Partial, b: Self::Partial) -> Self::Partial;
+
+    /// The same, where the items of `later` all come after those of `earlier` in row-major order.
+    #[inline(always)]
+    fn append(earlier: Self::Partial, later: Self::Partial) -> Self::Partial {
+        Self::merge(earlier, later)
+    }
 
     /// The result for the `N` items from `at`.
     ///
@@ -89,7 +104,7 @@ pub trait Reduction {
     unsafe fn finish<const LANES: usize>(&self, total: &Self::Partial, index: usize) -> Finding;
 }
 
-/// The result of `reduction` for `span`.
+/// `partial` with the result of `reduction` for `span`, which comes after all that it covers.
 ///
 /// # Safety
 /// `job` must be valid for the reduction, and `span` within its walk.
@@ -98,29 +113,30 @@ pub(super) unsafe fn reduce_span<R: Reduction, const LANES: usize>(
     reduction: &R,
     job: &Job,
     span: Span,
+    partial: R::Partial,
 ) -> R::Partial {
-    let mut fold = Fold { reduction, partial: R::empty() };
+    let mut fold = Fold { reduction, partial };
     // SAFETY: the caller vouches for the job and the span.
-    unsafe { job.walk.visit::<LANES>(span, &mut fold) };
+    unsafe { job.walk.visit::<_, LANES>(span, &mut fold) };
     fold.partial
 }
 
-/// Hands finding `index` of `layer` to the host.
+/// Hands finding `index` of `layer` to the host and to later kernels.
 ///
 /// # Safety
-/// `findings` must have room for it.
+/// `params` must have room for it.
 #[inline(always)]
 pub(super) unsafe fn report<R: Reduction>(
-    findings: *mut Finding,
-    layer: usize,
+    params: &Params<impl Sized>,
+    layer: u32,
     index: usize,
     finding: Finding,
 ) {
-    // SAFETY: the caller vouches for the room, and the host only reads it atomically.
+    let index = layer as usize * R::FINDINGS + index;
+    // SAFETY: the caller vouches for the room, and the host only reads its side atomically.
     unsafe {
-        let words = findings.add(layer * R::FINDINGS + index).cast::<u64>();
-        arch::publish(words, finding[0]);
-        arch::publish(words.add(1), finding[1]);
+        arch::publish(params.findings.add(index), finding);
+        params.copies.add(index).write(finding);
     }
 }
 
@@ -130,9 +146,14 @@ struct Fold<'a, R: Reduction> {
 }
 
 impl<R: Reduction> Visitor for Fold<'_, R> {
+    const LOOKS_AHEAD: bool = R::LOOKS_AHEAD;
+
     #[inline(always)]
     unsafe fn visit<const N: usize>(&mut self, at: Position) {
         // SAFETY: the caller's promise is the same.
-        self.partial = R::merge(self.partial, unsafe { self.reduction.read::<N>(at) });
+        let partial = unsafe { self.reduction.read::<N>(at) };
+        // A span's packets come in order, but the items at the head of a row come after them.
+        self.partial =
+            if N > 1 { R::append(self.partial, partial) } else { R::merge(self.partial, partial) };
     }
 }

@@ -80,7 +80,7 @@ impl<P: Pod> Blend for Matrix<P> {
     #[inline(always)]
     unsafe fn fetch_old<const N: usize>(&self, at: Position) -> Window<P, N> {
         // SAFETY: a valid job's walk aligns the packets of every output, so this reads no others.
-        unsafe { Window::fetch_aligned(self.0.address(at, size_of::<P>())) }
+        unsafe { Window::fetch_aligned(self.0.approach(at, size_of::<P>())) }
     }
 
     #[inline(always)]

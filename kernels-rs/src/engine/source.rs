@@ -22,10 +22,6 @@ pub trait Source: Copy {
     /// They must be a packet of a valid job's walk or, with `N` of 1, any one of its items.
     unsafe fn fetch<const N: usize>(&self, at: Position) -> Self::Fetched<N>;
 
-    /// Asks the cache for the items at `at`, which will be fetched next.
-    #[inline(always)]
-    fn prefetch(&self, _at: Position) {}
-
     /// Finishes the read.
     fn unpack<const N: usize>(&self, fetched: Self::Fetched<N>) -> [Self::Item; N];
 
@@ -72,12 +68,7 @@ impl<P: Pod> Source for Matrix<P> {
     #[inline(always)]
     unsafe fn fetch<const N: usize>(&self, at: Position) -> Window<P, N> {
         // SAFETY: a valid job's walk keeps the chunks around each packet inside the row.
-        unsafe { Window::fetch(self.0.address(at, size_of::<P>())) }
-    }
-
-    #[inline(always)]
-    fn prefetch(&self, at: Position) {
-        arch::prefetch(self.0.address(at, size_of::<P>()));
+        unsafe { Window::fetch(self.0.approach(at, size_of::<P>())) }
     }
 
     #[inline(always)]
@@ -129,7 +120,7 @@ impl<T: Pod> Source for Channel<T> {
 
     #[inline(always)]
     unsafe fn fetch<const N: usize>(&self, at: Position) -> [T; N] {
-        let first = self.plane.address(at, self.pixel_bytes);
+        let first = self.plane.approach(at, self.pixel_bytes);
         // SAFETY: the caller vouches for these `N` pixels, and one element of each is read.
         from_fn(|lane| unsafe { first.add(lane * self.pixel_bytes).cast::<T>().read() })
     }
@@ -174,11 +165,6 @@ impl<S: Source, T: Copy, F: Fn(S::Item) -> T + Copy> Source for Map<S, F> {
     }
 
     #[inline(always)]
-    fn prefetch(&self, at: Position) {
-        self.source.prefetch(at);
-    }
-
-    #[inline(always)]
     fn unpack<const N: usize>(&self, fetched: S::Fetched<N>) -> [T; N] {
         let items = S::separate(self.source.unpack(fetched));
         from_fn(|lane| (self.function)(items[lane]))
@@ -194,12 +180,6 @@ impl<A: Source, B: Source> Source for (A, B) {
     unsafe fn fetch<const N: usize>(&self, at: Position) -> Self::Fetched<N> {
         // SAFETY: the caller's promise covers both.
         unsafe { (self.0.fetch(at), self.1.fetch(at)) }
-    }
-
-    #[inline(always)]
-    fn prefetch(&self, at: Position) {
-        self.0.prefetch(at);
-        self.1.prefetch(at);
     }
 
     #[inline(always)]

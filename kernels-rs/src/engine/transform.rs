@@ -12,8 +12,9 @@ pub trait Transform {
     type Item: Copy;
     /// Items in a packet.
     const LANES: usize;
-    /// Whether a thread asks the cache for its second packet before it starts on its first. That
-    /// keeps the memory busy when a kernel has too many registers for all threads to be resident.
+    /// Whether a thread takes several packets, and asks the cache for the next before it starts on
+    /// each. That keeps the memory busy when a kernel has too many registers for all threads to be
+    /// resident.
     const LOOKS_AHEAD: bool = false;
 
     /// What to read.
@@ -23,7 +24,7 @@ pub trait Transform {
     unsafe fn source(job: &Job, params: &Self::Params) -> impl Source<Item = Self::Item>;
 
     /// Where to write it.
-    fn sink(job: &Job) -> impl Sink<Item = Self::Item>;
+    fn sink(job: &Job, params: &Self::Params) -> impl Sink<Item = Self::Item>;
 }
 
 /// The usual transform: a source for output 0. [`Everywhere`] and [`UnderMask`] make it a kernel.
@@ -56,7 +57,7 @@ macro_rules! from_producer {
             }
 
             #[inline(always)]
-            fn sink($job: &Job) -> impl Sink<Item = P::Item> {
+            fn sink($job: &Job, _: &P::Params) -> impl Sink<Item = P::Item> {
                 $sink
             }
         }
@@ -83,22 +84,21 @@ pub(super) unsafe fn transform_span<T: Transform, const LANES: usize>(
     span: Span,
 ) {
     // SAFETY: the caller vouches for the parameters.
-    let mut pipe = Pipe { source: unsafe { T::source(job, params) }, sink: T::sink(job) };
-    let second = span.slots.start + span.slots.step;
-    if T::LOOKS_AHEAD && second < job.walk.packets {
-        let y = span.rows.start;
-        pipe.source.prefetch(Position { x: job.walk.head(y) + second * LANES, y });
-    }
+    let source = unsafe { T::source(job, params) };
+    let mut pipe = Pipe { source, sink: T::sink(job, params), kernel: PhantomData::<T> };
     // SAFETY: the caller vouches for the job and the span.
-    unsafe { job.walk.visit::<LANES>(span, &mut pipe) }
+    unsafe { job.walk.visit::<_, LANES>(span, &mut pipe) }
 }
 
-struct Pipe<From, To> {
+struct Pipe<T, From, To> {
     source: From,
     sink: To,
+    kernel: PhantomData<T>,
 }
 
-impl<From: Source, To: Sink<Item = From::Item>> Visitor for Pipe<From, To> {
+impl<T: Transform, From: Source, To: Sink<Item = From::Item>> Visitor for Pipe<T, From, To> {
+    const LOOKS_AHEAD: bool = T::LOOKS_AHEAD;
+
     #[inline(always)]
     unsafe fn visit<const N: usize>(&mut self, at: Position) {
         // SAFETY: the caller vouches for the position, and each slot belongs to one thread.

@@ -12,6 +12,8 @@
 //! Packets and edge items are numbered together as *slots*, and a thread takes slots without
 //! caring which kind they are. An edge is thus shared by many threads instead of holding one up.
 
+use crate::arch;
+
 /// The place of an item. `x` counts items: pixels, or elements where channels are flattened.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Position {
@@ -19,6 +21,20 @@ pub struct Position {
     pub x: usize,
     /// The row.
     pub y: usize,
+    /// For a visitor that looks ahead, the items from this packet to its next in the row, or 0.
+    /// It is exact in a reduction, whose grid is small. In a transform it can wrap around, and is
+    /// fit only for a prefetch.
+    pub ahead: Option<u32>,
+    /// Whether such a visitor comes to this packet without having looked ahead to it.
+    pub is_cold: bool,
+}
+
+impl Position {
+    /// Item `x` of row `y`, with no looking ahead.
+    #[inline(always)]
+    pub fn new(x: usize, y: usize) -> Self {
+        Self { x, y, ahead: None, is_cold: false }
+    }
 }
 
 /// The cut of `rows` rows of `width` items into packets and edges.
@@ -60,22 +76,28 @@ impl Walk {
     /// The walk must have been planned for `LANES` and the visitor's planes, and `span` must lie
     /// within it.
     #[inline(always)]
-    pub unsafe fn visit<const LANES: usize>(&self, span: Span, visitor: &mut impl Visitor) {
+    pub unsafe fn visit<V: Visitor, const LANES: usize>(&self, span: Span, visitor: &mut V) {
         let mut y = span.rows.start;
         while y < span.rows.end {
             let head = self.head(y);
-            let mut slot = span.slots.start;
+            // A visitor that looks ahead is short of registers, so the compiler must not keep what
+            // it works out from the row. That rows fit 32 bits shortens those multiplications.
+            let row = || if V::LOOKS_AHEAD { arch::copy_here(y as u32) as usize } else { y };
+            let (mut slot, mut is_cold) = (span.slots.start, V::LOOKS_AHEAD);
             while slot < self.packets && slot < span.slots.end {
                 let x = head + slot * LANES;
-                // SAFETY: this is a packet of the walk.
-                unsafe { visitor.visit::<LANES>(Position { x, y }) };
                 slot += span.slots.step;
+                let ahead = if slot < self.packets { (span.slots.step * LANES) as u32 } else { 0 };
+                let at = Position { x, y: row(), ahead: V::LOOKS_AHEAD.then_some(ahead), is_cold };
+                // SAFETY: this is a packet of the walk.
+                unsafe { visitor.visit::<LANES>(at) };
+                is_cold = false;
             }
             while slot < span.slots.end {
                 let edge = slot - self.packets;
                 let x = if edge < head { edge } else { edge + self.packets * LANES };
                 // SAFETY: the slots past the packets number the rest of the row.
-                unsafe { visitor.visit::<1>(Position { x, y }) };
+                unsafe { visitor.visit::<1>(Position::new(x, row())) };
                 slot += span.slots.step;
             }
             y += span.rows.step;
@@ -85,6 +107,9 @@ impl Walk {
 
 /// The work done at each slot of a walk.
 pub trait Visitor {
+    /// Whether each packet's position says where the next is.
+    const LOOKS_AHEAD: bool;
+
     /// Handles the `N` items from `at`.
     ///
     /// # Safety

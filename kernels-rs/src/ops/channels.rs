@@ -109,7 +109,7 @@ impl<T: Pod, const C: usize> Transform for Split<T, C> {
     }
 
     #[inline(always)]
-    fn sink(job: &Job) -> impl Sink<Item = [T; C]> {
+    fn sink(job: &Job, (): &()) -> impl Sink<Item = [T; C]> {
         Planar(from_fn(|channel| Matrix::new(job.outputs[channel])))
     }
 }

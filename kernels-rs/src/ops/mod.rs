@@ -5,5 +5,8 @@ pub mod convert;
 pub mod copy;
 pub mod extrema;
 pub mod min_max;
+pub mod moments;
 pub mod pattern;
 mod range;
+pub mod samples;
+pub mod sums;

@@ -6,9 +6,10 @@ use core::marker::PhantomData;
 
 use bytemuck::Pod;
 
+use crate::element::with_element;
 use crate::engine::packet::{MAX_CHUNK, from_words};
 use crate::engine::{Position, Source};
-use crate::{Depth, Element, f16};
+use crate::{Depth, Element};
 
 /// The most channels that a scalar can have.
 pub const MAX_CHANNELS: usize = 4;
@@ -25,16 +26,7 @@ pub struct Pattern {
 impl Pattern {
     /// Repeats the nearest pixel of `depth` to `values`, of which there are 1 to [`MAX_CHANNELS`].
     pub fn new(values: &[f64], depth: Depth) -> Self {
-        match depth {
-            Depth::U8 => Self::of::<u8>(values),
-            Depth::I8 => Self::of::<i8>(values),
-            Depth::U16 => Self::of::<u16>(values),
-            Depth::I16 => Self::of::<i16>(values),
-            Depth::I32 => Self::of::<i32>(values),
-            Depth::F16 => Self::of::<f16>(values),
-            Depth::F32 => Self::of::<f32>(values),
-            Depth::F64 => Self::of::<f64>(values),
-        }
+        with_element!(depth, T => Self::of::<T>(values))
     }
 
     fn of<T: Element>(values: &[f64]) -> Self {

@@ -3,7 +3,7 @@
 use core::array::from_fn;
 
 use crate::engine::bytes;
-use crate::engine::packet::word_of;
+use crate::engine::packet::{from_words, word_of};
 use crate::{Depth, Element, arch};
 
 /// The minima and the maxima of `C` channels.
@@ -28,6 +28,23 @@ pub(super) fn of_packet<T: Element, const C: usize, const N: usize>(
     }
 }
 
+/// The same in fewer instructions for most results of a program, which has none to spare.
+#[inline(always)]
+pub(super) fn of_results<T: Element, const C: usize, const N: usize>(
+    pixels: &[[T; C]; N],
+    mask: Option<&[u8; N]>,
+) -> Range<T::Wide, C> {
+    if arch::HAS_PACKED_MIN_MAX
+        && T::DEPTH == Depth::F32
+        && N > 2
+        && mask.is_none()
+        && let Some(range) = by_bits(pixels)
+    {
+        return range;
+    }
+    by_lanes(pixels, mask)
+}
+
 #[inline(always)]
 fn by_lanes<T: Element, const C: usize, const N: usize>(
     pixels: &[[T; C]; N],
@@ -44,6 +61,26 @@ fn by_lanes<T: Element, const C: usize, const N: usize>(
         }
     }
     [min, max]
+}
+
+/// For floats, unless one is negative or NaN. The others have the order of their bits, and one
+/// instruction compares three integers.
+#[inline(always)]
+fn by_bits<T: Element, const C: usize, const N: usize>(
+    pixels: &[[T; C]; N],
+) -> Option<Range<T::Wide, C>> {
+    let fold = |function: fn(u32, u32) -> u32| -> [u32; C] {
+        from_fn(|channel| {
+            (1..N).fold(word_of(pixels, channel), |kept, lane| {
+                function(kept, word_of(pixels, lane * C + channel))
+            })
+        })
+    };
+    let max = fold(u32::max);
+    if max.into_iter().fold(0, u32::max) > f32::INFINITY.to_bits() {
+        return None;
+    }
+    Some(from_words(|index| [fold(u32::min), max][index / C][index % C]))
 }
 
 /// For bytes, which arrive faster than they can be compared one at a time.
@@ -96,6 +133,13 @@ mod tests {
                 assert_eq!(by_words(&pixels, mask), by_lanes(&pixels, mask));
             }
         }
+    }
+
+    #[test]
+    fn bits_give_the_range_of_floats_that_are_neither_negative_nor_nan() {
+        let pixels = |odd| [[0.0, 7.5], [f32::INFINITY, 1e-40], [2.0, odd]];
+        assert_eq!(by_bits(&pixels(9.0)), Some([[0.0, 1e-40], [f32::INFINITY, 9.0]]));
+        assert_eq!([-0.0, -1.0, f32::NAN].map(|odd| by_bits(&pixels(odd))), [None; 3]);
     }
 
     #[test]

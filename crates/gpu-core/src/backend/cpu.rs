@@ -148,7 +148,7 @@ impl Queue for Immediate {
     unsafe fn copy(&self, to: Plane, from: Plane, row_bytes: usize, rows: usize) -> Result<()> {
         let is_packed = to.pitch == row_bytes && from.pitch == row_bytes;
         let (bytes, runs) = if is_packed { (row_bytes * rows, 1) } else { (row_bytes, rows) };
-        for at in (0..runs).map(|y| Position { x: 0, y }) {
+        for at in (0..runs).map(|y| Position::new(0, y)) {
             // SAFETY: the caller vouches for the rows, and one side is borrowed exclusively.
             unsafe { to.address(at, 1).copy_from_nonoverlapping(from.address(at, 1), bytes) };
         }

@@ -84,6 +84,13 @@ impl<S: View, P> Mat<S, P> {
     }
 }
 
+impl<'a, P> MatView<'a, P> {
+    /// Its block, for as long as that is borrowed, and the offset of its first pixel there.
+    pub(crate) fn place(&self) -> (&'a Block, usize) {
+        (self.storage.0, self.header.offset)
+    }
+}
+
 impl<S, P> Mat<S, P> {
     fn new(storage: S, header: Header) -> Self {
         Self { storage, header, pixel: PhantomData }

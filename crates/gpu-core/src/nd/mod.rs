@@ -2,6 +2,7 @@
 
 mod layout;
 mod ops;
+mod stack;
 mod transfer;
 
 use std::fmt;

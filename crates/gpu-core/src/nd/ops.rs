@@ -188,7 +188,7 @@ impl Stream {
     ///
     /// # Safety
     /// Every pixel must be written before any is read, or the matrix dropped.
-    pub(super) unsafe fn uninitialised_nd<P>(
+    pub(crate) unsafe fn uninitialised_nd<P>(
         &self,
         shape: &[usize],
         pixel: PixelType,

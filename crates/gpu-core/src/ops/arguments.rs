@@ -5,7 +5,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::launch::{Items, Operands};
 use crate::storage::{Storage, StorageMut};
-use crate::{Masked, Mat, MatView, MatViewMut, PixelKind, Scalar};
+use crate::{Error, Masked, Mat, MatView, MatViewMut, PixelKind, Result, Scalar};
 
 pub(super) type Views<'a> = SmallVec<[MatView<'a>; MAX_OPERANDS]>;
 
@@ -123,7 +123,12 @@ impl<'a> From<MatViewMut<'a>> for Target<'a> {
     }
 }
 
-impl Target<'_> {
+impl<'t> Target<'t> {
+    /// The same target under `mask`, which came with what is to be written.
+    pub(super) fn also_under(self, mask: Option<MatView<'t>>) -> Result<Self> {
+        Ok(Self { mask: one_mask(self.mask, mask)?, ..self })
+    }
+
     pub(super) fn is_masked(&self) -> bool {
         self.mask.is_some()
     }
@@ -131,6 +136,17 @@ impl Target<'_> {
     pub(super) fn operands<'a>(&'a self, items: Items, inputs: &'a [MatView<'a>]) -> Operands<'a> {
         Operands::new(items, inputs, std::slice::from_ref(&self.view), self.mask)
     }
+}
+
+/// Whichever of the two masks there is.
+pub(super) fn one_mask<'a>(
+    first: Option<MatView<'a>>,
+    second: Option<MatView<'a>>,
+) -> Result<Option<MatView<'a>>> {
+    if first.is_some() && second.is_some() {
+        return Err(Error::invalid("a launch takes one mask"));
+    }
+    Ok(first.or(second))
 }
 
 impl<O: Output> Destination for O {

@@ -103,7 +103,7 @@ impl Stream {
     }
 
     /// `planes` are reborrows of exclusive views.
-    fn split_to(&self, from: MatView<'_>, planes: &[MatView<'_>]) -> Result<()> {
+    pub(super) fn split_to(&self, from: MatView<'_>, planes: &[MatView<'_>]) -> Result<()> {
         if planes.len() != from.channels() {
             return Err(Error::invalid(format!(
                 "{} channels do not split into {} planes",

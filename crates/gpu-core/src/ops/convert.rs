@@ -81,7 +81,7 @@ impl Stream {
         unsafe { self.new_under(from.size(), pixel, mask, |to| self.convert_to(from, scale, to)) }
     }
 
-    fn convert_to(&self, from: MatView<'_>, scale: Scale, to: Target<'_>) -> Result<()> {
+    pub(super) fn convert_to(&self, from: MatView<'_>, scale: Scale, to: Target<'_>) -> Result<()> {
         let depth = to.view.depth();
         to.view.pixel_type().require(PixelType::new(depth, from.channels())?, "destination")?;
         if scale == Scale::NONE && depth == from.depth() {

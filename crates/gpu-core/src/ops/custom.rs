@@ -3,21 +3,23 @@
 use bytemuck::Pod;
 use gpu_kernels::custom::{Argument, MAX_WORDS, Outcome, kind};
 use gpu_kernels::{MinMaxLocKernel, TransformKernel};
+use smallvec::SmallVec;
 
-use super::arguments::Views;
+use super::arguments::{Views, one_mask};
 use super::extrema::{Locations, locations};
 use super::launch::{Items, Operands};
 use crate::mat::Layout;
+use crate::pending::{Extent, Report};
+use crate::runtime::Block;
 use crate::{
-    Destinations, Error, GpuMat, Input, Masked, MatView, Pending, Pixel, Policy, Result, Size,
-    Stream,
+    Destinations, Error, GpuMat, Input, Masked, MatView, Pending, Pixel, Result, Size, Stream,
 };
 
 /// A launch's arguments, sorted by where the kernel finds them.
 #[derive(Debug)]
 pub struct Bound<'a> {
     inputs: Views<'a>,
-    tables: Views<'a>,
+    tables: SmallVec<[&'a Block; 4]>,
     mask: Option<MatView<'a>>,
     grid: Option<Size>,
     /// The fingerprint, then the parameters and tables. A kernel takes only those that it has.
@@ -93,7 +95,7 @@ impl<P: Pixel, I: Input<Pixel = P>> Bind<kind::Table<P>> for I {
             table.plane().start.expose_provenance()
         };
         bound.push(&[address as u64, (table.rows() * table.cols()) as u64]);
-        bound.tables.push(table);
+        bound.tables.push(table.place().0);
         Ok(())
     }
 }
@@ -134,20 +136,12 @@ tuples!(A DA a B DB b C DC c D DD d E DE e F DF f G DG g H DH h);
 
 impl<Declared, T: Arguments<Declared>, M: Input> private::Sealed<Declared> for Masked<T, M> {
     fn bind<'a>(&'a self, bound: &mut Bound<'a>) -> Result<()> {
-        bound.set_mask(Some(self.mask.as_input()))?;
+        bound.mask = one_mask(bound.mask, Some(self.mask.as_input()))?;
         self.view.bind(bound)
     }
 }
 
 impl<'a> Bound<'a> {
-    fn set_mask(&mut self, mask: Option<MatView<'a>>) -> Result<()> {
-        if self.mask.is_some() && mask.is_some() {
-            return Err(Error::invalid("a launch takes one mask"));
-        }
-        self.mask = self.mask.or(mask);
-        Ok(())
-    }
-
     /// The size of the grid where no destination gives it.
     fn size(&self) -> Result<Size> {
         if self.grid.is_none() && self.inputs.is_empty() {
@@ -199,7 +193,7 @@ impl Stream {
     ) -> Result<()> {
         let (outputs, mask) = to.as_targets();
         let mut bound = Bound::new(&arguments)?;
-        bound.set_mask(mask)?;
+        bound.mask = one_mask(bound.mask, mask)?;
         // SAFETY: the destinations are exclusive, and their types prove that they fit.
         unsafe { self.run_function(kernel, &mut bound, &outputs) }
     }
@@ -219,7 +213,9 @@ impl Stream {
         let receipt = unsafe {
             self.reduce(entry, bound.words, bound.operands(&[]), 1, 2 * layout.pixel.channels())
         }?;
-        Ok(Pending::new(receipt, layout, locations::<O::Outputs>))
+        let extent =
+            Extent { width: layout.size.width, channels: layout.pixel.channels(), planes: 1 };
+        Ok(Pending::new(Report { receipt, extent }, locations::<O::Outputs>))
     }
 
     /// `outputs` must be exclusive and of the function's result, and `bound` its arguments.
@@ -231,13 +227,14 @@ impl Stream {
     ) -> Result<()> {
         let entry;
         (entry, bound.words[0]) = kernel.entry(bound.mask.is_some());
-        // These kernels look ahead to a thread's second packet. On an H200, three in all are best.
-        let packets_per_thread =
-            self.policy().packets_per_thread.or((!bound.inputs.is_empty()).then_some(3));
-        let policy = Policy { packets_per_thread, ..self.policy() };
         // SAFETY: the caller's promise is the same, and the words are as many as any kernel takes.
         unsafe {
-            self.run_entry(entry, bound.words.as_ptr().cast(), bound.operands(outputs), policy)
+            self.run_entry(
+                entry,
+                bound.words.as_ptr().cast(),
+                bound.operands(outputs),
+                self.policy(),
+            )
         }
     }
 }

@@ -1,13 +1,11 @@
 //! The least and greatest values, and where they are.
 
-use gpu_kernels::builtin::EXTREMA;
-use gpu_kernels::engine::reduce::Finding;
-use gpu_kernels::ops::extrema::NOWHERE;
+use gpu_kernels::engine::reduce::{Finding, NOTHING};
+use gpu_kernels::ops::samples::Measure;
 
-use super::launch::{Items, Operands};
-use crate::mat::Layout;
-use crate::runtime::Receipt;
-use crate::{Element, MatView, Pending, PixelKind, Point, Result, Selection, Stream};
+use super::reduce::{EACH_CHANNEL, Statistic, overall};
+use crate::pending::Extent;
+use crate::{Element, Expression, Pending, PixelKind, Point, Result, Stream};
 
 /// The range of some values.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -39,23 +37,22 @@ pub(super) type Locations<P> =
 
 /// # Extrema
 ///
-/// NaN is skipped. The result is `None` if nothing is left: the view is empty, the mask selects
-/// nothing, or all is NaN. A mask has one channel.
+/// Each takes a matrix or an [`Expr`](crate::Expr), under a one-channel mask or not. NaN is skipped.
+/// The result is `None` if nothing is left: the view is empty, the mask selects nothing, or all
+/// is NaN.
 impl Stream {
     /// The least and greatest element over all channels, in one launch.
     #[doc(alias = "minMax", alias = "findMinMax")]
-    pub fn min_max<S: Selection>(&self, pixels: S) -> Result<Pending<Range<S::Pixel>>> {
-        let (view, mask) = pixels.as_selection();
-        // Without a mask to keep in step with, the channels are just more columns.
-        let items = if mask.is_some() { Items::Pixels } else { Items::Elements };
-        let receipt = self.find_extrema(view, mask, items)?;
-        Ok(Pending::new(receipt, view.layout(), |findings, _| {
-            let channels = findings.as_chunks().0.iter().filter_map(|channel| decode(channel, 1));
-            channels.map(|MinMaxLoc { min, max, .. }| MinMax { min, max }).reduce(|a, b| MinMax {
-                min: Element::lesser(a.min, b.min),
-                max: Element::greater(a.max, b.max),
-            })
-        }))
+    pub fn min_max<E: Expression>(&self, values: E) -> Result<Pending<Range<E::Pixel>>> {
+        self.reduce_values(
+            values.as_values(),
+            Statistic::Extrema,
+            overall(Measure::Value),
+            |findings, _| {
+                let MinMaxLoc { min, max, .. } = decode(findings.first_chunk()?, 1)?;
+                Some(MinMax { min, max })
+            },
+        )
     }
 
     /// The least and greatest value of each channel, and where each first occurs, in one launch.
@@ -74,43 +71,26 @@ impl Stream {
     /// # Ok::<(), gpu_core::Error>(())
     /// ```
     #[doc(alias = "minMaxLoc", alias = "findMinMaxLoc")]
-    pub fn min_max_loc<S: Selection>(&self, pixels: S) -> Result<Pending<Locations<S::Pixel>>> {
-        let (view, mask) = pixels.as_selection();
-        let receipt = self.find_extrema(view, mask, Items::Pixels)?;
-        Ok(Pending::new(receipt, view.layout(), locations::<S::Pixel>))
-    }
-
-    fn find_extrema(
-        &self,
-        view: MatView<'_>,
-        mask: Option<MatView<'_>>,
-        items: Items,
-    ) -> Result<Option<Receipt>> {
-        let channels = if items == Items::Pixels { view.channels() } else { 1 };
-        let family = EXTREMA.get(mask.is_some());
-        let (kernels, layers) = match family.interleaved.get(channels - 1) {
-            Some(kernels) => (kernels, 1),
-            None => (&family.layered, channels),
-        };
-        let (entry, inputs) = (kernels[view.depth()].entry(), [view]);
-        // SAFETY: the kernel is the one for this depth, channel count and mask, and it reports
-        // two findings for each channel.
-        unsafe {
-            self.reduce(entry, (), Operands::new(items, &inputs, &[], mask), layers, 2 * channels)
-        }
+    pub fn min_max_loc<E: Expression>(&self, values: E) -> Result<Pending<Locations<E::Pixel>>> {
+        self.reduce_values(
+            values.as_values(),
+            Statistic::Extrema,
+            EACH_CHANNEL,
+            locations::<E::Pixel>,
+        )
     }
 }
 
-pub(super) fn locations<P: PixelKind>(findings: &[Finding], searched: Layout) -> Locations<P> {
-    P::per_channel(searched.pixel.channels(), |channel| {
-        decode(findings.as_chunks().0.get(channel)?, searched.size.width)
+pub(super) fn locations<P: PixelKind>(findings: &[Finding], searched: Extent) -> Locations<P> {
+    P::per_channel(searched.channels, |channel| {
+        decode(findings.as_chunks().0.get(channel)?, searched.width)
     })
 }
 
 fn decode<T: Element>(&[min, max]: &[Finding; 2], width: usize) -> Option<MinMaxLoc<T>> {
     let value = |[bits, _]: Finding| T::nearest_to_f64(f64::from_bits(bits));
     let point = |[_, index]: Finding| Point::new(index as usize % width, index as usize / width);
-    (min[1] != NOWHERE).then(|| MinMaxLoc {
+    (min != NOTHING).then(|| MinMaxLoc {
         min: value(min),
         max: value(max),
         min_loc: point(min),

@@ -9,11 +9,11 @@ use smallvec::SmallVec;
 use crate::backend::{Launch, Shape};
 use crate::plan::grid::Traffic;
 use crate::plan::{self, Role, Rows};
-use crate::runtime::{Access, Receipt, Record};
+use crate::runtime::{Access, Block, Receipt, Record};
 use crate::{Depth, MatView, PixelType, Policy, Result, Size, Stream};
 
-/// The most matrices in a launch, tables aside: inputs, outputs and a mask.
-const MAX_MATRICES: usize = 2 * MAX_OPERANDS + 1;
+/// The blocks that a launch can use without allocating: inputs, outputs, a mask and a few tables.
+const MAX_MATRICES: usize = 16;
 
 type Uses<'a> = SmallVec<[(&'a Record, Access); MAX_MATRICES]>;
 
@@ -38,6 +38,17 @@ impl Items {
     }
 }
 
+/// How rows are cut into packets.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Cut {
+    /// Where the operands are aligned.
+    Aligned,
+    /// At the same items wherever the operands lie, so that sums round the same way.
+    Steady,
+    /// To suit the one input, and any that are multiples of these steps further on.
+    Repeated([usize; 2]),
+}
+
 /// The matrices of a launch.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Operands<'a> {
@@ -46,10 +57,11 @@ pub(super) struct Operands<'a> {
     /// Each of these is a reborrow of an exclusive view.
     pub(super) outputs: &'a [MatView<'a>],
     pub(super) mask: Option<MatView<'a>>,
-    /// Matrices of any size that the kernel reads through its parameters.
-    pub(super) tables: &'a [MatView<'a>],
+    /// Memory of any size that the kernel reads through its parameters.
+    pub(super) tables: &'a [&'a Block],
     /// The size of the grid if the kernel sees positions in it, so that rows must stay rows.
     pub(super) grid: Option<Size>,
+    pub(super) cut: Cut,
 }
 
 impl<'a> Operands<'a> {
@@ -59,7 +71,7 @@ impl<'a> Operands<'a> {
         outputs: &'a [MatView<'a>],
         mask: Option<MatView<'a>>,
     ) -> Self {
-        Self { items, inputs, outputs, mask, tables: &[], grid: None }
+        Self { items, inputs, outputs, mask, tables: &[], grid: None, cut: Cut::Aligned }
     }
 
     pub(super) fn size(&self) -> Size {
@@ -104,7 +116,8 @@ impl<'a> Operands<'a> {
             && self.inputs.iter().chain(self.outputs).chain(&self.mask).all(MatView::is_continuous)
     }
 
-    /// The job for a kernel of `lanes`. A reduction has no outputs, and reads its mask as a matrix.
+    /// The job for a kernel of `lanes`. A reduction of pixels reads its mask as a matrix. A program
+    /// has its own list of inputs, so the job need not hold them all.
     fn job(&self, lanes: usize, is_flat: bool) -> Job {
         let size = self.size();
         let image = self.outputs.first().or(self.inputs.first()).map(MatView::pixel_type);
@@ -117,21 +130,29 @@ impl<'a> Operands<'a> {
             (&mut job.outputs, self.outputs, Role::Output),
             (&mut job.inputs, self.inputs, Role::Input),
         ] {
-            for (index, matrix) in matrices.iter().enumerate() {
-                planes[index] = matrix.plane();
-                rows.push(Rows::new(matrix.plane(), self.items.bytes(matrix.pixel_type()), role));
+            for (plane, matrix) in planes.iter_mut().zip(matrices) {
+                *plane = matrix.plane();
             }
+            let bytes = |matrix: &MatView<'_>| self.items.bytes(matrix.pixel_type());
+            rows.extend(
+                matrices.iter().map(|matrix| Rows::new(matrix.plane(), bytes(matrix), role)),
+            );
         }
         if let Some(mask) = self.mask {
             let run = items_per_pixel / mask.channels();
             job.mask = Mask::new(mask.plane(), run);
-            let role = if self.outputs.is_empty() { Role::Input } else { Role::Mask { run } };
+            let is_matrix = self.outputs.is_empty() && self.items == Items::Pixels;
+            let role = if is_matrix { Role::Input } else { Role::Mask { run } };
             rows.push(Rows::new(mask.plane(), 1, role));
         }
-        job.walk = if is_flat {
-            plan::walk(&rows, width * height, 1, lanes)
-        } else {
-            plan::walk(&rows, width, height, lanes)
+        let (width, height) = if is_flat { (width * height, 1) } else { (width, height) };
+        job.walk = match self.cut {
+            Cut::Aligned => plan::walk(&rows, width, height, lanes),
+            Cut::Steady => plan::steady_walk(&rows, width, height, lanes),
+            Cut::Repeated(steps) => {
+                let [second, third] = steps.map(|step| rows[0].moved(step));
+                plan::walk(&[rows[0], second, third], width, height, lanes)
+            }
         };
         job
     }
@@ -142,24 +163,24 @@ impl<'a> Operands<'a> {
     }
 
     fn uses(&self) -> impl Iterator<Item = (&Record, Access)> {
-        let reads = self
-            .inputs
-            .iter()
-            .chain(&self.mask)
-            .chain(self.tables)
-            .map(|input| (input, Access::Read));
-        let all = reads.chain(self.outputs.iter().map(|output| (output, Access::Write)));
-        all.map(|(matrix, access)| (matrix.block().record(), access))
+        let reads = self.inputs.iter().chain(&self.mask).map(MatView::block);
+        let reads = reads.chain(self.tables.iter().copied()).map(|block| (block, Access::Read));
+        let writes = self.outputs.iter().map(|output| (output.block(), Access::Write));
+        reads.chain(writes).map(|(block, access)| (block.record(), access))
     }
 
-    /// The bytes that a packet of `lanes` reads and writes.
-    fn traffic(&self, lanes: usize) -> Traffic {
+    /// The bytes that a packet of this kernel reads and writes.
+    fn traffic(&self, &Entry { lanes, looks_ahead, .. }: &Entry) -> Traffic {
         let bytes = |matrices: &[MatView<'_>]| {
             lanes
                 * matrices.iter().map(|matrix| self.items.bytes(matrix.pixel_type())).sum::<usize>()
         };
         let written = bytes(self.outputs);
-        Traffic { read: bytes(self.inputs) + self.mask.map_or(0, |_| written), written }
+        Traffic {
+            read: bytes(self.inputs) + self.mask.map_or(0, |_| written),
+            written,
+            looks_ahead,
+        }
     }
 }
 
@@ -193,11 +214,8 @@ impl Stream {
             return Ok(());
         }
         let job = operands.job(entry.lanes, operands.is_flat());
-        let shape = Shape::Transform {
-            slots: job.walk.slots,
-            traffic: operands.traffic(entry.lanes),
-            policy,
-        };
+        let shape =
+            Shape::Transform { slots: job.walk.slots, traffic: operands.traffic(entry), policy };
         // SAFETY: the caller's promise is the same.
         unsafe {
             self.enqueue(&Launch { entry, job: &job, params, shape }, operands.uses().collect())
@@ -227,7 +245,7 @@ impl Stream {
         let [job, more @ ..] = &jobs;
         let shape = Shape::Transform {
             slots: jobs.iter().fold(0, |most, job| most.max(job.walk.slots)),
-            traffic: sets[0].traffic(entry.lanes),
+            traffic: sets[0].traffic(entry),
             policy: self.policy(),
         };
         let launch = Launch { entry, job, params: ptr::from_ref::<MoreJobs>(more).cast(), shape };
@@ -253,17 +271,19 @@ impl Stream {
             return Ok(None);
         }
         let (scratch, job) = (self.scratch()?, operands.job(entry.lanes, operands.is_flat()));
-        let receipt = Receipt::new(self, findings, |findings: *mut Finding| {
-            let params = reduce::Params { scratch, findings, layers, extra };
+        let receipt = Receipt::new(self, findings, |findings: *mut Finding, on_device: &Block| {
+            let copies = on_device.start().cast();
+            let params = reduce::Params { scratch, findings, copies, layers: layers as u32, extra };
             let launch = Launch {
                 entry,
                 job: &job,
                 params: (&raw const params).cast(),
                 shape: Shape::Reduce { layers },
             };
+            let uses = operands.uses().chain([(on_device.record(), Access::Write)]);
             // SAFETY: the caller vouches for the operands. The scratch memory serves only this
             // stream, and the receipt keeps the findings' room until they are written.
-            unsafe { self.enqueue(&launch, operands.uses().collect()) }
+            unsafe { self.enqueue(&launch, uses.collect()) }
         })?;
         Ok(Some(receipt))
     }

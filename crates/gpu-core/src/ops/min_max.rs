@@ -117,7 +117,7 @@ impl Binary {
                 unsafe { stream.run(kernel, &(), to.operands(Items::Elements, &[a, b])) }
             }
             AnyOperand::Scalar(b) => {
-                let b = if depth.is_float() { b } else { b.replace_nan(self.neutral) };
+                let b = b.map(|b| if b.is_nan() && !depth.is_float() { self.neutral } else { b });
                 let kernel = &self.kernels.scalar.get(to.is_masked())[depth];
                 // SAFETY: both have the kernel's depth and one channel count.
                 unsafe {

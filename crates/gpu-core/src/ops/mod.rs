@@ -4,15 +4,20 @@
 //! generic methods only erase the pixel type, and everything after that is compiled once.
 
 mod arguments;
+mod batch;
 mod channels;
 mod convert;
 mod copy;
 mod create;
 mod custom;
+mod eval;
 mod extrema;
 mod launch;
 mod min_max;
+mod planar;
 mod raw;
+mod reduce;
+mod statistics;
 mod transfer;
 
 pub(crate) use arguments::AnyOperand;
@@ -22,4 +27,5 @@ pub use custom::Arguments;
 pub use extrema::{MinMax, MinMaxLoc};
 pub(crate) use min_max::{Binary, MAX, MIN};
 pub use raw::{Grid, LoadedKernel, Use};
+pub use statistics::{MeanStdDev, Norm};
 pub(crate) use transfer::HostRows;

@@ -12,16 +12,21 @@ const MAX_BLOCKS_YZ: usize = 65535;
 /// Threads in a block of a transform. On an H200, small blocks with one packet for each thread
 /// beat every larger share.
 const TRANSFORM_THREADS: usize = 128;
+const _: () = assert!(TRANSFORM_THREADS <= gpu_kernels::fused::Stores::BLOCK_THREADS);
 /// The bytes that a thread must move. An H200 starts blocks only fast enough for that many.
 const THREAD_TRAFFIC: usize = 32;
 /// Packets for a thread that only writes. It never waits, so its set-up is all that can slow it.
 const WRITE_ONLY_SHARE: usize = 4;
+/// The bytes for a thread that looks ahead, as long as enough threads are left to fill an H200.
+const LOOKING_TRAFFIC: usize = 192;
+const FULL_GPU_THREADS: usize = 1 << 17;
 
-/// The bytes that one packet moves.
+/// The bytes that one packet moves, and how they are fetched.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Traffic {
     pub(crate) read: usize,
     pub(crate) written: usize,
+    pub(crate) looks_ahead: bool,
 }
 
 fn grid(blocks: [usize; 3], [across, down]: [usize; 2]) -> Grid {
@@ -40,7 +45,10 @@ fn block(rows: usize, slots: usize, threads: usize, widest: usize) -> [usize; 2]
 pub(crate) fn transform(rows: usize, slots: usize, traffic: Traffic, policy: Policy) -> Grid {
     let share = policy.packets_per_thread.unwrap_or(match traffic {
         Traffic { read: 0, .. } => WRITE_ONLY_SHARE,
-        Traffic { read, written } => THREAD_TRAFFIC.div_ceil(read + written),
+        Traffic { read, written, looks_ahead: true } => {
+            (rows * slots / FULL_GPU_THREADS).min(LOOKING_TRAFFIC / (read + written)).max(1)
+        }
+        Traffic { read, written, .. } => THREAD_TRAFFIC.div_ceil(read + written),
     });
     let threads = slots.div_ceil(share);
     let [across, down] = match policy.block {
@@ -74,7 +82,7 @@ pub(crate) fn reduction(walk: &Walk, layers: usize, resident: usize) -> Grid {
     let candidates = (fewest..=most.min(fewest + 7)).map(rounds);
     let (rounds_across, rounds_down) = candidates.min_by_key(|(x, y)| x * y).unwrap_or(rounds(1));
     grid(
-        [tiles_across.div_ceil(rounds_across), tiles_down.div_ceil(rounds_down), layers],
+        [layers, tiles_across.div_ceil(rounds_across), tiles_down.div_ceil(rounds_down)],
         [across, down],
     )
 }
@@ -95,8 +103,12 @@ mod tests {
     fn a_transform_gives_every_row_a_thread_within_the_limits() {
         let policies = [Policy::default(), Policy::default().block(1, 1).unwrap()];
         for (walk, policy) in walks().flat_map(|walk| policies.map(|policy| (walk, policy))) {
-            let Grid { blocks, threads } =
-                transform(walk.rows, walk.slots, Traffic { read: 4, written: 16 }, policy);
+            let Grid { blocks, threads } = transform(
+                walk.rows,
+                walk.slots,
+                Traffic { read: 4, written: 16, looks_ahead: false },
+                policy,
+            );
             let rows = blocks[1] as usize * blocks[2] as usize * threads[1] as usize;
             assert!((walk.rows..1 << 32).contains(&rows), "{walk:?}");
             assert!(
@@ -111,7 +123,7 @@ mod tests {
         for (walk, layers) in walks().flat_map(|walk| [(walk, 1), (walk, 5), (walk, 512)]) {
             let Grid { blocks, threads } = reduction(&walk, layers, 528);
             let total = blocks.iter().product::<u32>();
-            assert_eq!((threads[0] * threads[1], blocks[2] as usize), (BLOCK_THREADS, layers));
+            assert_eq!((threads[0] * threads[1], blocks[0] as usize), (BLOCK_THREADS, layers));
             assert!((1..=528).contains(&total), "{walk:?}");
             assert!(walk.rows * walk.slots < 1 << 22 || total > 400, "{walk:?}: {blocks:?}");
         }

@@ -4,4 +4,4 @@
 pub(crate) mod grid;
 mod walk;
 
-pub(crate) use walk::{Role, Rows, walk};
+pub(crate) use walk::{Role, Rows, steady_walk, walk};

@@ -2,11 +2,11 @@
 //!
 //! Packets start where the leading operand is aligned. Any input that is not aligned at the same
 //! items is read with the chunks around each packet, so packets then keep a margin from both ends
-//! of the row, and no byte outside a row is ever touched.
+//! of the row, and no byte outside a row is ever read or written.
 
 use std::cmp::Reverse;
 
-use gpu_kernels::engine::packet::chunk_bytes;
+use gpu_kernels::engine::packet::{MAX_CHUNK, chunk_bytes};
 use gpu_kernels::engine::{Plane, Walk, mask};
 
 /// The unit in which the GPU's caches move memory. Packets of long rows start on one: on an H200,
@@ -37,6 +37,11 @@ pub(crate) struct Rows {
 impl Rows {
     pub(crate) fn new(plane: Plane, item_bytes: usize, role: Role) -> Self {
         Self { address: plane.start.addr(), pitch: plane.pitch, item_bytes, role }
+    }
+
+    /// The same rows, `bytes` further on.
+    pub(crate) fn moved(self, bytes: usize) -> Self {
+        Self { address: self.address + bytes, ..self }
     }
 }
 
@@ -125,6 +130,19 @@ pub(crate) fn walk(operands: &[Rows], width: usize, rows: usize, lanes: usize) -
     }
 }
 
+/// A walk of inputs that does not depend on their addresses or pitches. Its margin suits any, and
+/// is whole chunks, so that an input that starts aligned is still read aligned.
+pub(crate) fn steady_walk(operands: &[Rows], width: usize, rows: usize, lanes: usize) -> Walk {
+    let margin_for = |operand: &Rows| match operand.role {
+        Role::Mask { run } => mask::MARGIN * run,
+        _ => 1,
+    };
+    let margin = operands.iter().map(margin_for).max().unwrap_or(1).next_multiple_of(MAX_CHUNK);
+    let packets = width.saturating_sub(2 * margin) / lanes;
+    let slots = packets + (width - packets * lanes);
+    Walk { rows, width, packets, slots, margin: margin as u32, ..Walk::default() }
+}
+
 #[cfg(test)]
 mod tests {
     use gpu_kernels::engine::packet::lanes_for;
@@ -166,7 +184,9 @@ mod tests {
                     }
                 })
                 .collect();
-            let walk = walk(&operands, width, height, lanes);
+            let only_reads = operands.iter().all(|operand| operand.role != Role::Output);
+            let plan = if only_reads && random.bool() { steady_walk } else { walk };
+            let walk = plan(&operands, width, height, lanes);
             assert_eq!(walk.slots - walk.packets + walk.packets * lanes, width);
             if walk.packets == 0 {
                 continue;

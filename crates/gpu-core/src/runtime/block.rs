@@ -46,11 +46,20 @@ impl Block {
                 Origin::Foreign,
             )));
         }
-        let cache = stream.cache();
-        let Some(capacity) = allocator.is_none().then(|| cache.capacity_for(bytes)).flatten()
-        else {
-            return Allocation::new(stream, bytes, allocator.unwrap_or(&BUILT_IN))
-                .map(Self::homeless);
+        match allocator {
+            Some(allocator) => Allocation::new(stream, bytes, allocator).map(Self::homeless),
+            None => Self::cached(stream, bytes, stream.cache()),
+        }
+    }
+
+    /// Uninitialised room for the findings of a reduction, which the user's pool does not see.
+    pub(super) fn for_results(stream: &Stream, bytes: usize) -> Result<Self> {
+        Self::cached(stream, bytes, stream.results_cache())
+    }
+
+    fn cached(stream: &Stream, bytes: usize, cache: &Arc<Cache>) -> Result<Self> {
+        let Some(capacity) = cache.capacity_for(bytes) else {
+            return Allocation::new(stream, bytes, &BUILT_IN).map(Self::homeless);
         };
         let allocation = cache
             .take(capacity, stream.timeline())

@@ -10,9 +10,9 @@ use gpu_kernels::engine::reduce::Finding;
 use gpu_sys::callback::release_outside;
 use smallvec::SmallVec;
 
-use super::Timeline;
 use super::slots::Slot;
-use crate::{Device, Error, Result, Stream, backend};
+use super::{Block, Timeline};
+use crate::{Error, Result, Stream, backend};
 
 /// How long to watch the slot alone. Most results arrive sooner, and asking the driver is slower.
 const SPIN: Duration = Duration::from_micros(50);
@@ -20,33 +20,36 @@ const SPIN: Duration = Duration::from_micros(50);
 const YIELD: Duration = Duration::from_millis(2);
 const NAP: Duration = Duration::from_micros(50);
 
-/// The claim to a slot that a kernel will write.
+/// The claim to a slot that a kernel will write, and to its copy on the device.
 pub(crate) struct Receipt {
     slot: ManuallyDrop<Slot>,
-    device: Device,
+    copies: Block,
     timeline: Arc<Timeline>,
 }
 
 impl Receipt {
-    /// Lets `launch` queue a kernel that writes `findings` findings, or fail without doing so.
+    /// Lets `launch` queue a kernel that writes `findings` findings to each place, or fail
+    /// without doing so.
     pub(crate) fn new(
         stream: &Stream,
         findings: usize,
-        launch: impl FnOnce(*mut Finding) -> Result<()>,
+        launch: impl FnOnce(*mut Finding, &Block) -> Result<()>,
     ) -> Result<Self> {
         backend::outside_callback()?;
         let device = stream.device();
+        let copies = Block::for_results(stream, findings * size_of::<Finding>())?;
         let slot =
             device.slots().take(device, findings * size_of::<Finding>() / size_of::<u64>())?;
-        if let Err(error) = launch(slot.words().as_ptr().cast_mut().cast()) {
+        if let Err(error) = launch(slot.words().as_ptr().cast_mut().cast(), &copies) {
             device.slots().give_back(slot, false);
             return Err(error);
         }
-        Ok(Self {
-            slot: ManuallyDrop::new(slot),
-            device: device.clone(),
-            timeline: stream.timeline().clone(),
-        })
+        Ok(Self { slot: ManuallyDrop::new(slot), copies, timeline: stream.timeline().clone() })
+    }
+
+    /// The findings in device memory, for kernels to read.
+    pub(crate) fn copies(&self) -> &Block {
+        &self.copies
     }
 
     /// Whether the findings are there. This asks the stream too, so that a fault is not taken for
@@ -81,7 +84,8 @@ impl Receipt {
 impl Drop for Receipt {
     fn drop(&mut self) {
         // SAFETY: the field is not used again.
-        let (slot, device) = (unsafe { ManuallyDrop::take(&mut self.slot) }, self.device.clone());
+        let (slot, device) =
+            (unsafe { ManuallyDrop::take(&mut self.slot) }, self.copies.device().clone());
         // The slots are locked while an arena is allocated, which can wait for a callback.
         release_outside(move || device.slots().give_back(slot, true));
     }

@@ -2,6 +2,7 @@
 //! it, or hold a stream shut. They choose their device as the main suite does.
 
 mod device_wide;
+mod heap;
 mod races;
 #[expect(dead_code, unused_imports, unused_macros, reason = "the main suite uses the rest")]
 #[path = "../suite/support/mod.rs"]

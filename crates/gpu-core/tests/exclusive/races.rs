@@ -206,3 +206,36 @@ fn only_a_joining_stream_holds_the_null_stream_up() {
         assert_eq!(event.is_complete().unwrap(), overtakes);
     }
 }
+
+/// The maximum of `image` in every pixel, by way of a result that the host never waits for.
+fn spread_maximum(measuring: &Stream, scaling: &Stream, image: &GpuMat<u8>) -> GpuMat<u8> {
+    let range = measuring.min_max(image).unwrap();
+    scaling.eval(image.expr().min(0) + range.max()).unwrap()
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn an_expression_waits_for_a_pending_result_and_the_host_does_not() {
+    let (_turn, a, b) = (turn(), warm_stream(), warm_stream());
+    let (warm_up, image) = (filled(&b, 1), filled(&b, 7));
+    assert_eq!(range(&b, &spread_maximum(&a, &b, &warm_up)), (1, 1));
+    let gate = Gate::shut(&a);
+    let result = spread_maximum(&a, &b, &image);
+    assert!(!a.is_complete().unwrap());
+    gate.open_late();
+    assert_eq!(range(&b, &result), (7, 7));
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn a_dropped_result_is_not_overwritten_before_it_is_read() {
+    let (_turn, a, b) = (turn(), warm_stream(), warm_stream());
+    let (ones, sevens) = (filled(&b, 1), filled(&b, 7));
+    assert_eq!(range(&b, &spread_maximum(&a, &b, &ones)), (1, 1));
+    let gate = Gate::shut(&b);
+    let result = spread_maximum(&a, &b, &sevens);
+    let later = a.min_max(&ones).unwrap();
+    gate.open_late();
+    assert_eq!(range(&b, &result), (7, 7));
+    assert_eq!(later.wait().unwrap().map(|range| range.max), Some(1));
+}

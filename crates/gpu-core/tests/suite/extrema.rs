@@ -2,35 +2,14 @@
 
 use fastrand::Rng;
 use gpu_core::Depth::{self, F16, F32, F64, I8, I16, I32, U8, U16};
-use gpu_core::{Dyn, Point, Selection, Size, Stream};
+use gpu_core::{Point, Size, Stream};
 use proptest::prelude::*;
 use rstest::rstest;
 
 use crate::support::framed::{Framed, Margins, sweep};
 use crate::support::oracle::{self, Image};
+use crate::support::reductions::compare_extrema;
 use crate::support::{any_channels, any_depth, seeded, stream};
-
-#[track_caller]
-fn compare(
-    stream: &Stream,
-    pixels: impl Selection<Pixel = Dyn> + Copy,
-    image: &Image,
-    mask: Option<&Image>,
-) {
-    let expected: Vec<_> =
-        (0..image.channels()).map(|channel| image.extrema(channel, mask)).collect();
-    let (locations, range) = (stream.min_max_loc(pixels).unwrap(), stream.min_max(pixels).unwrap());
-
-    // Debug output tells −0 from +0.
-    let found = locations.wait().unwrap().into_iter();
-    let found: Vec<_> =
-        found.map(|found| found.map(|at| [(at.min, at.min_loc), (at.max, at.max_loc)])).collect();
-    assert_eq!(format!("{found:?}"), format!("{expected:?}"), "{} of {}", image.size, image.pixel);
-
-    let ranges = expected.iter().flatten().map(|[min, max]| (min.0, max.0));
-    let expected = ranges.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)));
-    assert_eq!(range.wait().unwrap().map(|range| (range.min, range.max)), expected);
-}
 
 fn check(
     stream: &Stream,
@@ -52,8 +31,8 @@ fn check(
     let mask = Image::random_mask(random, size, 1);
     let (framed, framed_mask) =
         (Framed::new(stream, random, &image, margins), Framed::anywhere(stream, random, &mask));
-    compare(stream, framed.view(), &image, None);
-    compare(stream, framed.view().masked(framed_mask.view()), &image, Some(&mask));
+    compare_extrema(stream, framed.view(), &image, None);
+    compare_extrema(stream, framed.view().masked(framed_mask.view()), &image, Some(&mask));
 }
 
 #[rstest]
@@ -107,7 +86,7 @@ fn a_limit_of_the_depth_is_located_past_unselected_packets(
     let mask = Image::random_mask(random, size, 1).with(|index| f64::from(index > 700));
     let (framed, framed_mask) =
         (Framed::anywhere(&stream, random, &image), Framed::anywhere(&stream, random, &mask));
-    compare(&stream, framed.view().masked(framed_mask.view()), &image, Some(&mask));
+    compare_extrema(&stream, framed.view().masked(framed_mask.view()), &image, Some(&mask));
 }
 
 proptest! {

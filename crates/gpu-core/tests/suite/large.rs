@@ -81,3 +81,20 @@ fn a_mask_keeps_step_past_32_bits_of_bytes() {
         [[0; 3], [1, 2, 3], [0; 3]]
     );
 }
+
+#[test]
+#[ignore = "takes gigabytes"]
+fn an_expression_keeps_its_place_and_its_count_past_32_bits() {
+    let (stream, size) = (stream(), Size::new(40_000, 40_000));
+    let mut image = stream.filled::<[u8; 3]>(size, 100).unwrap();
+    stream.fill(image.roi_mut(Rect::new(101, 39_999, 1, 1)).unwrap(), 7).unwrap();
+    stream.eval_assign(&mut image, |old| old * 2 + [1, 2, 3]).unwrap();
+    let expected = [201, 202, 203].map(|value| value * 1_600_000_000 - 186);
+    assert_eq!(stream.sum(&image).unwrap().wait().unwrap(), expected);
+    assert_eq!(stream.count_non_zero(image.expr().gt(200)).unwrap().wait().unwrap(), 4_799_999_997);
+    let [_, found, _] = stream.min_max_loc(-image.expr()).unwrap().wait().unwrap();
+    assert_eq!(
+        found.map(|found| (found.max, found.max_loc)),
+        Some((-16.0, Point::new(101, 39_999)))
+    );
+}

@@ -2,11 +2,14 @@
 //! is none. Tests that mean nothing without a GPU are ignored unless `--include-ignored` is given.
 
 mod arguments;
+mod batch;
 mod cases;
 mod channels;
 mod convert;
 mod copy;
 mod devices;
+mod expression_trees;
+mod expressions;
 mod extrema;
 mod geometry;
 mod host_mem;
@@ -14,6 +17,7 @@ mod large;
 mod memory;
 mod min_max;
 mod nd;
+mod statistics;
 mod streams;
 mod support;
 mod transfer;

@@ -1,24 +1,26 @@
 //! Loading each kernel the first time that it runs.
 
 use std::collections::BTreeMap;
-use std::ffi::{CStr, CString};
-use std::io::Read;
+use std::ffi::CString;
 use std::ptr;
 use std::sync::Arc;
 
-use gpu_kernels::engine::Ptx;
 use gpu_kernels::engine::reduce::BLOCK_THREADS;
 use gpu_sys::{Context, Function};
 use parking_lot::RwLock;
 
+use super::unpack::module;
 use crate::backend::Code;
 use crate::{Error, Result};
+
+/// Blocks of a reduction on one multiprocessor. On an H200, a fifth costs up to 6%.
+const MOST_RESIDENT: u32 = 4;
 
 pub(super) struct Loaded {
     pub(super) function: Function,
     /// The most threads that a block can have.
     pub(super) max_threads: u32,
-    /// How many blocks of a reduction the whole GPU holds at once.
+    /// How many blocks of a reduction the whole GPU runs at once.
     pub(super) resident_blocks: usize,
 }
 
@@ -72,45 +74,8 @@ impl Kernels {
             })?,
         };
         let function = Function::load(&self.context, &ptx, &terminated(name)?)?;
-        let resident_blocks =
-            (function.resident_blocks(BLOCK_THREADS)? * self.multiprocessors) as usize;
+        let resident_blocks = (function.resident_blocks(BLOCK_THREADS)?.min(MOST_RESIDENT)
+            * self.multiprocessors) as usize;
         Ok(Loaded { max_threads: function.max_threads()?, resident_blocks, function })
-    }
-}
-
-/// The PTX of the kernel `name` alone.
-fn module(ptx: &Ptx, name: &str, target: u32) -> Option<CString> {
-    let targets = ptx.targets;
-    let (family, kernel) = ptx.families.iter().find_map(|family| {
-        Some((family, family.kernels.iter().position(|&kernel| kernel == name)?))
-    })?;
-    let index = kernel * targets.len() + targets.iter().position(|&built| built == target)?;
-    let mut text = Vec::new();
-    brotli_decompressor::Decompressor::new(family.modules, 0).read_to_end(&mut text).ok()?;
-    let module = text.split_inclusive(|&byte| byte == 0).nth(index)?;
-    CStr::from_bytes_with_nul(module).ok().map(CStr::to_owned)
-}
-
-#[cfg(test)]
-mod tests {
-    use gpu_kernels::builtin::{EXTREMA, PTX};
-
-    use super::*;
-    use crate::Depth;
-
-    #[test]
-    fn each_kernel_unpacks_to_its_own_module_for_each_target() {
-        for (&depth, &target) in Depth::ALL
-            .iter()
-            .flat_map(|depth| PTX.targets.iter().map(move |target| (depth, target)))
-        {
-            let ptx = module(&PTX, EXTREMA.get(true).layered[depth].entry().name, target)
-                .unwrap()
-                .into_string()
-                .unwrap();
-            assert!(ptx.contains(&format!(".target sm_{target}\n")));
-            assert!(ptx.contains(&format!(".entry extrema_masked_layered_{depth}(")));
-            assert_eq!(ptx.matches(".entry").count(), 1);
-        }
     }
 }

@@ -4,6 +4,7 @@ mod error;
 mod kernels;
 mod queue;
 mod target;
+mod unpack;
 
 use std::ops::RangeInclusive;
 use std::ptr::NonNull;

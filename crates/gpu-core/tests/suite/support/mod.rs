@@ -3,6 +3,8 @@
 pub(crate) mod counting;
 pub(crate) mod framed;
 pub(crate) mod oracle;
+pub(crate) mod reductions;
+pub(crate) mod tree;
 
 use std::fmt::Debug;
 

@@ -24,6 +24,18 @@ impl Image {
         Self { size, pixel: PixelType::new(depth, channels).unwrap(), values }
     }
 
+    /// Mostly small numbers, which arithmetic keeps finite, and for some seeds a few of any kind.
+    pub(crate) fn everyday(random: &mut Rng, size: Size, depth: Depth, channels: usize) -> Self {
+        let (oddness, range) = (random.u8(..2) * 5, *random.choice(&[4.0, 100.0]).unwrap());
+        let mut element = || match random.u8(..100) {
+            roll if roll < oddness => value(random, depth),
+            0..40 => round(depth, (random.f64() * range).floor()),
+            _ => round(depth, (random.f64() - 0.2) * range),
+        };
+        let values = (0..size.width * size.height * channels).map(|_| element()).collect();
+        Self { size, pixel: PixelType::new(depth, channels).unwrap(), values }
+    }
+
     /// A mask that selects nothing, little, half or all, with every kind of non-zero byte.
     pub(crate) fn random_mask(random: &mut Rng, size: Size, channels: usize) -> Self {
         let density = *random.choice(&[0.0, 0.02, 0.5, 0.5, 0.5, 1.0]).unwrap();
@@ -57,6 +69,19 @@ impl Image {
     /// An image like this one with `value` of each element's index.
     pub(crate) fn with(&self, value: impl FnMut(usize) -> f64) -> Self {
         Self { values: (0..self.values.len()).map(value).collect(), ..*self }
+    }
+
+    /// The same in `depth`, to which each value is rounded.
+    pub(crate) fn in_depth(&self, depth: Depth, mut value: impl FnMut(usize) -> f64) -> Self {
+        let pixel = PixelType::new(depth, self.channels()).unwrap();
+        Self { pixel, ..self.with(|index| round(depth, value(index))) }
+    }
+
+    /// The values of `channel` that `mask` selects.
+    pub(crate) fn selected(&self, channel: usize, mask: Option<&Self>) -> Vec<f64> {
+        let values = self.values.iter().skip(channel).step_by(self.channels()).enumerate();
+        let is_selected = |index: usize| mask.is_none_or(|mask| mask.values[index] != 0.0);
+        values.filter_map(|(index, &value)| is_selected(index).then_some(value)).collect()
     }
 
     /// The first minimum and the first maximum of `channel`.

@@ -2,6 +2,7 @@
 //! docs/performance.md has the method.
 
 mod driver;
+mod first_use;
 mod operands;
 mod rows;
 mod timer;
@@ -14,5 +15,5 @@ fn main() -> Result<()> {
     let mut timer = timer::Timer::new(&stream)?;
     rows::all(&stream, &mut timer)?;
     timer.print_table();
-    Ok(())
+    first_use::report(&stream)
 }

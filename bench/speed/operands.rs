@@ -7,7 +7,7 @@ use anyhow::Result;
 use gpu_core::{Depth, GpuMat, HostMat, MatView, MatViewMut, PixelType, Rect, Size, Stream};
 
 /// Calls rotate over this many bytes of each operand, well past any GPU's cache.
-const ROTATION_BYTES: usize = 200 << 20;
+pub(crate) const ROTATION_BYTES: usize = 200 << 20;
 
 /// Random bytes. None is over 0x7b, so no float made of them is NaN or infinite.
 pub(crate) fn noise() -> &'static [u8] {

@@ -1,9 +1,11 @@
 //! What is timed. A row's name is `operation/type/size/layout`.
 
 use anyhow::Result;
-use gpu_core::{Depth, HostMem, HostMemKind, PixelType, Scalar, Scale, Size, Stream};
+use gpu_core::{
+    Depth, Expr, HostMem, HostMemKind, MatView, Norm, PixelType, Scalar, Scale, Size, Stream, f16,
+};
 
-use crate::operands::Operand;
+use crate::operands::{Operand, ROTATION_BYTES, noise};
 use crate::timer::Timer;
 
 const LARGE: Size = Size::new(16384, 16384);
@@ -35,14 +37,30 @@ pub(crate) fn all(stream: &Stream, timer: &mut Timer<'_>) -> Result<()> {
             let case = Case { stream, pixel, size, layout };
             case.min(timer)?;
             case.min_max_loc(timer)?;
+            case.fused(timer)?;
             if size == LARGE {
+                case.statistics(timer)?;
                 case.copy(timer)?;
                 case.convert(timer)?;
                 case.channels(timer)?;
             }
         }
     }
+    heat_maps(stream, timer)?;
     Case { stream, pixel: bytes, size: LARGE, layout: Layout::Whole }.transfers(timer)
+}
+
+/// The peaks of a network's heat maps.
+fn heat_maps(stream: &Stream, timer: &mut Timer<'_>) -> Result<()> {
+    const SHAPE: [usize; 3] = [1024, 64, 48];
+    let bytes = SHAPE.iter().product::<usize>() * size_of::<f32>();
+    timer.row("min_max_loc_planes/f32/1024x64x48/whole", bytes, || {
+        let values: Vec<f32> = bytemuck::pod_collect_to_vec(&noise()[..bytes]);
+        let batches =
+            (0..ROTATION_BYTES.div_ceil(bytes)).map(|_| stream.upload_nd(&SHAPE, &values));
+        let batches = batches.collect::<Result<Vec<_>, _>>()?;
+        Ok(move |call: usize| stream.min_max_loc_planes(&batches[call % batches.len()]).map(drop))
+    })
 }
 
 /// The call that writes to a destination of `$pixel`, masked if the case is.
@@ -54,6 +72,19 @@ macro_rules! writing {
             let Some(mask) = &mask else { return $operation };
             let $to = $to.masked_mut(mask.view($call));
             $operation
+        })
+    }};
+}
+
+/// The call that reduces `$values`, masked if the case is.
+macro_rules! reading {
+    ($case:expr, |$call:ident| $values:expr, |$selected:ident| $reduction:expr) => {{
+        let mask = $case.mask()?;
+        Ok(move |$call| {
+            let $selected = $values;
+            let Some(mask) = &mask else { return $reduction.map(drop) };
+            let $selected = $selected.masked(mask.view($call));
+            $reduction.map(drop)
         })
     }};
 }
@@ -184,6 +215,54 @@ impl Case<'_> {
             let (image, mut host) = both_sides()?;
             Ok(move |call| stream.download_async(image.view(call), &mut host))
         })
+    }
+
+    /// A chain into a matrix and into a search, and a network's input.
+    fn fused(self, timer: &mut Timer<'_>) -> Result<()> {
+        let (stream, bytes) = (self.stream, self.pixel.bytes());
+        fn chain<'a>(a: MatView<'a>, b: MatView<'a>) -> Expr<'a> {
+            ((a.expr() - b).abs() * 1.5 + 3).min(200)
+        }
+        timer.row(&self.name("chain"), self.bytes(2 * bytes, bytes), || {
+            let (a, b) = (self.operand(1)?, self.operand(7)?);
+            writing!(self, self.pixel, |call, to| stream
+                .eval_into(chain(a.view(call), b.view(call)), to))
+        })?;
+        timer.row(&self.name("chain_min_max_loc"), self.bytes(2 * bytes, 0), || {
+            let (a, b) = (self.operand(1)?, self.operand(7)?);
+            reading!(self, |call| chain(a.view(call), b.view(call)), |values| stream
+                .min_max_loc(values))
+        })?;
+        if self.pixel.channels() == 3 && self.layout != Layout::Masked {
+            timer.row(&self.name("planes_f16"), self.bytes(3, 6), || {
+                let a = self.operand(1)?;
+                let mut to = stream.zeros_nd::<f16>(&[3, self.size.height, self.size.width])?;
+                Ok(move |call| {
+                    stream.eval_planes_into(
+                        (a.view(call).expr() - [1, 2, 3]) * [0.1, 0.2, 0.3],
+                        &[2, 1, 0],
+                        &mut to,
+                    )
+                })
+            })?;
+        }
+        Ok(())
+    }
+
+    fn statistics(self, timer: &mut Timer<'_>) -> Result<()> {
+        let (stream, bytes) = (self.stream, self.bytes(self.pixel.bytes(), 0));
+        macro_rules! row {
+            ($name:literal, |$values:ident| $reduction:expr) => {
+                timer.row(&self.name($name), bytes, || {
+                    let image = self.operand(1)?;
+                    reading!(self, |call| image.view(call), |$values| $reduction)
+                })
+            };
+        }
+        row!("sum", |values| stream.sum(values))?;
+        row!("mean_std_dev", |values| stream.mean_std_dev(values))?;
+        row!("count_non_zero", |values| stream.count_non_zero(values))?;
+        row!("norm_l2", |values| stream.norm(values, Norm::L2))
     }
 
     fn min_max_loc(self, timer: &mut Timer<'_>) -> Result<()> {

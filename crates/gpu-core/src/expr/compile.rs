@@ -1,0 +1,239 @@
+//! From the tree of an expression to a program for the interpreter.
+//!
+//! The value so far is in the machine's `x`, and a leaf is the operand of a step. Only an operator
+//! whose operands are both compound has to save one, and it starts with the operand that needs more
+//! slots itself, as in Sethi and Ullman's method.
+
+use gpu_kernels::fused::{
+    Input, MAX_INPUTS, MAX_SAVED, Number, Operand, Operation, Program, Stage, Step,
+};
+use smallvec::SmallVec;
+
+use super::node::split_last_tree;
+use super::{Leaf, Node, Operator, Results, Summary};
+use crate::runtime::Block;
+use crate::{Depth, GpuMat, MatView};
+
+/// Hardly any larger tree fits a program, and this bounds the recursion.
+const MAX_NODES: usize = 128;
+
+/// A valid program, and all that it reads.
+pub(crate) struct Pass<'a> {
+    pub(crate) program: Program,
+    pub(crate) inputs: SmallVec<[MatView<'a>; MAX_INPUTS]>,
+    pub(crate) results: SmallVec<[&'a Block; 4]>,
+    precision: Depth,
+    temporaries: &'a [Option<GpuMat>],
+}
+
+impl<'a> Pass<'a> {
+    /// `None` if the checked `tree` is too much for one program.
+    pub(super) fn compile(
+        tree: &[Node<'a>],
+        summary: Summary,
+        temporaries: &'a [Option<GpuMat>],
+    ) -> Option<Self> {
+        if tree.len() > MAX_NODES {
+            return None;
+        }
+        let mut pass = Self {
+            program: Program::new(summary.channels()),
+            inputs: SmallVec::new(),
+            results: SmallVec::new(),
+            precision: summary.precision(),
+            temporaries,
+        };
+        pass.evaluate(tree, 0)?;
+        pass.program.push_stage(Stage::End, None)?;
+        Some(pass)
+    }
+
+    /// Leaves the value of `tree` in `x`, and the slots below `slot` as they are.
+    fn evaluate(&mut self, tree: &[Node<'a>], slot: u8) -> Option<()> {
+        let (root, operands) = tree.split_last()?;
+        let operator = match *root {
+            Node::Leaf(leaf) => return self.combine(Step::of(Operation::Take), leaf),
+            Node::Operator(operator) => operator,
+        };
+        if root.arity() == 1 {
+            self.evaluate(operands, slot)?;
+        }
+        match operator {
+            Operator::Negate => self.stage(Stage::Multiply, -1.0),
+            Operator::Abs => self.stage(Stage::Magnify, 1.0),
+            Operator::Sqrt => self.program.push(Step::of(Operation::Sqrt)),
+            Operator::Cast(depth) => self.cast(depth),
+            Operator::Binary(operation, _) => self.binary(Step::of(operation), operands, slot),
+            Operator::Select => {
+                let (condition, choices) = split_condition(operands);
+                self.evaluate(condition, slot)?;
+                self.save(slot)?;
+                let step = Step { condition: slot, ..Step::of(Operation::Select) };
+                self.binary(step, choices, slot + 1)
+            }
+        }
+    }
+
+    /// `step` of the two trees in `operands`.
+    fn binary(&mut self, step: Step, operands: &[Node<'a>], slot: u8) -> Option<()> {
+        match split_last_tree(operands) {
+            // A scalar is cheaper as the second operand.
+            (left, &[Node::Leaf(leaf)]) if !matches!(left, [Node::Leaf(Leaf::Scalar(_))]) => {
+                self.evaluate(left, slot)?;
+                self.combine(step, leaf)
+            }
+            (&[Node::Leaf(leaf)], right) => {
+                self.evaluate(right, slot)?;
+                self.combine(swapped(step), leaf)
+            }
+            (left, right) => {
+                let (first, second, step) = match slots_for(left) > slots_for(right) {
+                    true => (left, right, swapped(step)),
+                    false => (right, left, step),
+                };
+                self.evaluate(first, slot)?;
+                self.save(slot)?;
+                self.evaluate(second, slot + 1)?;
+                self.program.push(Step { operand: Operand::Saved, index: slot, ..step })
+            }
+        }
+    }
+
+    /// `step` with `leaf` as its operand, or the stages that do the same.
+    fn combine(&mut self, step: Step, leaf: Leaf<'a>) -> Option<()> {
+        if let Leaf::Scalar(scalar) = leaf
+            && let &[value] = scalar.values()
+        {
+            match step.operation {
+                Operation::Subtract if step.has(Stage::Swap) => {
+                    self.stage(Stage::Multiply, -1.0)?;
+                    return self.stage(Stage::Add, value);
+                }
+                Operation::Subtract => return self.stage(Stage::Add, -value),
+                Operation::Add => return self.stage(Stage::Add, value),
+                Operation::Multiply => return self.stage(Stage::Multiply, value),
+                Operation::Min => return self.stage(Stage::Min, value),
+                Operation::Max => return self.stage(Stage::Max, value),
+                _ => {}
+            }
+        }
+        let (operand, index) = self.operand(leaf)?;
+        self.program.push(Step { operand, index, ..step })
+    }
+
+    fn stage(&mut self, stage: Stage, value: f64) -> Option<()> {
+        let [number, one] = [value, 1.0].map(|value| Number::constant(value, self.precision));
+        match self.program.last_number(Stage::Magnify) {
+            Some(factor) if stage == Stage::Multiply && *factor == one => *factor = number,
+            _ => _ = self.program.push_stage(stage, Some(number))?,
+        }
+        Some(())
+    }
+
+    fn save(&mut self, slot: u8) -> Option<()> {
+        self.program.push_stage(Stage::Save, None)?.slot = slot;
+        (usize::from(slot) < MAX_SAVED).then_some(())
+    }
+
+    fn cast(&mut self, depth: Depth) -> Option<()> {
+        let (least, greatest) = match depth {
+            Depth::U8 => (0, u8::MAX.into()),
+            Depth::I8 => (i8::MIN.into(), i8::MAX.into()),
+            Depth::U16 => (0, u16::MAX.into()),
+            Depth::I16 => (i16::MIN.into(), i16::MAX.into()),
+            Depth::I32 => (i32::MIN, i32::MAX),
+            _ if depth == self.precision => return Some(()),
+            Depth::F16 => return self.program.push(Step::of(Operation::RoundToF16)),
+            _ => return self.program.push(Step::of(Operation::RoundToF32)),
+        };
+        self.program.push(Step::of(Operation::RoundToInteger))?;
+        self.stage(Stage::Max, least.into())?;
+        self.stage(Stage::Min, greatest.into())
+    }
+
+    /// Enters `leaf` in the program's tables, and says where.
+    fn operand(&mut self, leaf: Leaf<'a>) -> Option<(Operand, u8)> {
+        match leaf {
+            Leaf::Matrix(region) => self.input(region.view()),
+            Leaf::Temporary(index) => self.input(self.temporaries[index].as_ref()?.view()),
+            Leaf::Scalar(scalar) => {
+                let (values, precision) = (scalar.values(), self.precision);
+                let number = |channel| Number::constant(values[channel], precision);
+                self.per_channel([Operand::Constant, Operand::Constants], values.len(), number)
+            }
+            Leaf::Results(Results { block, first, stride, count }) => {
+                self.results.push(block);
+                let start = block.start().cast::<f64>();
+                let number =
+                    |channel| Number::address(start.wrapping_add(first + channel * stride));
+                self.per_channel([Operand::Result, Operand::Results], count, number)
+            }
+            Leaf::Old(_) => None,
+        }
+    }
+
+    fn input(&mut self, matrix: MatView<'a>) -> Option<(Operand, u8)> {
+        let input =
+            |view: &MatView<'_>| Input { plane: view.plane(), element_bytes: view.depth().bytes() };
+        // Two blocks can wrap the same memory, and each has its own record.
+        let is_same = |known: &MatView<'_>| {
+            input(known) == input(&matrix) && std::ptr::eq(known.block(), matrix.block())
+        };
+        let index = self.program.input(input(&matrix))?;
+        if !self.inputs.iter().any(is_same) {
+            self.inputs.push(matrix);
+        }
+        Some((Operand::input(matrix.depth()), index))
+    }
+
+    /// The operand of one number, or that of a number for each of `count` channels.
+    fn per_channel(
+        &mut self,
+        [one, each]: [Operand; 2],
+        count: usize,
+        number: impl Fn(usize) -> Number,
+    ) -> Option<(Operand, u8)> {
+        let numbers = [0, 1, 2, 3].map(|channel| number(channel % count));
+        let (operand, numbers) =
+            if count == 1 { (one, &numbers[..1]) } else { (each, &numbers[..]) };
+        Some((operand, self.program.numbers(numbers)?))
+    }
+}
+
+/// The step that gives the same with its operands exchanged.
+fn swapped(step: Step) -> Step {
+    use Operation::*;
+    let operation = match step.operation {
+        Add | Multiply | Min | Max | Equal | NotEqual => step.operation,
+        Less => Greater,
+        Greater => Less,
+        LessOrEqual => GreaterOrEqual,
+        GreaterOrEqual => LessOrEqual,
+        _ => return Step { stages: Stage::Swap as u8, ..step },
+    };
+    Step { operation, ..step }
+}
+
+/// Cuts the first of three trees from the other two.
+fn split_condition<'n, 'a>(operands: &'n [Node<'a>]) -> (&'n [Node<'a>], &'n [Node<'a>]) {
+    operands.split_at(split_last_tree(split_last_tree(operands).0).0.len())
+}
+
+/// The slots that evaluating `tree` takes.
+fn slots_for(tree: &[Node<'_>]) -> usize {
+    let of_pair = |operands| {
+        let (left, right) = split_last_tree(operands);
+        let (a, b) = (slots_for(left), slots_for(right));
+        a.max(b) + usize::from(a == b && left.len() > 1 && right.len() > 1)
+    };
+    let Some((root, operands)) = tree.split_last() else { return 0 };
+    match root.arity() {
+        0 => 0,
+        1 => slots_for(operands),
+        2 => of_pair(operands),
+        _ => {
+            let (condition, choices) = split_condition(operands);
+            slots_for(condition).max(1 + of_pair(choices))
+        }
+    }
+}

@@ -1,0 +1,125 @@
+//! Expressions: arithmetic on whole matrices that runs only when a stream is given it.
+//!
+//! An [`Expr`] is a list of nodes. `check` finds its size and precision, `split` cuts it into
+//! passes that fit the interpreter, and `compile` makes a program of each. None of this touches a
+//! device: the launches are in `ops`.
+
+mod check;
+mod compile;
+mod functions;
+mod node;
+mod operators;
+mod shortcut;
+mod split;
+mod traits;
+
+use std::fmt;
+use std::marker::PhantomData;
+
+pub(crate) use check::Summary;
+pub(crate) use compile::Pass;
+pub use functions::Threshold;
+pub(crate) use node::{Leaf, Node, Results};
+use node::{Nodes, Operator};
+pub(crate) use shortcut::Shortcut;
+pub(crate) use split::with_last_pass;
+pub(crate) use traits::Values;
+pub use traits::{Expression, Shape, Term};
+
+use crate::storage::StorageMut;
+use crate::{Dyn, Input, Masked, Mat, MatView, PixelKind, Scalar};
+
+/// Arithmetic on matrices that has not been done yet. A [`Stream`](crate::Stream) stores it or
+/// reduces it in one pass, with nothing written in between and nothing to compile.
+///
+/// ```
+/// # use gpu_core::{Device, HostMat, Point, Size};
+/// # let stream = Device::best()?.stream()?;
+/// # let upload = |pixels: [u8; 3]| stream.upload(&HostMat::new(Size::new(3, 1), pixels.to_vec())?);
+/// let (frame, background) = (upload([10, 20, 250])?, upload([12, 90, 250])?);
+/// let motion = (frame.expr() - background.expr()).abs() * 1.5;
+///
+/// let peak = stream.min_max_loc(&motion)?.wait()?.unwrap();
+/// assert_eq!((peak.max, peak.max_loc), (105.0, Point::new(1, 0)));
+/// let picture = stream.eval::<u8>(motion.min(100.0))?;
+/// assert_eq!(stream.download(&picture)?.as_slice(), [3, 100, 0]);
+/// # Ok::<(), gpu_core::Error>(())
+/// ```
+///
+/// Start one with a matrix's `expr`, and combine it with any [`Term`]. The matrices may have any
+/// depths, but one size and one channel count, which is checked when it is run.
+///
+/// It works in `f32`, or in `f64` if any matrix, [cast](Self::cast) or destination is `i32` or
+/// `f64`. Each operation rounds to that precision, and the result once more to its destination.
+///
+/// `P` is the [`Shape`] of a pixel, as reductions report it: `f64`, `[f64; 3]` or [`Dyn`].
+/// An expression of up to 24 operands and operations takes no allocation.
+#[must_use = "an expression does nothing until a stream is given it"]
+pub struct Expr<'a, P = Dyn> {
+    nodes: Nodes<'a>,
+    shape: PhantomData<P>,
+}
+
+impl<'a, P> Expr<'a, P> {
+    pub(crate) fn of(leaf: Leaf<'a>) -> Self {
+        Self { nodes: Nodes::of(Node::Leaf(leaf)), shape: PhantomData }
+    }
+
+    /// The pixels that `mask` selects, for an operation to read.
+    pub fn masked<M: Input>(self, mask: M) -> Masked<Self, M> {
+        Masked::new(self, mask)
+    }
+
+    /// Adds the next operand of an operator that is still to come.
+    fn and<T: Term<'a>>(mut self, term: T) -> Joined<'a, P, T>
+    where
+        P: Shape,
+    {
+        term.append_to(&mut self.nodes);
+        Expr { nodes: self.nodes, shape: PhantomData }
+    }
+
+    fn apply(mut self, operator: Operator) -> Self {
+        self.nodes.extend(&[Node::Operator(operator)]);
+        self
+    }
+}
+
+/// An expression of `P` and the term `T`.
+type Joined<'a, P, T> = Expr<'a, <P as Shape>::With<<T as Term<'a>>::Shape>>;
+
+impl<'a, P: PixelKind> MatView<'a, P> {
+    /// Its values, as the start of an expression.
+    pub fn expr(&self) -> Expr<'a, P::Real> {
+        Expr::of(Leaf::Matrix(self.into_dyn().into()))
+    }
+}
+
+impl<S: StorageMut, P: PixelKind> Mat<S, P> {
+    /// Its values, as the start of an expression.
+    pub fn expr(&self) -> Expr<'_, P::Real> {
+        self.view().expr()
+    }
+}
+
+impl Scalar {
+    /// The same value everywhere, as the start of an expression.
+    pub fn expr<'a>(self) -> Expr<'a, Self> {
+        Expr::of(Leaf::Scalar(self))
+    }
+}
+
+impl<P> Clone for Expr<'_, P> {
+    fn clone(&self) -> Self {
+        Self { nodes: self.nodes.clone(), shape: PhantomData }
+    }
+}
+
+impl<P> fmt::Debug for Expr<'_, P> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Expr").field(&&*self.nodes).finish()
+    }
+}
+
+#[cfg(test)]
+mod tests;

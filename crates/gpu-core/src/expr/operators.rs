@@ -1,0 +1,84 @@
+//! `+`, `-`, `*` and `/` on expressions.
+
+use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Sub, SubAssign};
+
+use gpu_kernels::fused::Operation;
+
+use super::{Expr, Joined, Node, Operator, Shape, Term};
+use crate::{Element, PixelKind, Scalar};
+
+impl<P> Neg for Expr<'_, P> {
+    type Output = Self;
+
+    fn neg(self) -> Self {
+        self.apply(Operator::Negate)
+    }
+}
+
+impl<'a, P> Neg for &Expr<'a, P> {
+    type Output = Expr<'a, P>;
+
+    fn neg(self) -> Expr<'a, P> {
+        -self.clone()
+    }
+}
+
+macro_rules! arithmetic {
+    ($($trait:ident $method:ident, $assign:ident $assign_method:ident = $operation:ident $name:literal;)*) => {$(
+        impl<'a, P: Shape, T: Term<'a>> $trait<T> for Expr<'a, P> {
+            type Output = Joined<'a, P, T>;
+
+            fn $method(self, other: T) -> Self::Output {
+                self.and(other).apply(Operator::Binary(Operation::$operation, $name))
+            }
+        }
+
+        impl<'a, P: Shape, T: Term<'a>> $trait<T> for &Expr<'a, P> {
+            type Output = Joined<'a, P, T>;
+
+            fn $method(self, other: T) -> Self::Output {
+                self.clone().$method(other)
+            }
+        }
+
+        impl<'a, P: PixelKind, T: Term<'a>> $assign<T> for Expr<'a, P> {
+            fn $assign_method(&mut self, other: T) {
+                other.append_to(&mut self.nodes);
+                self.nodes.extend(&[Node::Operator(Operator::Binary(Operation::$operation, $name))]);
+            }
+        }
+
+        // One type of each kind of literal, or the type of `1.0 - x` could not be inferred.
+        scalar_first!($trait $method [] f64);
+        scalar_first!($trait $method [] i32);
+        scalar_first!($trait $method [] Scalar);
+        scalar_first!($trait $method [E: Element, const C: usize] [E; C]);
+    )*};
+}
+
+macro_rules! scalar_first {
+    ($trait:ident $method:ident [$($generics:tt)*] $scalar:ty) => {
+        impl<'a, P: Shape, $($generics)*> $trait<Expr<'a, P>> for $scalar {
+            type Output = Expr<'a, P>;
+
+            fn $method(self, other: Expr<'a, P>) -> Expr<'a, P> {
+                self.$method(&other)
+            }
+        }
+
+        impl<'a, P: Shape, $($generics)*> $trait<&Expr<'a, P>> for $scalar {
+            type Output = Expr<'a, P>;
+
+            fn $method(self, other: &Expr<'a, P>) -> Expr<'a, P> {
+                Scalar::from(self).expr().$method(other)
+            }
+        }
+    };
+}
+
+arithmetic! {
+    Add add, AddAssign add_assign = Add "+";
+    Sub sub, SubAssign sub_assign = Subtract "-";
+    Mul mul, MulAssign mul_assign = Multiply "*";
+    Div div, DivAssign div_assign = Divide "/";
+}

@@ -1,0 +1,69 @@
+//! How much work an expression becomes. The test suite checks what that work gives.
+
+use std::cell::Cell;
+
+use gpu_kernels::fused::{MAX_STEPS, Operation, Step};
+
+use super::*;
+use crate::{Depth, Device, GpuMat, Size, Stream};
+
+fn matrices<const N: usize>() -> (Stream, [GpuMat<u8>; N]) {
+    let stream = Device::cpu().unwrap().stream().unwrap();
+    let matrices = std::array::from_fn(|_| stream.zeros(Size::new(2, 2)).unwrap());
+    (stream, matrices)
+}
+
+/// The number of passes, and the steps of the last.
+fn passes(stream: &Stream, expr: &Expr<'_, f64>) -> (usize, Vec<Step>) {
+    let (summary, stored) = (Summary::of(stream, &expr.nodes, None).unwrap(), Cell::new(0));
+    let store = |_: &Pass<'_>| {
+        stored.set(stored.get() + 1);
+        stream.zeros((summary.size, summary.pixel))
+    };
+    let steps =
+        with_last_pass(&expr.nodes, summary, store, |pass| Ok(pass.program.steps().to_vec()));
+    (stored.get() + 1, steps.unwrap())
+}
+
+#[test]
+fn scaling_and_limiting_take_no_steps_of_their_own() {
+    let (stream, [a, b]) = matrices();
+    let (passes, steps) = passes(&stream, &(3 + 1.5 * a.expr().abs_diff(&b)).min(200));
+    let operations: Vec<_> = steps.iter().map(|step| step.operation).collect();
+    assert_eq!((passes, operations), (1, vec![Operation::Take, Operation::Subtract]));
+}
+
+#[test]
+fn everyday_expressions_take_one_pass() {
+    let (stream, all) = matrices::<9>();
+    let [a, b, c, d, ..] = all.each_ref().map(GpuMat::expr);
+    let (across, down) = (&a - &b, &c - &d);
+    let stencil = all.iter().zip(1..).fold(&a * 2, |sum, (tap, weight)| sum + tap.expr() * weight);
+    let choice = a.gt(&b).select(&across * 2, &down * 3);
+    for expr in [(&across * &across + &down * &down).sqrt(), stencil, choice] {
+        assert_eq!(passes(&stream, &expr).0, 1, "{expr:?}");
+    }
+}
+
+#[test]
+fn a_long_chain_fills_each_pass() {
+    let (stream, [a]) = matrices();
+    let chain = (0..1000).fold(a.expr(), |chain, _| chain.sqrt());
+    assert_eq!(passes(&stream, &chain).0, 1000usize.div_ceil(MAX_STEPS - 1));
+}
+
+#[test]
+fn a_lone_operation_runs_its_own_kernel_if_the_bits_are_the_same() {
+    let (_, [a, b]) = matrices();
+    let has_shortcut = |expr: &Expr<'_, f64>, depth| Shortcut::find(&expr.nodes, depth).is_some();
+    let a = a.expr();
+    for expr in
+        [a.clone(), a.clone().cast(Depth::U8), 2 * &a, &a - 1, a.clone().min(&b), a.clone().max(7)]
+    {
+        assert!(has_shortcut(&expr, Depth::U8), "{expr:?}");
+    }
+    for expr in [&a * 2 + 1, 1 - &a, &a + 0.0, &a / 3, a.clone().cast(Depth::I8), a.clone().min(&b)]
+    {
+        assert!(!has_shortcut(&expr, Depth::F32), "{expr:?}");
+    }
+}
