@@ -10,14 +10,12 @@ use crate::{driver, root};
 
 const MAX_BYTES: u64 = 50_000_000;
 
-/// Packages and tests that need a Rust toolchain when they run.
-const NEED_RUST: [&str; 2] = ["xtask", "gpu-build"];
-const COMPILER_TEST: &str = "compiler";
+/// Packages that need a Rust toolchain when they run.
+const NEED_RUST: [&str; 3] = ["xtask", "gpu-build", "gpu-misuse"];
 
 impl Program {
     fn place(&self) -> Option<PathBuf> {
         let folder = match (self.target.kind.first()?.as_str(), self.profile.test) {
-            _ if self.target.name == COMPILER_TEST => return None,
             ("bench", _) => "benches",
             ("example", false) => "examples",
             ("bin", false) if self.target.name == "gpumat" => "bin",
