@@ -13,8 +13,8 @@ pub trait Transform {
     /// Items in a packet.
     const LANES: usize;
     /// Whether a thread takes several packets, and asks the cache for the next before it starts on
-    /// each. That keeps the memory busy when a kernel has too many registers for all threads to be
-    /// resident.
+    /// each. That keeps the memory busy when a kernel reads little, or has too many registers for
+    /// all threads to be resident.
     const LOOKS_AHEAD: bool = false;
 
     /// What to read.
@@ -36,8 +36,8 @@ pub trait Producer {
     type Item: bytemuck::Pod;
     /// Items in a packet.
     const LANES: usize;
-    /// The same under a mask.
-    const MASKED_LANES: usize = Self::LANES;
+    /// Whether it [looks ahead](Transform::LOOKS_AHEAD) under a mask.
+    const LOOKS_AHEAD_UNDER_MASK: bool = false;
 
     /// What to read.
     ///
@@ -47,7 +47,7 @@ pub trait Producer {
 }
 
 macro_rules! from_producer {
-    ($(#[$doc:meta])* $name:ident, $lanes:ident, |$job:ident| $sink:expr) => {
+    ($(#[$doc:meta])* $name:ident, $looks_ahead:expr, |$job:ident| $sink:expr) => {
         $(#[$doc])*
         #[derive(Debug)]
         pub struct $name<P>(PhantomData<P>);
@@ -55,7 +55,8 @@ macro_rules! from_producer {
         impl<P: Producer> Transform for $name<P> {
             type Params = P::Params;
             type Item = P::Item;
-            const LANES: usize = P::$lanes;
+            const LANES: usize = P::LANES;
+            const LOOKS_AHEAD: bool = $looks_ahead;
 
             #[inline(always)]
             unsafe fn source(job: &Job, params: &P::Params) -> impl Source<Item = P::Item> {
@@ -73,11 +74,11 @@ macro_rules! from_producer {
 
 from_producer! {
     /// Writes every item.
-    Everywhere, LANES, |job| Matrix::new(job.outputs[0])
+    Everywhere, false, |job| Matrix::new(job.outputs[0])
 }
 from_producer! {
     /// Writes the items that the job's mask selects.
-    UnderMask, MASKED_LANES, |job| Masked(Matrix::new(job.outputs[0]), job.mask)
+    UnderMask, P::LOOKS_AHEAD_UNDER_MASK, |job| Masked(Matrix::new(job.outputs[0]), job.mask)
 }
 
 /// The visitor that runs `T`. No two threads may give one the same slot.

@@ -1,6 +1,6 @@
 //! Split, merge and selection of channels. They move bits, so `T` stands only for a size.
 //!
-//! All three transpose a packet in registers, between pixels and planes.
+//! They transpose a packet in registers, between pixels and planes.
 
 use core::array::from_fn;
 use core::hint::select_unpredictable;
@@ -161,8 +161,13 @@ impl<T: Pod, const FROM: usize, const TO: usize> Source for Picked<T, FROM, TO> 
 
     #[inline(always)]
     fn unpack<const N: usize>(&self, fetched: Self::Fetched<N>) -> [[T; TO]; N] {
+        let pixels = self.0.unpack(fetched);
+        let makes_words = TO > 1 && size_of::<[T; TO]>() == 4;
+        if !arch::HAS_BYTE_LANES && makes_words && size_of_val(&pixels).is_multiple_of(4) {
+            return pick_words(&pixels, self.1);
+        }
         // Registers cannot be indexed, and as planes, one select moves a whole word.
-        let planes = transpose(&self.0.unpack(fetched));
+        let planes = transpose(&pixels);
         transpose(&from_fn(|channel| {
             let pick = self.1[channel];
             if size_of::<[T; N]>().is_multiple_of(4) {
@@ -172,6 +177,22 @@ impl<T: Pod, const FROM: usize, const TO: usize> Source for Picked<T, FROM, TO> 
             }
         }))
     }
+}
+
+/// Pixels of one word each. A source pixel spans at most two, so each takes one byte permutation.
+#[inline(always)]
+fn pick_words<T: Pod, const FROM: usize, const TO: usize, const N: usize>(
+    pixels: &[[T; FROM]; N],
+    picks: [u32; TO],
+) -> [[T; TO]; N] {
+    let size = size_of::<T>();
+    let nibble = |byte: usize| picks[byte / size] * size as u32 + (byte % size) as u32;
+    let selector: u32 = (0..4).map(|byte| nibble(byte) << (4 * byte)).sum();
+    from_words(|lane| {
+        let (first, last) = (lane * FROM * size, (lane + 1) * FROM * size - 1);
+        let [low, high] = [first, last].map(|byte| word_of(pixels, byte / 4));
+        arch::permute(low, high, selector + 0x1111 * (first % 4) as u32)
+    })
 }
 
 #[inline(always)]
@@ -215,5 +236,24 @@ mod tests {
         check::<u8, 4, 4>();
         check::<u16, 2, 4>();
         check::<u16, 8, 3>();
+    }
+
+    #[test]
+    fn a_word_takes_any_channels_of_its_pixel() {
+        fn check<T: Pod + PartialEq + From<u8>, const FROM: usize, const TO: usize>() {
+            let pixels: [[T; FROM]; 4] =
+                from_fn(|lane| from_fn(|channel| T::from((lane * FROM + channel) as u8 + 100)));
+            for order in 0..FROM.pow(TO as u32) {
+                let picks: [usize; TO] = from_fn(|digit| order / FROM.pow(digit as u32) % FROM);
+                let picked = pick_words(&pixels, picks.map(|pick| pick as u32));
+                assert!(picked == pixels.map(|pixel| picks.map(|pick| pixel[pick])), "{picks:?}");
+            }
+        }
+        check::<u8, 2, 4>();
+        check::<u8, 3, 4>();
+        check::<u8, 4, 4>();
+        check::<u16, 2, 2>();
+        check::<u16, 3, 2>();
+        check::<u16, 4, 2>();
     }
 }

@@ -32,8 +32,7 @@ impl<T: Pod> Producer for Fill<T> {
     type Item = T;
     const LANES: usize = lanes_for(size_of::<T>());
     /// The old items are all that it reads, and one chunk of them is too little to have in flight.
-    /// But a packet's mask can be no more than a chunk.
-    const MASKED_LANES: usize = if size_of::<T>() == 1 { Self::LANES } else { 2 * Self::LANES };
+    const LOOKS_AHEAD_UNDER_MASK: bool = true;
 
     #[inline(always)]
     unsafe fn source(_: &Job, scalar: &Pattern) -> impl Source<Item = T> {

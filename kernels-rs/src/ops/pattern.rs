@@ -45,7 +45,7 @@ impl Pattern {
         Self { chunks: from_fn(chunk), channels: channels as u32 }
     }
 
-    /// The pattern as elements of the type that it was made from, at most two chunks at a time.
+    /// The pattern as elements of the type that it was made from, at most a chunk at a time.
     ///
     /// # Safety
     /// It must be the kernel's second parameter.
@@ -76,20 +76,12 @@ impl<T: Pod> Source for Elements<'_, T> {
 
     #[inline(always)]
     fn unpack<const N: usize>(&self, x: usize) -> [T; N] {
-        let chunks = [self.chunk(x), self.chunk(x + MAX_CHUNK / size_of::<T>())];
-        bytemuck::pod_read_unaligned(&bytemuck::bytes_of(&chunks)[..size_of::<[T; N]>()])
-    }
-}
-
-impl<T> Elements<'_, T> {
-    /// The chunk that starts at item `x`.
-    #[inline(always)]
-    fn chunk(&self, x: usize) -> Chunk {
         // Four chunks are whole periods of 1, 2 and 4 channels alike. As 2^32 is 1 modulo 3, the
         // halves of an index add up to one that is as good, and far cheaper to divide.
         let (low, high) = (x as u32, (x as u64 >> 32) as u32);
         let phase = if self.channels == 3 { (low % 3 + high) % 3 } else { low % 4 };
         // SAFETY: there are four chunks.
-        unsafe { self.pattern.entry(offset_of!(Pattern, chunks), phase) }
+        let chunk: Chunk = unsafe { self.pattern.entry(offset_of!(Pattern, chunks), phase) };
+        bytemuck::pod_read_unaligned(&bytemuck::bytes_of(&chunk)[..size_of::<[T; N]>()])
     }
 }

@@ -191,6 +191,7 @@ impl<'a> Operands<'a> {
             read: bytes(self.inputs) + self.mask.map_or(0, |_| written),
             written,
             lanes,
+            has_inputs: !self.inputs.is_empty(),
             looks_ahead,
             is_program: self.is_program,
         }

@@ -17,16 +17,20 @@ const _: () = assert!(TRANSFORM_THREADS <= gpu_kernels::fused::Stores::BLOCK_THR
 const THREAD_TRAFFIC: usize = 32;
 /// Packets for a thread that only writes. It never waits, so its set-up is all that can slow it.
 const WRITE_ONLY_SHARE: usize = 4;
+/// The same under a mask. Two have enough on their way from memory, and more are slower.
+const MASKED_FILL_SHARE: usize = 2;
 /// The bytes for a thread that looks ahead, as long as enough threads are left to fill an H200.
 const LOOKING_TRAFFIC: usize = 192;
 const FULL_GPU_THREADS: usize = 1 << 17;
 
 /// The bytes that one packet moves, and how they are fetched.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Traffic {
     pub(crate) read: usize,
     pub(crate) written: usize,
     pub(crate) lanes: usize,
+    /// Without any, all that a kernel can read is its mask and the items that it may replace.
+    pub(crate) has_inputs: bool,
     pub(crate) looks_ahead: bool,
     /// Whether the kernel is the interpreter, whose blocks must be the default ones.
     pub(crate) is_program: bool,
@@ -45,13 +49,14 @@ fn block(rows: usize, slots: usize, threads: usize, widest: usize) -> [usize; 2]
 }
 
 /// Packets for a thread that looks ahead.
-fn looking_share(Traffic { read, written, lanes, is_program, .. }: Traffic) -> usize {
+fn looking_share(Traffic { read, written, lanes, has_inputs, is_program, .. }: Traffic) -> usize {
     let share = LOOKING_TRAFFIC / (read + written);
     // On narrow items a program is bound by instructions, of which a longer share saves some. On
     // wide ones it is bound by memory, which is fastest with short-lived threads.
     match (is_program, (read + written) / lanes) {
         (true, ..=3) => 2 * share,
         (true, 12..) => share / 2,
+        (false, _) if !has_inputs => MASKED_FILL_SHARE,
         _ => share,
     }
 }
@@ -134,14 +139,10 @@ mod tests {
 
     #[test]
     fn a_transform_gives_every_row_a_thread_within_the_limits() {
+        let traffic = Traffic { read: 4, written: 16, lanes: 4, ..Traffic::default() };
         let policies = [Policy::default(), Policy::default().block(1, 1).unwrap()];
         for (walk, policy) in walks().flat_map(|walk| policies.map(|policy| (walk, policy))) {
-            let Grid { blocks, threads } = transform(
-                walk.rows,
-                walk.slots,
-                Traffic { read: 4, written: 16, lanes: 4, looks_ahead: false, is_program: false },
-                policy,
-            );
+            let Grid { blocks, threads } = transform(walk.rows, walk.slots, traffic, policy);
             let rows = blocks[1] as usize * blocks[2] as usize * threads[1] as usize;
             assert!((walk.rows..1 << 32).contains(&rows), "{walk:?}");
             assert!(
