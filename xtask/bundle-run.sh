@@ -43,23 +43,30 @@ run_tests() {
 # Without pools, each matrix is an allocation of its exact size. Left out are the tests that count
 # on pools, those that fault, exhaust or hold up the GPU on purpose, and the command line's.
 run_sanitizer() {
-  local tools=${1:-all} skipped=(pool warm_ faults:: races:: device_wide:: a_million)
+  local tools=${1:-all} skipped=(pool warm_ faults:: races:: device_wide:: a_million_operations)
   [ "$tools" != all ] || tools="memcheck racecheck initcheck synccheck"
   unpack_tests
   for tool in $tools; do
     for program in suite kernels exclusive; do
       echo "== $program, under $tool"
-      # The tools can lose track of threads that launch at once, so tests share out among processes.
-      # API errors are not reported, as tests make calls that must fail.
       "$scratch/$program" --list "${skipped[@]/#/--skip=}" "${@:2}" | sed -n 's/: test$//p' |
-        tee -a "$scratch/names" |
-        GPUMAT_POOLS=off xargs --no-run-if-empty --max-args=24 --max-procs=8 \
-          compute-sanitizer --tool "$tool" --error-exitcode 1 --report-api-errors no \
-          --require-cuda-init no "$scratch/$program" --include-ignored --quiet --test-threads=1 --exact
+        tee -a "$scratch/names" | sanitize "$tool" "$scratch/$program"
     done
   done
   [ -s "$scratch/names" ] || { echo "no test matches" >&2 && exit 1; }
   echo "No errors from $tools on $(field device)."
+}
+
+# Runs the tests that its input names. They share out among processes and not threads, as the tools
+# report errors in correct programs whose threads allocate and launch at once.
+sanitize() {
+  # Tests make calls that must fail.
+  local options=(--tool "$1" --error-exitcode 1 --report-api-errors no --require-cuda-init no)
+  # It is slow, and watches only shared memory, of which these kernels have none.
+  local unshared='^(convert|copy|fill|gather|merge|(min|max)_(matrix|scalar)|select|split)_.*'
+  [ "$1" != racecheck ] || options+=(--kernel-name-exclude "regex=$unshared")
+  GPUMAT_POOLS=off GPUMAT_TEST_THREADS=1 xargs --no-run-if-empty --max-args=24 --max-procs=8 \
+    compute-sanitizer "${options[@]}" "$2" --include-ignored --quiet --test-threads=1 --exact
 }
 
 field() {

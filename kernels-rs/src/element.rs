@@ -176,12 +176,13 @@ where
     value.clamp(T::min_value().into(), T::max_value().into()).as_()
 }
 
+/// Within 2^22 of this, each step of the bits adds one to the value. Adding it therefore rounds.
+pub(crate) const UNIT_STEPS: f32 = (3 << 22) as f32;
+
 /// For magnitudes below 2^22. Two additions, because a GPU's conversion unit is slow.
 #[inline(always)]
 fn small_to_f32(value: i32) -> f32 {
-    /// From here on, each step of the bits adds one to the value.
-    const ORIGIN: f32 = (3 << 22) as f32;
-    f32::from_bits(ORIGIN.to_bits().wrapping_add_signed(value)) - ORIGIN
+    f32::from_bits(UNIT_STEPS.to_bits().wrapping_add_signed(value)) - UNIT_STEPS
 }
 
 macro_rules! integers {

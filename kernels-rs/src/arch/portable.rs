@@ -5,6 +5,8 @@ use core::sync::atomic::{AtomicU64, Ordering};
 use bytemuck::Pod;
 use half::f16;
 
+use crate::element::UNIT_STEPS;
+
 pub(crate) use super::packed::{f32_to_bytes, f32_to_f16x2, max_u16x2, min_u16x2};
 pub(crate) use super::vectors::{has_vectors, with_vectors};
 
@@ -146,13 +148,11 @@ macro_rules! from_f32 {
     ($($name:ident: $integer:ty),*) => {$(
         #[inline(always)]
         pub(crate) fn $name(value: f32) -> i32 {
-            /// From here on, each step of the bits adds one to the value, so an addition rounds.
-            const ORIGIN: f32 = (3 << 22) as f32;
             let (least, most) = (f32::from(<$integer>::MIN), f32::from(<$integer>::MAX));
             let value = if least < 0.0 && value.is_nan() { 0.0 } else { value };
             let value = if value > least { value } else { least };
             let value = if value < most { value } else { most };
-            (value + ORIGIN).to_bits().wrapping_sub(ORIGIN.to_bits()) as i32
+            (value + UNIT_STEPS).to_bits().wrapping_sub(UNIT_STEPS.to_bits()) as i32
         }
     )*};
 }

@@ -3,6 +3,7 @@
 use bytemuck::Pod;
 
 use super::packet::{from_words, word_of};
+use crate::element::UNIT_STEPS;
 use crate::{Depth, Element, arch};
 
 const TOP_BITS: u32 = 0x8080_8080;
@@ -77,9 +78,8 @@ pub(crate) fn to_f32<T: Element>(word: u32, byte: usize) -> f32 {
 /// A word whose low half is the nearest 16-bit integer `T` to `value`, by the same means.
 #[inline(always)]
 pub(crate) fn from_f32<T: Element>(value: f32) -> u32 {
-    const ORIGIN: f32 = (3 << 22) as f32;
     let value = if T::DEPTH == Depth::I16 && value.is_nan() { 0.0 } else { value };
-    (value.greater(T::LOWEST.as_f32()).lesser(T::HIGHEST.as_f32()) + ORIGIN).to_bits()
+    (value.greater(T::LOWEST.as_f32()).lesser(T::HIGHEST.as_f32()) + UNIT_STEPS).to_bits()
 }
 
 #[cfg(test)]

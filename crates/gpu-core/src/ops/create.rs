@@ -9,9 +9,7 @@ use crate::{GpuMat, MatSpec, MatView, PixelKind, PixelType, Result, Size, Stream
 impl Stream {
     /// A matrix of zeros. `spec` is a [`Size`], or any [`MatSpec`].
     pub fn zeros<P: PixelKind>(&self, spec: impl Into<MatSpec<P>>) -> Result<GpuMat<P>> {
-        let spec = spec.into();
-        let layout = spec.layout()?;
-        let block = self.allocate(layout.span(), spec.allocator.as_ref())?;
+        let (block, layout) = self.room_for(&spec.into())?;
         Ok(GpuMat::from_block(self.zeroed(block)?, layout).assume())
     }
 
@@ -61,6 +59,11 @@ impl Stream {
         self.create(matrix, spec)
     }
 
+    fn room_for<P>(&self, spec: &MatSpec<P>) -> Result<(Block, Layout)> {
+        let layout = spec.layout()?;
+        Ok((self.allocate(layout.span(), spec.allocator.as_ref())?, layout))
+    }
+
     /// `block`, with every byte zero.
     pub(crate) fn zeroed(&self, block: Block) -> Result<Block> {
         if block.bytes() > 0 {
@@ -77,9 +80,7 @@ impl Stream {
     /// # Safety
     /// Every pixel must be written before any is read, or the matrix dropped.
     pub(crate) unsafe fn uninitialised<P>(&self, spec: impl Into<MatSpec<P>>) -> Result<GpuMat<P>> {
-        let spec = spec.into();
-        let layout = spec.layout()?;
-        let block = self.allocate(layout.span(), spec.allocator.as_ref())?;
+        let (block, layout) = self.room_for(&spec.into())?;
         // `create` can make pixels of the gaps between rows.
         let block = if layout.is_continuous() { block } else { self.zeroed(block)? };
         Ok(GpuMat::from_block(block, layout).assume())

@@ -133,16 +133,27 @@ fn nan_yields_and_minus_zero_is_less_in_either_order() {
     assert_eq!(text(stream.max(&a, &b).unwrap()), "[1.0, 2.0, 3.0, 0.0, 0.0]");
 }
 
+/// More than a grid is high.
+const ROWS: usize = 1_048_577;
+
+#[test]
+fn a_column_of_a_million_rows_is_downloaded() {
+    let stream = stream();
+    let pairs = upload(&stream, 2, &Vec::from_iter(0..2 * ROWS as i32));
+    let odd = download(&stream, pairs.col(1).unwrap());
+    assert!(odd.into_iter().eq((1..2 * ROWS as i32).step_by(2)));
+}
+
 #[rstest]
 fn every_operation_takes_more_rows_than_a_grid_is_high(#[values(1, 2)] parent_width: usize) {
-    const ROWS: usize = 1_048_577;
     let stream = stream();
     let column = |values: &mut dyn Iterator<Item = usize>| {
         let rows: Vec<_> = values.flat_map(|value| vec![value as f32; parent_width]).collect();
         upload(&stream, parent_width, &rows)
     };
     let holds = |matrix: MatView<'_, f32>, value: fn(usize) -> usize| {
-        download(&stream, matrix).into_iter().eq((0..ROWS).map(|row| value(row) as f32))
+        let packed = stream.copy(matrix).unwrap();
+        download(&stream, packed.view()).into_iter().eq((0..ROWS).map(|row| value(row) as f32))
     };
     let (ramp, mut to) = (column(&mut (0..ROWS)), column(&mut (0..ROWS).rev()));
     let (ramp, mut to) = (ramp.col(0).unwrap(), to.col_mut(0).unwrap());

@@ -17,7 +17,6 @@ use self::worker::Worker;
 use crate::support::{device, gpu_stream};
 use crate::{heap, turn};
 
-const THREADS: u64 = 8;
 /// Memory is measured between rounds, and the first two fill the caches.
 const ROUNDS: u64 = 10;
 
@@ -53,10 +52,14 @@ impl Usage {
     }
 }
 
-/// Gives the usage when warm, and at the end. `GPUMAT_TEST_SEED` chooses other programs.
+fn setting(variable: &str, default: u64) -> u64 {
+    env::var(variable).map_or(default, |value| value.parse().unwrap())
+}
+
+/// Gives the usage when warm, and at the end.
 fn run(device: &Device, operations: u64) -> [Usage; 2] {
-    let seed = env::var("GPUMAT_TEST_SEED").map_or(1, |seed| seed.parse().unwrap());
-    let mut random = fastrand::Rng::with_seed(seed);
+    let threads = setting("GPUMAT_TEST_THREADS", 8);
+    let mut random = fastrand::Rng::with_seed(setting("GPUMAT_TEST_SEED", 1));
     let streams: [_; 4] = array::from_fn(|_| device.stream().unwrap());
     // One stream leaves the ordering of reused memory to the driver.
     streams[3].pool().set_enabled(false);
@@ -65,9 +68,9 @@ fn run(device: &Device, operations: u64) -> [Usage; 2] {
 
     let usage = (0..ROUNDS).map(|_| {
         thread::scope(|scope| {
-            for _ in 0..THREADS {
+            for _ in 0..threads {
                 let worker = Worker::new(&world, random.fork());
-                scope.spawn(move || worker.run(operations / ROUNDS / THREADS));
+                scope.spawn(move || worker.run(operations / ROUNDS / threads));
             }
         });
         for matrix in &world.matrices {
