@@ -411,9 +411,9 @@ pub(crate) unsafe fn store_shared(to: u32, [a, b, c, d]: [u32; 4]) {
 /// cache, and this does.
 #[inline(always)]
 pub(crate) unsafe fn copy_word_async(to: u32, from: *const u8) {
-    // SAFETY: the caller vouches for both words, and for calling `await_copies` before the end.
+    // SAFETY: the caller vouches for both words, and for calling `await_copies` in time.
     unsafe {
-        asm!("cp.async.ca.shared.global [{}], [{}], 4; cp.async.commit_group;",
+        asm!("cp.async.ca.shared.global [{}], [{}], 4;",
             in(reg32) to, in(reg64) from, options(nostack));
     }
 }

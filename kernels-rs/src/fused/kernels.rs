@@ -187,7 +187,8 @@ impl<S: Statistic, F: Float, A: Arrangement<C>, const C: usize> Reduce for Fold<
             arch::limit_registers::<80>();
         }
         let offset = offset_of!(reduce::Params<Fused<Goal>>, extra.program);
-        // SAFETY: the caller vouches for the program, and each layer is one of its channels.
+        // SAFETY: the caller vouches for the program, each layer is one of its channels, and
+        // `Computed` awaits the copies.
         let machine = unsafe {
             Machine::<F, A, C>::new::<{ reduce::BLOCK_THREADS as usize }>(
                 &extra.program,
@@ -212,6 +213,10 @@ impl<F: Float, A: Arrangement<C>, const C: usize> Samples<C> for Computed<'_, F,
         at: Position,
         then: impl Fn(&[[F; C]; N], Option<&[u8; N]>) -> R,
     ) -> R {
+        if A::READS_CHUNKS && at.ahead.is_some() {
+            // They bring this very packet, so it is no extra wait, and it frees their bins.
+            arch::await_copies();
+        }
         // SAFETY: the caller's promise covers the inputs and the mask.
         unsafe {
             let results = self.0.read(at);

@@ -22,9 +22,10 @@ mod on_device {
     use crate::engine::packet::{MAX_CHUNK, from_words, word_of};
 
     const CHUNKS: usize = VALUE_BYTES / MAX_CHUNK;
+    const BINS: u8 = MAX_CHUNK as u8 / 4;
 
     /// This thread's column of a table with a row for each chunk, so that a warp's accesses are
-    /// consecutive. The last row is for words that nobody reads.
+    /// consecutive. The last row is of bins, for words that nobody reads.
     #[derive(Clone, Copy)]
     pub(crate) struct Stash {
         column: u32,
@@ -59,16 +60,20 @@ mod on_device {
             }
         }
 
-        /// Brings the sector of `address` into the first-level cache.
+        /// Brings the sector of `address` into the first-level cache, by copying a word of it to
+        /// `bin`. If there are not that many bins, it gets as far as the second level.
         ///
         /// # Safety
-        /// The aligned word around it must be readable, and the kernel a reduction that looks
-        /// ahead, on a target that has asynchronous copies.
+        /// The aligned word around it must be readable, and the target have asynchronous copies.
+        /// This one must be awaited before the next to that bin, and before the kernel ends.
         #[inline(always)]
-        pub(crate) unsafe fn touch(&self, address: *const u8) {
-            let (bin, word) = (self.chunk(MAX_SAVED as u8, 0), address.map_addr(|at| at & !3));
-            // SAFETY: the bin is this thread's alone, and such a kernel awaits its copies.
-            unsafe { arch::copy_word_async(bin, word) }
+        pub(crate) unsafe fn touch(&self, bin: u8, address: *const u8) {
+            if bin >= BINS {
+                return arch::prefetch(address);
+            }
+            let to = self.chunk(MAX_SAVED as u8, 0) + 4 * u32::from(bin);
+            // SAFETY: the bin is this thread's alone, and the caller vouches for the rest.
+            unsafe { arch::copy_word_async(to, address.map_addr(|at| at & !3)) }
         }
 
         /// # Safety
@@ -101,7 +106,7 @@ mod on_host {
         }
 
         #[inline(always)]
-        pub(crate) unsafe fn touch(&self, _: *const u8) {}
+        pub(crate) unsafe fn touch(&self, _: u8, _: *const u8) {}
 
         #[inline(always)]
         pub(crate) unsafe fn restore<T: Pod>(&self, slot: u8) -> T {

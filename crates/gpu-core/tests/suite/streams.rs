@@ -6,7 +6,9 @@ use std::time::Duration;
 
 use gpu_core::{Device, Error, EventOptions, GpuMat, Size, Stream, StreamOptions, Use};
 
-use crate::support::{assert_refused, device, download, gpu_stream, range, stream, upload};
+use crate::support::{
+    assert_refused, device, download, gpu_stream, range, stream, threads, upload,
+};
 
 fn filled(stream: &Stream, value: u8) -> GpuMat<u8> {
     stream.filled(Size::new(1000, 300), value).unwrap()
@@ -16,7 +18,7 @@ fn filled(stream: &Stream, value: u8) -> GpuMat<u8> {
 fn threads_get_their_own_results_on_own_and_shared_streams() {
     let shared = stream();
     thread::scope(|scope| {
-        for k in 0..8 {
+        for k in 0..threads() as u8 {
             let shared = &shared;
             scope.spawn(move || {
                 let own = stream();

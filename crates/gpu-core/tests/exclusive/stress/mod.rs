@@ -8,13 +8,13 @@ mod model;
 mod worker;
 
 use std::sync::RwLock;
-use std::{array, env, fs, thread};
+use std::{array, fs, thread};
 
 use gpu_core::{Device, DeviceId, Stream};
 
 use self::model::Modelled;
 use self::worker::Worker;
-use crate::support::{device, gpu_stream};
+use crate::support::{device, gpu_stream, setting, threads};
 use crate::{heap, turn};
 
 /// Memory is measured between rounds, and the first two fill the caches.
@@ -52,14 +52,9 @@ impl Usage {
     }
 }
 
-fn setting(variable: &str, default: u64) -> u64 {
-    env::var(variable).map_or(default, |value| value.parse().unwrap())
-}
-
 /// Gives the usage when warm, and at the end.
 fn run(device: &Device, operations: u64) -> [Usage; 2] {
-    let threads = setting("GPUMAT_TEST_THREADS", 8);
-    let mut random = fastrand::Rng::with_seed(setting("GPUMAT_TEST_SEED", 1));
+    let mut random = fastrand::Rng::with_seed(setting("GPUMAT_TEST_SEED").unwrap_or(1));
     let streams: [_; 4] = array::from_fn(|_| device.stream().unwrap());
     // One stream leaves the ordering of reused memory to the driver.
     streams[3].pool().set_enabled(false);
@@ -68,9 +63,9 @@ fn run(device: &Device, operations: u64) -> [Usage; 2] {
 
     let usage = (0..ROUNDS).map(|_| {
         thread::scope(|scope| {
-            for _ in 0..threads {
+            for _ in 0..threads() {
                 let worker = Worker::new(&world, random.fork());
-                scope.spawn(move || worker.run(operations / ROUNDS / threads));
+                scope.spawn(move || worker.run(operations / ROUNDS / threads()));
             }
         });
         for matrix in &world.matrices {

@@ -20,6 +20,16 @@ pub(crate) fn device() -> Device {
     }
 }
 
+/// The number in an environment variable, if it is set.
+pub(crate) fn setting(variable: &str) -> Option<u64> {
+    std::env::var(variable).ok().map(|value| value.parse().unwrap())
+}
+
+/// For a test that works on many at once.
+pub(crate) fn threads() -> u64 {
+    setting("GPUMAT_TEST_THREADS").unwrap_or(8)
+}
+
 pub(crate) fn stream() -> Stream {
     device().stream().unwrap()
 }
