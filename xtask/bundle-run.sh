@@ -49,24 +49,31 @@ run_sanitizer() {
   for tool in $tools; do
     for program in suite kernels exclusive; do
       echo "== $program, under $tool"
-      "$scratch/$program" --list "${skipped[@]/#/--skip=}" "${@:2}" | sed -n 's/: test$//p' |
-        tee -a "$scratch/names" | sanitize "$tool" "$scratch/$program"
+      sanitize "$tool" "$scratch/$program" --include-ignored "${skipped[@]/#/--skip=}" "${@:2}" |
+        tee -a "$scratch/log"
     done
   done
-  [ -s "$scratch/names" ] || { echo "no test matches" >&2 && exit 1; }
+  grep -q '^test result: ok. [1-9]' "$scratch/log" || { echo "no test matches" >&2 && exit 1; }
   echo "No errors from $tools on $(field device)."
 }
 
-# Runs the tests that its input names. They share out among processes and not threads, as the tools
-# report errors in correct programs whose threads allocate and launch at once.
+# On one thread, as the tools report errors in correct programs whose threads allocate and launch at
+# once. Several processes would only take turns on the GPU.
 sanitize() {
   # Tests make calls that must fail.
   local options=(--tool "$1" --error-exitcode 1 --report-api-errors no --require-cuda-init no)
-  # It is slow, and watches only shared memory, of which these kernels have none.
   local unshared='^(convert|copy|fill|gather|merge|(min|max)_(matrix|scalar)|select|split)_.*'
-  [ "$1" != racecheck ] || options+=(--kernel-name-exclude "regex=$unshared")
-  GPUMAT_POOLS=off GPUMAT_TEST_THREADS=1 xargs --no-run-if-empty --max-args=24 --max-procs=8 \
-    compute-sanitizer "${options[@]}" "$2" --include-ignored --quiet --test-threads=1 --exact
+  local too_slow=()
+  case $1 in
+    racecheck)
+      # It watches only shared memory, of which these kernels have none.
+      options+=(--kernel-name-exclude "regex=$unshared")
+      too_slow=(--skip=large::an_expression)
+      ;;
+    initcheck) too_slow=(--skip=a_column_of_a_million_rows) ;;
+  esac
+  GPUMAT_POOLS=off GPUMAT_TEST_THREADS=1 \
+    compute-sanitizer "${options[@]}" "${@:2}" "${too_slow[@]}" --test-threads=1
 }
 
 field() {

@@ -214,7 +214,7 @@ impl<F: Float, A: Arrangement<C>, const C: usize> Samples<C> for Computed<'_, F,
         then: impl Fn(&[[F; C]; N], Option<&[u8; N]>) -> R,
     ) -> R {
         if A::READS_CHUNKS && at.ahead.is_some() {
-            // They bring this very packet, so it is no extra wait, and it frees their bins.
+            // The last packet's copies bring this one, and must end before their bins are reused.
             arch::await_copies();
         }
         // SAFETY: the caller's promise covers the inputs and the mask.
