@@ -10,6 +10,11 @@ use serde::Deserialize;
 
 use crate::{driver, root};
 
+/// The cargo that started this program, with no arguments yet.
+pub(crate) fn bare_cargo() -> Command {
+    Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()))
+}
+
 pub(crate) struct Cargo {
     /// Where to link the driver from, if `cuda` is on.
     driver: Option<PathBuf>,
@@ -36,7 +41,7 @@ impl Cargo {
 
     /// `cargo ARGUMENTS`, in the caller's own folder so that relative paths keep their meaning.
     pub(crate) fn command(&self, arguments: &[&str]) -> Command {
-        let mut cargo = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
+        let mut cargo = bare_cargo();
         cargo.args(arguments).arg("--manifest-path").arg(root().join("Cargo.toml"));
         if let Some(folder) = &self.driver {
             cargo.args(["--features", "cuda"]).env("CUDA_LIBRARY_PATH", folder);

@@ -1,12 +1,12 @@
 //! Using the crates from outside the checkout, as their users will.
 
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::cargo::{output_of, succeed};
+use crate::cargo::{bare_cargo, output_of, succeed};
 use crate::root;
 
 const LIBRARIES: [&str; 4] = ["gpu-build", "gpu-core", "gpu-kernels", "gpu-sys"];
@@ -60,7 +60,7 @@ impl Outside {
 
     /// Cargo in `folder`, with none of the settings that building with CUDA takes.
     fn cargo(&self, folder: &Path, arguments: &[&str]) -> Command {
-        let mut cargo = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
+        let mut cargo = bare_cargo();
         for name in ["CUDA_PATH", "CUDA_LIBRARY_PATH", "LD_LIBRARY_PATH", "RUSTC_BOOTSTRAP"] {
             cargo.env_remove(name);
         }

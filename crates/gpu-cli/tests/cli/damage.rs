@@ -17,6 +17,14 @@ fn jpeg(width: u16, height: u16) -> Vec<u8> {
     file
 }
 
+/// A shell that runs `script` in the folder, with gpumat as `$0`.
+#[cfg(unix)]
+fn in_shell(folder: &Folder, script: &str) -> Command {
+    let mut shell = Command::new("sh");
+    shell.args(["-c", script]).arg(program()).current_dir(folder.0.path());
+    shell
+}
+
 #[rstest]
 #[case(npy("<c8", "False", "1,", &[0; 8]), "its elements are complex")]
 #[case(npy("|u1", "False", "1, 1, 1, 1", &[0]), "it has 4 dimensions")]
@@ -68,10 +76,9 @@ fn a_header_that_lies_is_refused_in_64_mib(
     #[case] message: &str,
 ) {
     folder.put("in", file);
-    let mut limited = Command::new("sh");
-    limited.args(["-c", r#"ulimit -d 65536 && exec "$0" minmax in --device cpu"#]).arg(program());
+    let mut limited = in_shell(&folder, r#"ulimit -d 65536 && exec "$0" minmax in --device cpu"#);
     // Threads' stacks count too.
-    limited.env("RAYON_NUM_THREADS", "1").current_dir(folder.0.path());
+    limited.env("RAYON_NUM_THREADS", "1");
     assert_fails(&limited.output().unwrap(), message);
 }
 
@@ -92,9 +99,7 @@ fn a_write_that_runs_out_of_room_keeps_the_old_file(folder: Folder) {
     folder.put("in", photograph());
     folder.put("out.npy", "precious");
     let script = r#"trap '' XFSZ; ulimit -f 64 && exec "$0" convert in -o out.npy --device cpu"#;
-    let mut limited = Command::new("sh");
-    limited.args(["-c", script]).arg(program()).current_dir(folder.0.path());
-    assert_fails(&limited.output().unwrap(), "out.npy: File too large");
+    assert_fails(&in_shell(&folder, script).output().unwrap(), "out.npy: File too large");
     assert_eq!(folder.get("out.npy"), b"precious");
     assert_eq!(std::fs::read_dir(folder.0.path()).unwrap().count(), 2);
 }

@@ -38,7 +38,7 @@ impl<'w> Worker<'w> {
 
     pub(super) fn run(mut self, operations: u64) {
         for _ in 0..operations {
-            let stream = self.random.choice(&self.world.streams).unwrap();
+            let stream = self.any_stream();
             match self.random.u8(..100) {
                 0..40 => self.element_wise(stream),
                 40..70 => self.reduce(stream),
@@ -105,12 +105,12 @@ impl<'w> Worker<'w> {
                     to.write(region, |at, _| x[at].abs_diff(y[at])),
                 ),
                 5 => {
-                    let temporary = this.other_stream().convert::<f32>(a, Scale::new(-1.0, 0.0))?;
+                    let temporary = this.any_stream().convert::<f32>(a, Scale::new(-1.0, 0.0))?;
                     let to = to.write(region, |at, _| 255 - x[at]);
                     stream.convert_into(&temporary, Scale::new(1.0, 255.0), to)
                 }
                 6 => {
-                    let (range, peak) = (this.other_stream().min_max(b)?, y.iter().max().unwrap());
+                    let (range, peak) = (this.any_stream().min_max(b)?, y.iter().max().unwrap());
                     let to = to.write(region, |at, _| peak.saturating_sub(x[at]));
                     stream.eval_into(range.max() - a, to)
                 }
@@ -119,7 +119,7 @@ impl<'w> Worker<'w> {
         })
     }
 
-    fn other_stream(&mut self) -> &'w Stream {
+    fn any_stream(&mut self) -> &'w Stream {
         self.random.choice(&self.world.streams).unwrap()
     }
 
