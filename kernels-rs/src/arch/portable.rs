@@ -192,10 +192,6 @@ pub(crate) unsafe fn store_words(to: *mut u32, words: usize, chunk: [u32; 4]) {
     unsafe { to.copy_from_nonoverlapping(chunk.as_ptr(), words) };
 }
 
-/// The CPU starts no copies.
-#[inline(always)]
-pub(crate) fn await_copies() {}
-
 /// Asks for memory to be brought into the cache.
 #[inline(always)]
 #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]

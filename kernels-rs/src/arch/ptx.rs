@@ -407,23 +407,22 @@ pub(crate) unsafe fn store_shared(to: u32, [a, b, c, d]: [u32; 4]) {
     }
 }
 
-/// Starts to copy the aligned word at `from` to shared memory. No prefetch reaches the first-level
-/// cache, and this does.
+/// Starts to copy the aligned word at `from` to shared memory.
 #[inline(always)]
 pub(crate) unsafe fn copy_word_async(to: u32, from: *const u8) {
-    // SAFETY: the caller vouches for both words, and for calling `await_copies` in time.
+    // SAFETY: the caller vouches for both words, and for awaiting the copy in time.
     unsafe {
-        asm!("cp.async.ca.shared.global [{}], [{}], 4;",
+        asm!("cp.async.ca.shared.global [{}], [{}], 4; cp.async.commit_group;",
             in(reg32) to, in(reg64) from, options(nostack));
     }
 }
 
-/// Waits for this thread's copies of that kind.
+/// Waits for this thread's copies of that kind, but for the last `PENDING`.
 #[inline(always)]
-pub(crate) fn await_copies() {
+pub(crate) fn await_copies<const PENDING: u32>() {
     if HAS_ASYNC_COPY {
         // SAFETY: the instruction only orders execution.
-        unsafe { asm!("cp.async.wait_all;", options(nostack)) }
+        unsafe { asm!("cp.async.wait_group {};", const PENDING, options(nostack)) }
     }
 }
 

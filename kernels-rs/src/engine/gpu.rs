@@ -199,7 +199,7 @@ unsafe fn reduce_share<R: Reduction, const LANES: usize>(reduction: &R, job: &Jo
             arch::sync_warp();
             top = (top as u32 + step as u32) as usize;
         }
-        arch::await_copies();
+        arch::await_copies::<0>();
     }
     partial
 }

@@ -6,6 +6,7 @@ use core::marker::PhantomData;
 use core::mem::offset_of;
 
 use super::arrangement::Arrangement;
+use super::bins::Bins;
 use super::lanes::{narrow, pick};
 use super::machine::Machine;
 use super::program::Program;
@@ -187,21 +188,22 @@ impl<S: Statistic, F: Float, A: Arrangement<C>, const C: usize> Reduce for Fold<
             arch::limit_registers::<80>();
         }
         let offset = offset_of!(reduce::Params<Fused<Goal>>, extra.program);
-        // SAFETY: the caller vouches for the program, each layer is one of its channels, and
-        // `Computed` awaits the copies.
-        let machine = unsafe {
-            Machine::<F, A, C>::new::<{ reduce::BLOCK_THREADS as usize }>(
-                &extra.program,
-                offset,
-                layer,
-            )
-            .in_reduction()
-        };
-        S::of(job, Computed(machine, job.mask), extra.sink)
+        const THREADS: usize = reduce::BLOCK_THREADS as usize;
+        // SAFETY: the caller vouches for the program, each layer is one of its channels, and that
+        // is the size of a reduction's blocks.
+        unsafe {
+            let machine = Machine::<F, A, C>::new::<THREADS>(&extra.program, offset, layer);
+            let bins = Bins::new::<THREADS>();
+            S::of(job, Computed { machine, bins, mask: job.mask }, extra.sink)
+        }
     }
 }
 
-struct Computed<'a, F, A, const C: usize>(Machine<'a, F, A, C>, Mask);
+struct Computed<'a, F, A, const C: usize> {
+    machine: Machine<'a, F, A, C>,
+    bins: Bins,
+    mask: Mask,
+}
 
 impl<F: Float, A: Arrangement<C>, const C: usize> Samples<C> for Computed<'_, F, A, C> {
     type Element = F;
@@ -213,15 +215,11 @@ impl<F: Float, A: Arrangement<C>, const C: usize> Samples<C> for Computed<'_, F,
         at: Position,
         then: impl Fn(&[[F; C]; N], Option<&[u8; N]>) -> R,
     ) -> R {
-        if A::READS_CHUNKS && at.ahead.is_some() {
-            // The last packet's copies bring this one, and must end before their bins are reused.
-            arch::await_copies();
-        }
-        // SAFETY: the caller's promise covers the inputs and the mask.
+        // SAFETY: the caller's promise covers the inputs and the mask, and `Fold` looks ahead.
         unsafe {
-            let results = self.0.read(at);
-            if self.1.is_present() {
-                then(&results, Some(&A::selection(self.1).read(at)))
+            let results = self.machine.in_reduction(&self.bins).read(at);
+            if self.mask.is_present() {
+                then(&results, Some(&A::selection(self.mask).read(at)))
             } else {
                 then(&results, None)
             }

@@ -9,6 +9,7 @@ use core::ptr;
 use half::f16;
 
 use super::arrangement::Arrangement;
+use super::bins::Bins;
 use super::lanes::{copy, map, stage, zip};
 use super::program::{Input, MAX_INPUTS, Number, Operand, Operation, Program, Stage, Step};
 use super::stash::{Stash, VALUE_BYTES};
@@ -23,7 +24,8 @@ pub(super) struct Machine<'a, F, A, const C: usize> {
     program: Parameter<'a, Program>,
     arrangement: A,
     stash: Stash,
-    is_in_reduction: bool,
+    /// Only a reduction has them.
+    bins: Option<&'a Bins>,
     precision: PhantomData<F>,
 }
 
@@ -47,7 +49,7 @@ impl<'a, F: Float, A: Arrangement<C>, const C: usize> Machine<'a, F, A, C> {
             arrangement: A::new(channel, program.channels),
             // SAFETY: the caller vouches for the block.
             stash: unsafe { Stash::new::<THREADS>() },
-            is_in_reduction: false,
+            bins: None,
             precision: PhantomData,
         }
     }
@@ -55,10 +57,10 @@ impl<'a, F: Float, A: Arrangement<C>, const C: usize> Machine<'a, F, A, C> {
     /// The same machine for a reduction.
     ///
     /// # Safety
-    /// The kernel must be a reduction that looks ahead, and await its copies before each packet.
+    /// The kernel must be a reduction that looks ahead.
     #[inline(always)]
-    pub(super) unsafe fn in_reduction(self) -> Self {
-        Self { is_in_reduction: true, ..self }
+    pub(super) unsafe fn in_reduction(self, bins: &'a Bins) -> Self {
+        Self { bins: Some(bins), ..self }
     }
 
     #[inline(always)]
@@ -97,23 +99,23 @@ impl<'a, F: Float, A: Arrangement<C>, const C: usize> Machine<'a, F, A, C> {
         })
     }
 
-    /// The `N` items from `at` of the input of `step`, whose elements are `T`.
+    /// The `N` items from `at` of input `index`, whose elements are `T`.
     #[inline(always)]
     unsafe fn read_input<T: Element, const N: usize>(
         &self,
-        step: Step,
+        index: u32,
         at: Position,
     ) -> [[F; C]; N] {
         // SAFETY: a valid program reads only what `F` holds, and the caller vouches for the rest.
-        // In a reduction `ahead` is exact, so what is touched is in the first chunk of a packet.
-        // A step runs once for each packet, and the copies are awaited between packets.
+        // A reduction awaits its copies, and its `ahead` is exact, so what is touched is in the
+        // first chunk of a packet.
         unsafe {
             if const { F::DEPTH.fits_f32() && !T::DEPTH.fits_f32() } {
                 unreachable_unchecked();
             }
-            let (plane, bytes) = (self.input(step.index.into()).plane, size_of::<[[T; C]; N]>());
+            let (plane, bytes) = (self.input(index).plane, size_of::<[[T; C]; N]>());
             let can_touch = arch::HAS_ASYNC_COPY && A::READS_CHUNKS && chunk_bytes(bytes) > 1;
-            let Some(ahead) = at.ahead.filter(|_| can_touch && self.is_in_reduction) else {
+            let (true, Some(bins), Some(ahead)) = (can_touch, self.bins, at.ahead) else {
                 return self.arrangement.read::<T, F, N>(plane, at);
             };
             // A reduction's threads last, so they can keep their next packet in the nearest cache.
@@ -125,7 +127,7 @@ impl<'a, F: Float, A: Arrangement<C>, const C: usize> Machine<'a, F, A, C> {
                 arch::prefetch(from.wrapping_add(2 * distance));
             }
             let items = self.arrangement.read::<T, F, N>(plane, Position::new(at.x, at.y));
-            self.stash.touch(step.earlier_reads, from.wrapping_add(distance));
+            bins.touch(from.wrapping_add(distance));
             items
         }
     }
@@ -140,14 +142,14 @@ impl<'a, F: Float, A: Arrangement<C>, const C: usize> Machine<'a, F, A, C> {
         // SAFETY: the program is valid, so the index is that of what the operand says.
         unsafe {
             match step.operand {
-                Operand::U8 => self.read_input::<u8, N>(step, at),
-                Operand::I8 => self.read_input::<i8, N>(step, at),
-                Operand::U16 => self.read_input::<u16, N>(step, at),
-                Operand::I16 => self.read_input::<i16, N>(step, at),
-                Operand::I32 => self.read_input::<i32, N>(step, at),
-                Operand::F16 => self.read_input::<f16, N>(step, at),
-                Operand::F32 => self.read_input::<f32, N>(step, at),
-                Operand::F64 => self.read_input::<f64, N>(step, at),
+                Operand::U8 => self.read_input::<u8, N>(index, at),
+                Operand::I8 => self.read_input::<i8, N>(index, at),
+                Operand::U16 => self.read_input::<u16, N>(index, at),
+                Operand::I16 => self.read_input::<i16, N>(index, at),
+                Operand::I32 => self.read_input::<i32, N>(index, at),
+                Operand::F16 => self.read_input::<f16, N>(index, at),
+                Operand::F32 => self.read_input::<f32, N>(index, at),
+                Operand::F64 => self.read_input::<f64, N>(index, at),
                 Operand::Constant => copy([[self.constant(index); C]; N]),
                 Operand::Result => copy([[self.result(index); C]; N]),
                 Operand::Constants => {

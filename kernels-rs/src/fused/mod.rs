@@ -4,6 +4,7 @@
 //! steps. So choosing a step costs a few instructions for 16 elements, and no thread diverges.
 
 mod arrangement;
+mod bins;
 mod kernels;
 mod lanes;
 mod machine;

@@ -30,8 +30,6 @@ pub struct Step {
     pub numbers: u8,
     /// The slot of [`Stage::Save`].
     pub slot: u8,
-    /// How many steps before it read an input. [`Program::push`] counts them.
-    pub earlier_reads: u8,
 }
 
 /// Where a step's `y` comes from.
@@ -60,10 +58,6 @@ pub enum Operand {
 }
 
 impl Operand {
-    const fn is_input(self) -> bool {
-        (self as u8) < Self::Constant as u8
-    }
-
     /// An input of `depth`.
     pub fn input(depth: Depth) -> Self {
         use Operand::*;
@@ -148,17 +142,8 @@ pub enum Stage {
 impl Step {
     /// `operation` with no stages, on a `y` of no interest.
     pub const fn of(operation: Operation) -> Self {
-        let (operand, earlier_reads) = (Operand::Constant, 0);
-        Self {
-            operand,
-            index: 0,
-            operation,
-            condition: 0,
-            stages: 0,
-            numbers: 0,
-            slot: 0,
-            earlier_reads,
-        }
+        let operand = Operand::Constant;
+        Self { operand, index: 0, operation, condition: 0, stages: 0, numbers: 0, slot: 0 }
     }
 
     /// Whether it runs `stage`.
@@ -240,8 +225,6 @@ impl Program {
 
     /// Appends `step`.
     pub fn push(&mut self, step: Step) -> Option<()> {
-        let reads = |step: &Step| step.earlier_reads + u8::from(step.operand.is_input());
-        let step = Step { earlier_reads: self.steps().last().map_or(0, reads), ..step };
         append(&mut self.steps, &mut self.step_count, &[step]).map(drop)
     }
 
@@ -286,20 +269,4 @@ fn append<T: Copy>(table: &mut [T], count: &mut u8, entries: &[T]) -> Option<u8>
 fn find_or_append<T: Copy + PartialEq>(table: &mut [T], count: &mut u8, run: &[T]) -> Option<u8> {
     let found = table[..usize::from(*count)].windows(run.len()).position(|there| there == run);
     found.map(|index| index as u8).or_else(|| append(table, count, run))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    /// A step's count is its bin on the GPU, so two that read must never have the same.
-    #[test]
-    fn each_step_counts_the_reads_before_it() {
-        use Operand::{Constant, F64, Saved, U8};
-        let mut program = Program::new(1);
-        for operand in [Constant, U8, U8, Saved, F64, Constant, U8] {
-            program.push(Step { operand, ..Step::of(Operation::Add) }).unwrap();
-        }
-        assert!(program.steps().iter().map(|step| step.earlier_reads).eq([0, 0, 1, 2, 2, 3, 3]));
-    }
 }

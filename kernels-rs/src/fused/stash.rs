@@ -22,10 +22,9 @@ mod on_device {
     use crate::engine::packet::{MAX_CHUNK, from_words, word_of};
 
     const CHUNKS: usize = VALUE_BYTES / MAX_CHUNK;
-    const BINS: u8 = MAX_CHUNK as u8 / 4;
 
     /// This thread's column of a table with a row for each chunk, so that a warp's accesses are
-    /// consecutive. The last row is of bins, for words that nobody reads.
+    /// consecutive.
     #[derive(Clone, Copy)]
     pub(crate) struct Stash {
         column: u32,
@@ -37,7 +36,7 @@ mod on_device {
         /// The block must have at most `THREADS`.
         #[inline(always)]
         pub(crate) unsafe fn new<const THREADS: usize>() -> Self {
-            let table = arch::shared_address::<[[u128; THREADS]; CHUNKS * MAX_SAVED + 1]>();
+            let table = arch::shared_address::<[[u128; THREADS]; CHUNKS * MAX_SAVED]>();
             let column = table + arch::thread_in_block() * MAX_CHUNK as u32;
             Self { column, row_bytes: (THREADS * MAX_CHUNK) as u32 }
         }
@@ -58,22 +57,6 @@ mod on_device {
                 // SAFETY: the chunk is in the table, and is this thread's alone.
                 unsafe { arch::store_shared(self.chunk(slot, index), chunk) };
             }
-        }
-
-        /// Brings the sector of `address` into the first-level cache, by copying a word of it to
-        /// `bin`. If there are not that many bins, it gets as far as the second level.
-        ///
-        /// # Safety
-        /// The aligned word around it must be readable, and the target have asynchronous copies.
-        /// This one must be awaited before the next to that bin, and before the kernel ends.
-        #[inline(always)]
-        pub(crate) unsafe fn touch(&self, bin: u8, address: *const u8) {
-            if bin >= BINS {
-                return arch::prefetch(address);
-            }
-            let to = self.chunk(MAX_SAVED as u8, 0) + 4 * u32::from(bin);
-            // SAFETY: the bin is this thread's alone, and the caller vouches for the rest.
-            unsafe { arch::copy_word_async(to, address.map_addr(|at| at & !3)) }
         }
 
         /// # Safety
@@ -104,9 +87,6 @@ mod on_host {
         pub(crate) unsafe fn save<T: Pod>(&mut self, slot: u8, value: T) {
             self.0[usize::from(slot)][..size_of::<T>()].copy_from_slice(bytemuck::bytes_of(&value));
         }
-
-        #[inline(always)]
-        pub(crate) unsafe fn touch(&self, _: u8, _: *const u8) {}
 
         #[inline(always)]
         pub(crate) unsafe fn restore<T: Pod>(&self, slot: u8) -> T {
