@@ -19,6 +19,8 @@ const THREAD_TRAFFIC: usize = 32;
 const WRITE_ONLY_SHARE: usize = 4;
 /// The same under a mask. Two have enough on their way from memory, and more are slower.
 const MASKED_FILL_SHARE: usize = 2;
+/// Its blocks are faster at this size. A larger one would not fit every kernel's registers.
+const MASKED_FILL_THREADS: usize = 256;
 /// The bytes for a thread that looks ahead, as long as enough threads are left to fill an H200.
 const LOOKING_TRAFFIC: usize = 192;
 const FULL_GPU_THREADS: usize = 1 << 17;
@@ -36,6 +38,12 @@ pub(crate) struct Traffic {
     pub(crate) is_program: bool,
 }
 
+impl Traffic {
+    fn is_masked_fill(self) -> bool {
+        self.looks_ahead && !self.has_inputs && !self.is_program
+    }
+}
+
 fn grid(blocks: [usize; 3], [across, down]: [usize; 2]) -> Grid {
     Grid::new(blocks.map(|count| count as u32), [across as u32, down as u32, 1])
 }
@@ -49,14 +57,15 @@ fn block(rows: usize, slots: usize, threads: usize, widest: usize) -> [usize; 2]
 }
 
 /// Packets for a thread that looks ahead.
-fn looking_share(Traffic { read, written, lanes, has_inputs, is_program, .. }: Traffic) -> usize {
+fn looking_share(traffic: Traffic) -> usize {
+    let Traffic { read, written, lanes, is_program, .. } = traffic;
     let share = LOOKING_TRAFFIC / (read + written);
     // On narrow items a program is bound by instructions, of which a longer share saves some. On
     // wide ones it is bound by memory, which is fastest with short-lived threads.
     match (is_program, (read + written) / lanes) {
         (true, ..=3) => 2 * share,
         (true, 12..) => share / 2,
-        (false, _) if !has_inputs => MASKED_FILL_SHARE,
+        _ if traffic.is_masked_fill() => MASKED_FILL_SHARE,
         _ => share,
     }
 }
@@ -71,14 +80,13 @@ pub(crate) fn transform(rows: usize, slots: usize, traffic: Traffic, policy: Pol
         Traffic { read, written, .. } => THREAD_TRAFFIC.div_ceil(read + written),
     });
     let threads = slots.div_ceil(share);
+    let size = if traffic.is_masked_fill() { MASKED_FILL_THREADS } else { TRANSFORM_THREADS };
     let [across, down] = match policy.block.filter(|_| !traffic.is_program) {
         Some([across, down]) if rows == 1 => [across * down, 1],
         Some(block) => block,
         // A wide block on a short row would leave much of the last one idle.
-        None if slots < 8 * TRANSFORM_THREADS || threads < TRANSFORM_THREADS => {
-            block(rows, threads, TRANSFORM_THREADS, WARP)
-        }
-        None => [TRANSFORM_THREADS, 1],
+        None if slots < 8 * size || threads < size => block(rows, threads, size, WARP),
+        None => [size, 1],
     };
     let block_rows = rows.div_ceil(down);
     let layers = block_rows.div_ceil(MAX_BLOCKS_YZ);
