@@ -63,16 +63,17 @@ sanitize() {
   # Tests make calls that must fail.
   local options=(--tool "$1" --error-exitcode 1 --report-api-errors no --require-cuda-init no)
   local unshared='^(convert|copy|fill|gather|merge|(min|max)_(matrix|scalar)|select|split)_.*'
-  local too_slow=()
+  local too_slow=() step=1
   case $1 in
     racecheck)
       # It watches only shared memory, of which these kernels have none.
       options+=(--kernel-name-exclude "regex=$unshared")
-      too_slow=(--skip=large::an_expression)
+      # It takes about 5 ms for the smallest reduction, and the sweeps have over 150,000.
+      too_slow=(--skip=large::an_expression) step=8
       ;;
     initcheck) too_slow=(--skip=a_column_of_a_million_rows) ;;
   esac
-  GPUMAT_POOLS=off GPUMAT_TEST_THREADS=1 \
+  GPUMAT_POOLS=off GPUMAT_TEST_THREADS=1 GPUMAT_TEST_SWEEP_STEP=${GPUMAT_TEST_SWEEP_STEP:-$step} \
     compute-sanitizer "${options[@]}" "${@:2}" "${too_slow[@]}" --test-threads=1
 }
 

@@ -4,6 +4,7 @@ use fastrand::Rng;
 use gpu_core::{GpuMat, HostMat, MatView, MatViewMut, Rect, Size, Stream};
 
 use super::oracle::{self, Image};
+use super::setting;
 
 /// The elements to the left and right of each row. They need not be whole pixels.
 #[derive(Clone, Copy, Debug)]
@@ -22,12 +23,13 @@ impl Margins {
 }
 
 /// Every offset from 0 to 16 elements, at every row length up to `longest` that is within one
-/// item of a multiple of `edge`, with pitches of every remainder.
+/// item of a multiple of `edge`, with pitches of every remainder. A slow tool can ask for a sample.
 pub(crate) fn sweep(edge: usize, longest: usize) -> impl Iterator<Item = (Size, Margins)> {
     let widths = (1..=longest + 1).filter(move |width| (width + 1) % edge <= 2);
-    widths.flat_map(|width| {
+    let cases = widths.flat_map(|width| {
         (0..=16).map(move |left| (Size::new(width, 3), Margins(left, (width + 3 * left) % 5)))
-    })
+    });
+    cases.step_by(setting("GPUMAT_TEST_SWEEP_STEP").unwrap_or(1) as usize)
 }
 
 /// A matrix on the device that holds an image in a frame of random bytes.
