@@ -1,6 +1,6 @@
 //! Arithmetic on the parts of a word, for targets that have no instruction for it.
 
-use super::{f32_to_f16, f32_to_i8, f32_to_u8, permute};
+use super::{f32_to_i8, f32_to_u8, permute};
 
 /// The lesser of each pair of 16-bit halves.
 #[inline(always)]
@@ -20,10 +20,4 @@ pub(crate) fn f32_to_bytes(values: [f32; 4], signed: bool) -> u32 {
     let [a, b, c, d] =
         values.map(|value| if signed { f32_to_i8(value) } else { f32_to_u8(value) } as u32);
     permute(permute(a, b, 0x40), permute(c, d, 0x40), 0x5410)
-}
-
-/// The nearest `f16` to each value, as the halves of a word.
-#[inline(always)]
-pub(crate) fn f32_to_f16x2(low: f32, high: f32) -> u32 {
-    u32::from(f32_to_f16(high).to_bits()) << 16 | u32::from(f32_to_f16(low).to_bits())
 }

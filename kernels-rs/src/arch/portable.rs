@@ -7,7 +7,7 @@ use half::f16;
 
 use crate::element::UNIT_STEPS;
 
-pub(crate) use super::packed::{f32_to_bytes, f32_to_f16x2, max_u16x2, min_u16x2};
+pub(crate) use super::packed::{f32_to_bytes, max_u16x2, min_u16x2};
 pub(crate) use super::vectors::{has_vectors, with_vectors};
 
 /// Whether the compiler makes vector instructions of a loop over bytes. Where it cannot, four
@@ -117,6 +117,12 @@ pub(crate) fn f16_to_f32(value: f16) -> f32 {
 #[inline(always)]
 pub(crate) fn f32_to_f16(value: f32) -> f16 {
     f16::from_f32(value)
+}
+
+/// The nearest `f16` to each value, as the halves of a word.
+#[inline(always)]
+pub(crate) fn f32_to_f16x2(low: f32, high: f32) -> u32 {
+    u32::from(f32_to_f16(high).to_bits()) << 16 | u32::from(f32_to_f16(low).to_bits())
 }
 
 /// Rounds to nearest even, once. `f16::from_f64` misrounds values just past a tie.

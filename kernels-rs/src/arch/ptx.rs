@@ -96,7 +96,13 @@ pub(crate) fn f32_to_bytes([a, b, c, d]: [f32; 4], signed: bool) -> u32 {
 }
 
 #[cfg(not(target_feature = "sm_90"))]
-pub(crate) use super::packed::{f32_to_bytes, f32_to_f16x2, max_u16x2, min_u16x2};
+pub(crate) use super::packed::{f32_to_bytes, max_u16x2, min_u16x2};
+#[cfg(not(target_feature = "sm_90"))]
+instruction! {
+    /// In this form, the driver makes one instruction of it for a GPU that has that.
+    fn f32_to_f16x2(low: f32 as reg32, high: f32 as reg32) -> u32 as reg32
+        = "{{ .reg .b16 l, h; cvt.rn.f16.f32 l, {1}; cvt.rn.f16.f32 h, {2}; mov.b32 {0}, {{l, h}}; }}";
+}
 
 #[inline(always)]
 pub(crate) fn f16_to_f32(value: f16) -> f32 {
