@@ -70,6 +70,9 @@ sanitize() {
       options+=(--kernel-name-exclude "regex=$unshared")
       # It takes about 5 ms for the smallest reduction, and the sweeps have over 150,000.
       too_slow=(--skip=large::an_expression) step=8
+      # It can deadlock if memory is freed, or another stream awaited, while a kernel runs. The
+      # stress test does both all the time.
+      [ "${2##*/}" != exclusive ] || options+=(--force-blocking-launches)
       ;;
     initcheck) too_slow=(--skip=a_column_of_a_million_rows) ;;
   esac

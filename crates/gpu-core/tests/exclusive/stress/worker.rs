@@ -9,7 +9,7 @@ use gpu_core::{HostMat, HostMem, HostMemKind, MatView, Point, Rect, Result, Scal
 
 use super::World;
 use super::model::{Modelled, SIZE, noise};
-use crate::support::download;
+use crate::support::{download, threads};
 
 /// The results that a thread leaves unchecked, so that the host stays ahead of the device.
 const OUTSTANDING: usize = 24;
@@ -149,7 +149,7 @@ impl<'w> Worker<'w> {
             };
             let old = mem::replace(to, new);
             match this.random.u8(..16) {
-                0 => stream.on_complete(move |_| drop(old)),
+                0 => drop_in_callback(stream, old),
                 _ => Ok(()),
             }
         })
@@ -196,6 +196,16 @@ impl<'w> Worker<'w> {
         let [left, right] = both.into_split_cols(width)?;
         stream.copy_into(&left, right)
     }
+}
+
+fn drop_in_callback(stream: &Stream, matrix: Modelled) -> Result<()> {
+    stream.on_complete(move |_| drop(matrix))?;
+    // The library frees it on a thread of its own, which a run on one thread must not overlap.
+    if threads() == 1 {
+        stream.synchronize()?;
+        stream.device().trim()?;
+    }
+    Ok(())
 }
 
 fn search(stream: &Stream, view: MatView<'_, u8>, pixels: &[u8]) -> Result<Check> {
