@@ -11,7 +11,7 @@ use gpu_core::{Depth, DeviceId, Rect};
 #[derive(Parser)]
 #[command(name = "gpumat", version)]
 pub(crate) struct Arguments {
-    /// Where to run: auto is the GPU, or the CPU when there is none.
+    /// Where to run: auto is the GPU, or the CPU when no GPU can be used.
     #[arg(long, global = true, default_value = "auto", value_name = "auto|cpu|cuda[:N]")]
     pub(crate) device: DeviceChoice,
     /// Refuses a file whose pixels would take more memory than this, such as 500MB or 16GiB.

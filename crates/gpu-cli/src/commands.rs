@@ -10,7 +10,7 @@ use crate::files::{Destination, Reader};
 use crate::report;
 
 pub(crate) fn run(Arguments { device, max_size, command }: Arguments) -> Result<String> {
-    let device = device.0.map_or_else(Device::best, Device::open)?;
+    let device = device.0.map_or_else(usable_device, Device::open)?;
     let runner = Runner { stream: device.stream()?, reader: Reader { max_size } };
     match command {
         Command::Minmax(arguments) => runner.minmax(&arguments),
@@ -21,6 +21,14 @@ pub(crate) fn run(Arguments { device, max_size, command }: Arguments) -> Result<
         Command::Info { short: true } => Ok(format!("{:#}", device.info())),
         Command::Info { short: false } => Ok(report::device(&device)),
     }
+}
+
+/// The best device. A driver that is too old or broken gets a note, and the work goes to the CPU.
+fn usable_device() -> gpu_core::Result<Device> {
+    Device::best().or_else(|reason| {
+        report::to_stderr(format_args!("{reason}; using the CPU"));
+        Device::cpu()
+    })
 }
 
 fn name(path: &Path) -> impl FnOnce() -> String {

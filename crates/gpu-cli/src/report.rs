@@ -1,11 +1,18 @@
 //! What the commands print.
 
+use std::fmt::Display;
+use std::io::{self, Write};
 use std::path::Path;
 
 use gpu_core::{Depth, Device, GpuMat, MinMaxLoc, Point};
 use serde_json::{Value, json};
 
 type Channel = Option<MinMaxLoc<f64>>;
+
+/// Writes a note or an error. If stderr is full or closed, there is nowhere left to say so.
+pub(crate) fn to_stderr(message: impl Display) {
+    _ = writeln!(io::stderr(), "gpumat: {message}");
+}
 
 pub(crate) fn device(device: &Device) -> String {
     let kernels = device.ptx_target().map(|target| format!("\nkernels: sm_{target}"));

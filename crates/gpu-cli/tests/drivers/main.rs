@@ -12,17 +12,17 @@ fn a_driver_that_cannot_be_used_is_named_and_the_cpu_still_runs() {
     rustc.args(["--edition=2024", "--crate-type=cdylib", source, "-o"]);
     assert!(rustc.arg(folder.path().join("libcuda.so.1")).status().unwrap().success());
 
-    for (status, message, best_is_cpu) in [
+    for (status, message, has_note) in [
         (
             "0",
             "a driver for CUDA 10.2, and the kernels need 7.0 and CUDA 11.0 or later; update",
-            false,
+            true,
         ),
-        ("100", "cannot use cuda:0: the driver shows no GPU", true),
+        ("100", "cannot use cuda:0: the driver shows no GPU", false),
         (
             "803",
             "cuInit failed with code 803; the driver's library and kernel module differ",
-            false,
+            true,
         ),
     ] {
         let info = |device| {
@@ -34,7 +34,9 @@ fn a_driver_that_cannot_be_used_is_named_and_the_cpu_still_runs() {
         let error = String::from_utf8_lossy(&refused.stderr);
         assert!(refused.status.code() == Some(1) && error.contains(message), "{error}");
         let is_cpu = |device| info(device).stdout.starts_with(b"device: cpu");
-        assert_eq!((is_cpu("cpu"), is_cpu("auto")), (true, best_is_cpu));
+        assert!(is_cpu("cpu") && is_cpu("auto"));
+        let note = String::from_utf8(info("auto").stderr).unwrap();
+        assert_eq!(note.contains(message) && note.ends_with("using the CPU\n"), has_note, "{note}");
     }
 }
 
