@@ -4,7 +4,7 @@
 use bytemuck::Pod;
 
 #[cfg(target_arch = "nvptx64")]
-use crate::{arch, engine::packet};
+use crate::arch;
 
 /// The threads that execute together.
 pub const WARP_SIZE: u32 = 32;
@@ -40,7 +40,7 @@ pub fn grid_size() -> [u32; 3] {
 /// This thread's number within its warp.
 #[inline(always)]
 pub fn lane() -> u32 {
-    arch::thread_in_block() % WARP_SIZE
+    arch::lane()
 }
 
 /// Waits for the whole block, and makes each thread's earlier writes visible to the others.
@@ -61,9 +61,8 @@ pub unsafe fn sync_block() {
 #[inline(always)]
 #[doc(alias = "__shfl_sync")]
 pub unsafe fn shuffle<T: Pod>(value: T, from: u32) -> T {
-    const { assert!(size_of::<T>().is_multiple_of(4), "only whole words can be shuffled") };
     // SAFETY: the caller's promise is the same.
-    packet::from_words(|index| unsafe { arch::shuffle(packet::word_of(&value, index), from) })
+    unsafe { arch::shuffle_words(value, from) }
 }
 
 /// A bit for each lane of the warp whose `vote` is true.

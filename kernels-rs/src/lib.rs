@@ -12,30 +12,28 @@
 // Lets the declaring macros define entries in a crate that enables no features itself.
 #![cfg_attr(target_arch = "nvptx64", feature(allow_internal_unstable), allow(internal_features))]
 
+// The layers, in order. Each imports only from those above it, which `cargo xtask check-layers`
+// enforces. The hidden ones are what gpu-core and this crate's macros build on, and not public API.
 mod arch;
+
+mod types;
+
 #[cfg(any(target_arch = "nvptx64", doc))]
 pub mod device;
-mod element;
 pub mod math;
-mod pitched;
-mod point;
 
-// What gpu-core and this crate's macros build on. None of it is public API.
-#[cfg(all(feature = "builtin", not(test)))]
-#[doc(hidden)]
-pub mod builtin;
-#[doc(hidden)]
-pub mod custom;
 #[doc(hidden)]
 pub mod engine;
+
 #[doc(hidden)]
-pub mod fused;
+pub mod families;
+
 #[doc(hidden)]
-pub mod ops;
+pub mod custom;
 
 #[doc(inline)]
-pub use custom::{MinMaxLocKernel, RawKernel, TransformKernel};
-pub use element::{Depth, Element};
+pub use custom::declare::{MinMaxLocKernel, RawKernel, TransformKernel};
 pub use half::f16;
-pub use pitched::{PtrStep, PtrStepSz};
-pub use point::Point;
+pub use types::element::{Depth, Element};
+pub use types::pitched::{PtrStep, PtrStepSz};
+pub use types::point::Point;

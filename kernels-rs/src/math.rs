@@ -3,7 +3,8 @@
 
 use core::ops::{Add, Div, Mul, Neg, Sub};
 
-use crate::{Element, arch};
+use crate::arch;
+use crate::types::element::Element;
 
 /// `f32` or `f64`.
 pub trait Float:

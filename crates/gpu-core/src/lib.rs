@@ -23,55 +23,71 @@
 //! | `image` | Uploads and downloads of pictures of image 0.25 |
 //! | `ndarray` | The same for arrays of ndarray 0.17 |
 
-mod backend;
-mod device;
-mod error;
-mod event;
-mod expr;
-mod geometry;
-mod interop;
-mod mat;
-mod memory;
-mod nd;
-mod ops;
-mod pending;
-mod pixel;
-mod plan;
-mod policy;
-mod runtime;
-mod scalar;
-mod stream;
+// The layers, in order. Each imports only from those above it, which `cargo xtask check-layers`
+// enforces.
+mod types;
 
+mod plan;
+
+mod backend;
+
+mod runtime;
+
+mod mat;
+
+mod launch;
+
+mod expr;
+
+mod ops;
+
+mod interop;
+
+pub use backend::archs::{FeatureSet, TargetArchs};
+pub use backend::info::{ComputeMode, DeviceInfo, GpuInfo};
+pub use backend::options::{EventOptions, HostMemKind, StreamOptions};
 #[doc(no_inline)]
 pub use bytemuck::Pod;
 #[cfg(feature = "cuda")]
 #[doc(no_inline)]
 pub use cust;
-pub use device::{
-    ComputeMode, Device, DeviceId, DeviceInfo, FeatureSet, GpuInfo, MemoryInfo, StreamOptions,
-    TargetArchs,
-};
-pub use error::{Error, Refused, Result};
-pub use event::{Event, EventOptions};
-pub use expr::{Expr, ExprPixel, Expression, Term, Threshold};
-pub use geometry::{Rect, Size};
+pub use expr::Expr;
+pub use expr::functions::Threshold;
+pub use expr::pending::{HasRange, HasSpread, IsNumber};
+pub use expr::traits::{ExprPixel, Expression, Term};
 pub use gpu_kernels::{Depth, Element, Point, PtrStep, PtrStepSz, f16};
-#[cfg(feature = "ndarray")]
-pub use interop::ArrayPixel;
 #[cfg(feature = "image")]
-pub use interop::{HostImage, ImagePixel, OwnedImage};
-pub use mat::{GpuMat, Masked, Mat, MatSpec, MatView, MatViewMut, storage};
-pub use memory::{
-    Allocator, BufferPool, GpuData, HostMat, HostMem, HostMemKind, PlainAllocator, PoolStats,
-    StreamOrderedAllocator, StreamRef,
+pub use interop::image::{HostImage, ImagePixel, OwnedImage};
+#[cfg(feature = "ndarray")]
+pub use interop::ndarray::ArrayPixel;
+pub use launch::pending::Pending;
+pub use mat::arguments::{
+    Destination, Destinations, Input, Inputs, Mask, Operand, Output, Selection,
 };
-pub use nd::{GpuMatND, InputND, MatND, MatViewMutND, MatViewND, OperandND, OutputND};
-pub use ops::{
-    Arguments, Destination, Destinations, Grid, Input, Inputs, LoadedKernel, Mask, MeanStdDev,
-    MinMax, MinMaxLoc, Norm, Operand, Output, Scale, Selection, Use,
-};
-pub use pending::{HasRange, HasSpread, IsNumber, Pending};
-pub use pixel::{Dyn, Pixel, PixelKind, PixelType, Total};
-pub use policy::Policy;
-pub use scalar::Scalar;
-pub use stream::Stream;
+pub use mat::data::GpuData;
+pub use mat::host_mat::HostMat;
+pub use mat::host_mem::HostMem;
+pub use mat::masked::Masked;
+pub use mat::nd::arguments::{InputND, OperandND, OutputND};
+pub use mat::nd::{GpuMatND, MatND, MatViewMutND, MatViewND};
+pub use mat::spec::MatSpec;
+pub use mat::{GpuMat, Mat, MatView, MatViewMut, storage};
+pub use ops::custom::function::Arguments;
+pub use ops::custom::raw::{LoadedKernel, Use};
+pub use ops::reduce::statistics::Norm;
+pub use plan::grid::Grid;
+pub use plan::policy::Policy;
+pub use runtime::allocator::{Allocator, PlainAllocator, StreamOrderedAllocator, StreamRef};
+pub use runtime::cache::PoolStats;
+pub use runtime::device::Device;
+pub use runtime::device::memory::MemoryInfo;
+pub use runtime::event::Event;
+pub use runtime::pool::BufferPool;
+pub use runtime::stream::Stream;
+pub use types::device_id::DeviceId;
+pub use types::error::{Error, Refused, Result};
+pub use types::geometry::{Rect, Size};
+pub use types::pixel::{Dyn, Pixel, PixelKind, PixelType, Total};
+pub use types::results::{MeanStdDev, MinMax, MinMaxLoc};
+pub use types::scalar::Scalar;
+pub use types::scale::Scale;

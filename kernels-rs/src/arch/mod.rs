@@ -11,8 +11,12 @@ mod portable;
 mod ptx;
 #[cfg(not(target_arch = "nvptx64"))]
 mod vectors;
+pub(crate) mod words;
 
 #[cfg(not(target_arch = "nvptx64"))]
 pub(crate) use portable::*;
 #[cfg(target_arch = "nvptx64")]
 pub(crate) use ptx::*;
+
+/// Within 2^22 of this, each step of the bits adds one to the value. Adding it therefore rounds.
+pub(crate) const UNIT_STEPS: f32 = (3 << 22) as f32;

@@ -5,7 +5,7 @@ use core::sync::atomic::{AtomicU64, Ordering};
 use bytemuck::Pod;
 use half::f16;
 
-use crate::element::UNIT_STEPS;
+use super::UNIT_STEPS;
 
 pub(crate) use super::packed::{f32_to_bytes, max_u16x2, min_u16x2};
 pub(crate) use super::vectors::{has_vectors, with_vectors};

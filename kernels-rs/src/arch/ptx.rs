@@ -6,7 +6,7 @@ use core::mem::MaybeUninit;
 use bytemuck::Pod;
 use half::f16;
 
-use crate::device;
+use super::words::{from_words, word_of};
 
 /// Defines a safe function as one instruction that only maps registers to a register.
 macro_rules! instruction {
@@ -254,7 +254,8 @@ pub(crate) unsafe fn atomic_add(counter: *mut i32, value: i32) -> i32 {
     before
 }
 
-pub(crate) use crate::device::WARP_SIZE;
+/// The threads that execute together.
+pub(crate) const WARP_SIZE: u32 = 32;
 
 /// A bit for each lane of the warp that is executing this call right now.
 #[inline(always)]
@@ -309,6 +310,14 @@ pub(crate) unsafe fn shuffle(value: u32, from: u32) -> u32 {
     result
 }
 
+/// As [`shuffle`], for a value that is made of whole words.
+#[inline(always)]
+pub(crate) unsafe fn shuffle_words<T: Pod>(value: T, from: u32) -> T {
+    const { assert!(size_of::<T>().is_multiple_of(4), "only whole words can be shuffled") };
+    // SAFETY: the caller's promise is the same.
+    from_words(|index| unsafe { shuffle(word_of(&value, index), from) })
+}
+
 /// A bit for each lane whose `vote` is true. Every lane of the warp must make this same call.
 #[inline(always)]
 pub(crate) unsafe fn ballot(vote: bool) -> u32 {
@@ -330,11 +339,11 @@ pub(crate) unsafe fn find_together<T: Pod>(
     while round * WARP_SIZE < count {
         let first = round * WARP_SIZE;
         // Spare lanes repeat the last test, and so cannot come first.
-        let (holds, value) = test((first + device::lane()).min(count - 1));
+        let (holds, value) = test((first + lane()).min(count - 1));
         // SAFETY: the whole warp is here with the same `count`, and leaves on the same round.
         unsafe {
             if let winner @ ..WARP_SIZE = ballot(holds).trailing_zeros() {
-                return Some((first + winner, device::shuffle(value, winner)));
+                return Some((first + winner, shuffle_words(value, winner)));
             }
         }
         round = next_round(round);
@@ -347,6 +356,12 @@ pub(crate) unsafe fn find_together<T: Pod>(
 pub(crate) fn thread_in_block() -> u32 {
     let ([x, y, z], [width, height, _]) = (thread_index(), block_size());
     (z * height + y) * width + x
+}
+
+/// This thread's number within its warp.
+#[inline(always)]
+pub(crate) fn lane() -> u32 {
+    thread_in_block() % WARP_SIZE
 }
 
 /// [`thread_in_block`] and [`block_index`] in a block that is flat in z, read afresh. The compiler

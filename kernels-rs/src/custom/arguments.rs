@@ -4,10 +4,14 @@ use core::array::from_fn;
 use core::{ptr, slice};
 
 use bytemuck::Pod;
+use half::f16;
 
 use super::{MAX_WORDS, Pixel, fingerprint, mix};
-use crate::engine::{MAX_OPERANDS, Matrix, Plane, Position, Repeat, Source};
-use crate::{Element, Point, f16};
+use crate::engine::access::plane::{Plane, Position};
+use crate::engine::access::source::{Matrix, Repeat, Source};
+use crate::engine::run::job::MAX_OPERANDS;
+use crate::types::element::Element;
+use crate::types::point::Point;
 
 /// What the host supplies for an argument.
 pub mod kind {

@@ -3,12 +3,18 @@
 use core::array::from_fn;
 use core::marker::PhantomData;
 
-use super::{Binder, Function, Outcome, Outputs, Pixel, mix};
-use crate::engine::{
-    Blend, Job, Mask, Matrix, Position, Reduce, Reduction, Sink, Source, Transform,
-};
-use crate::ops::extrema::Extrema;
-use crate::ops::samples::{Goal, Samples, Statistic};
+use super::arguments::Binder;
+use super::outputs::{Outcome, Outputs};
+use super::{Function, Pixel, mix};
+use crate::engine::access::mask::Mask;
+use crate::engine::access::plane::Position;
+use crate::engine::access::sink::{Blend, Sink};
+use crate::engine::access::source::{Matrix, Source};
+use crate::engine::run::job::Job;
+use crate::engine::run::reduce::{Reduce, Reduction};
+use crate::engine::run::transform::Transform;
+use crate::families::statistics::extrema::Extrema;
+use crate::families::statistics::samples::{Goal, Samples, Statistic};
 
 type OutputsOf<F> = <<F as Function>::Outcome as Outcome>::Outputs;
 

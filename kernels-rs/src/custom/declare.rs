@@ -7,7 +7,7 @@ use core::marker::PhantomData;
 
 use super::Function;
 use super::bodies::fingerprint_of;
-use crate::engine::{Entry, Ptx};
+use crate::engine::run::kernel::{Entry, Ptx};
 
 macro_rules! handle {
     ($(#[$doc:meta])* $name:ident) => {
@@ -26,7 +26,7 @@ macro_rules! handle {
             #[doc(hidden)]
             pub const unsafe fn new<F: Function<Outcome = Outcome>>(entries: [Entry; 2]) -> Self
             where
-                Arguments: super::Arguments,
+                Arguments: super::arguments::Arguments,
             {
                 // A macro spells the arguments twice, and the two could resolve differently.
                 assert!(Arguments::SIGNATURE.fingerprint == F::SIGNATURE.fingerprint);
@@ -95,7 +95,7 @@ macro_rules! transform {
         $(#[$doc])*
         $vis static $name: $crate::TransformKernel<($($argument,)+), $outcome> = {
             $crate::__function!($name, $function, ($($argument,)+), $outcome);
-            type __Body<const MASKED: bool> = $crate::custom::CustomTransform<__Function, __WORDS, MASKED>;
+            type __Body<const MASKED: bool> = $crate::custom::bodies::CustomTransform<__Function, __WORDS, MASKED>;
             let entries = $crate::__entries!(Transform, $name);
             // SAFETY: these are the function's transforms.
             unsafe { $crate::TransformKernel::new::<__Function>(entries) }
@@ -118,8 +118,8 @@ macro_rules! min_max_loc {
         $(#[$doc])*
         $vis static $name: $crate::MinMaxLocKernel<($($argument,)+), $outcome> = {
             $crate::__function!($name, $function, ($($argument,)+), $outcome);
-            const __CHANNELS: usize = <<$outcome as $crate::custom::Outcome>::Outputs as $crate::custom::Pixel>::CHANNELS;
-            type __Body<const MASKED: bool> = $crate::custom::CustomExtrema<__Function, __WORDS, __CHANNELS, MASKED>;
+            const __CHANNELS: usize = <<$outcome as $crate::custom::outputs::Outcome>::Outputs as $crate::custom::Pixel>::CHANNELS;
+            type __Body<const MASKED: bool> = $crate::custom::bodies::CustomExtrema<__Function, __WORDS, __CHANNELS, MASKED>;
             let entries = $crate::__entries!(Reduce, $name);
             // SAFETY: these are the function's searches.
             unsafe { $crate::MinMaxLocKernel::new::<__Function>(entries) }
@@ -160,10 +160,10 @@ macro_rules! raw_kernel {
 macro_rules! __ptx {
     ($name:ident) => {
         #[cfg(target_arch = "nvptx64")]
-        static __PTX: $crate::engine::Ptx = $crate::engine::Ptx::NONE;
+        static __PTX: $crate::engine::run::kernel::Ptx = $crate::engine::run::kernel::Ptx::NONE;
         #[cfg(not(target_arch = "nvptx64"))]
-        static __PTX: $crate::engine::Ptx = {
-            use $crate::engine::{Family, Ptx};
+        static __PTX: $crate::engine::run::kernel::Ptx = {
+            use $crate::engine::run::kernel::{Family, Ptx};
             include!(concat!(
                 env!(
                     "GPUMAT_KERNELS",
@@ -185,17 +185,19 @@ macro_rules! __function {
 
         impl $crate::custom::Function for __Function {
             type Outcome = $outcome;
-            const SIGNATURE: $crate::custom::Signature =
-                <$arguments as $crate::custom::Arguments>::SIGNATURE;
+            const SIGNATURE: $crate::custom::arguments::Signature =
+                <$arguments as $crate::custom::arguments::Arguments>::SIGNATURE;
 
             #[inline(always)]
             unsafe fn source(
-                binder: $crate::custom::Binder<'_>,
-            ) -> impl $crate::engine::Source<Item = $outcome> {
+                binder: $crate::custom::arguments::Binder<'_>,
+            ) -> impl $crate::engine::access::source::Source<Item = $outcome> {
                 let function = $function;
                 // SAFETY: the caller's promise is the same.
                 unsafe {
-                    <$arguments as $crate::custom::Call<_, $outcome>>::source(binder, function)
+                    <$arguments as $crate::custom::arguments::Call<_, $outcome>>::source(
+                        binder, function,
+                    )
                 }
             }
         }

@@ -7,8 +7,10 @@ use core::array::from_fn;
 
 use super::Pixel;
 use crate::arch;
-use crate::engine::packet::from_words;
-use crate::engine::{Blend, Matrix, Position, Sink};
+use crate::arch::words::from_words;
+use crate::engine::access::plane::Position;
+use crate::engine::access::sink::{Blend, Sink};
+use crate::engine::access::source::Matrix;
 
 /// A [`Matrix`] that differs only in the instructions that it compiles to.
 #[derive(Clone, Copy, Debug)]

@@ -1,20 +1,20 @@
 //! Users' own functions as kernels.
 //!
 //! A function's signature says everything: each argument becomes a [`Source`], the function is
-//! mapped over them, and its result says what the [`Sink`](crate::engine::Sink) is.
+//! mapped over them, and its result says what the [`Sink`](crate::engine::access::sink::Sink) is.
 
-mod arguments;
-mod bodies;
-mod declare;
+pub mod arguments;
+pub mod bodies;
+pub(crate) mod declare;
 mod lanes;
-mod outputs;
+pub mod outputs;
 
-pub use arguments::{Argument, Arguments, Binder, Call, Signature, kind};
-pub use bodies::{CustomExtrema, CustomTransform};
-pub use declare::{MinMaxLocKernel, RawKernel, TransformKernel};
-pub use outputs::{Outcome, Outputs};
+use half::f16;
 
-use crate::engine::Source;
+use self::arguments::{Binder, Signature};
+use self::outputs::Outcome;
+use crate::engine::access::source::Source;
+use crate::types::element::Element;
 
 /// The most words of parameters and tables that a function can take, its fingerprint included.
 pub const MAX_WORDS: usize = 129;
@@ -36,7 +36,7 @@ pub trait Function {
 /// A pixel: an [`Element`](crate::Element), or an array of them.
 pub trait Pixel: bytemuck::Pod + private::Sealed {
     /// The type of each channel.
-    type Element: crate::Element;
+    type Element: Element;
     /// The number of channels.
     const CHANNELS: usize = size_of::<Self>() / size_of::<Self::Element>();
 }
@@ -55,11 +55,11 @@ macro_rules! lone_elements {
     )*};
 }
 
-lone_elements!(u8, i8, u16, i16, i32, crate::f16, f32, f64);
+lone_elements!(u8, i8, u16, i16, i32, f16, f32, f64);
 
-impl<E: crate::Element, const C: usize> private::Sealed for [E; C] {}
+impl<E: Element, const C: usize> private::Sealed for [E; C] {}
 
-impl<E: crate::Element, const C: usize> Pixel for [E; C] {
+impl<E: Element, const C: usize> Pixel for [E; C] {
     type Element = E;
 }
 

@@ -3,8 +3,10 @@
 use super::arguments::nest;
 use super::lanes::Lanes;
 use super::{Pixel, fingerprint, mix};
-use crate::engine::packet::lanes_for;
-use crate::engine::{Blend, Matrix, Plane};
+use crate::engine::access::packet::lanes_for;
+use crate::engine::access::plane::Plane;
+use crate::engine::access::sink::Blend;
+use crate::engine::access::source::Matrix;
 
 /// A pixel for each output matrix: one pixel, or a tuple of two to four.
 pub trait Outputs: Copy + private::Sealed {

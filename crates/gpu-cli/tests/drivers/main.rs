@@ -19,11 +19,7 @@ fn a_driver_that_cannot_be_used_is_named_and_the_cpu_still_runs() {
             true,
         ),
         ("100", "cannot use cuda:0: the driver shows no GPU", false),
-        (
-            "803",
-            "cuInit failed with code 803; the driver's library and kernel module differ",
-            true,
-        ),
+        ("803", "cuInit failed with code 803; the driver's library and kernel module differ", true),
     ] {
         let info = |device| {
             let mut gpumat = Command::new(env!("CARGO_BIN_EXE_gpumat"));

@@ -6,20 +6,23 @@ use std::ptr::NonNull;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use gpu_kernels::engine::{self, Plane, Position};
+use gpu_kernels::engine::access::plane::{Plane, Position};
+use gpu_kernels::engine::run::cpu::cpu_threads;
 use parking_lot::Mutex;
 
+use super::info::DeviceInfo;
+use super::options::{EventOptions, HostMemKind};
 use super::{
     Backend, Callback, Code, Function, HostMemory, Launch, Marker, Queue, QueueSource, Unlocked,
 };
-use crate::error::contain;
-use crate::{DeviceId, DeviceInfo, Error, EventOptions, HostMemKind, Result};
+use crate::types::device_id::DeviceId;
+use crate::types::error::{Error, Result, contain};
 
 /// As on a GPU, so that both back ends cut a matrix into the same packets.
 const ALIGNMENT: usize = 256;
 
 pub(super) fn info() -> DeviceInfo {
-    let threads = engine::cpu_threads();
+    let threads = cpu_threads();
     let name = format!("{threads} thread{}", if threads == 1 { "" } else { "s" });
     DeviceInfo {
         id: DeviceId::Cpu,

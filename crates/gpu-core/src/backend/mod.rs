@@ -1,9 +1,12 @@
 //! What a device must provide. Everything above this module is the same for the GPU and the CPU.
 
+pub(crate) mod archs;
 mod cpu;
 #[cfg_attr(feature = "cuda", path = "cuda/mod.rs")]
 #[cfg_attr(not(feature = "cuda"), path = "no_cuda.rs")]
 pub(crate) mod cuda;
+pub(crate) mod info;
+pub(crate) mod options;
 
 use std::any::Any;
 use std::ffi::c_void;
@@ -12,12 +15,16 @@ use std::ptr::NonNull;
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
-use gpu_kernels::engine::{Entry, Job, Plane, Ptx};
+use gpu_kernels::engine::access::plane::Plane;
+use gpu_kernels::engine::run::job::Job;
+use gpu_kernels::engine::run::kernel::{Entry, Ptx};
 
-use crate::plan::grid::Traffic;
-use crate::{
-    DeviceId, DeviceInfo, Error, EventOptions, Grid, HostMemKind, Policy, Result, StreamOptions,
-};
+use self::info::DeviceInfo;
+use self::options::{EventOptions, HostMemKind, StreamOptions};
+use crate::plan::grid::{Grid, Traffic};
+use crate::plan::policy::Policy;
+use crate::types::device_id::DeviceId;
+use crate::types::error::{Error, Result};
 
 pub(crate) fn open(id: DeviceId) -> Result<Box<dyn Backend>> {
     match id {
@@ -41,7 +48,7 @@ pub(crate) fn has_pools() -> bool {
 }
 
 /// Describes a device without opening it.
-pub(crate) fn info(id: DeviceId) -> Result<DeviceInfo> {
+pub(crate) fn describe(id: DeviceId) -> Result<DeviceInfo> {
     match id {
         DeviceId::Cpu => Ok(cpu::info()),
         DeviceId::Cuda(index) => cuda::info(index),

@@ -1,7 +1,8 @@
 //! Stands in for the CUDA back end in a build without it.
 
 use super::Backend;
-use crate::{DeviceInfo, Error, Result};
+use super::info::DeviceInfo;
+use crate::types::error::{Error, Result};
 
 pub(crate) fn count() -> Result<usize> {
     Ok(0)

@@ -1,9 +1,14 @@
 //! Checking that the operands of an expression fit together, before anything is launched.
 
-use super::node::split_last_tree;
-use super::{Leaf, Node, Operator};
-use crate::mat::Layout;
-use crate::{Depth, Error, PixelType, Result, Scalar, Size, Stream};
+use gpu_kernels::Depth;
+
+use super::node::{Leaf, Node, Operator, split_last_tree};
+use crate::runtime::stream::Stream;
+use crate::types::error::{Error, Result};
+use crate::types::geometry::Size;
+use crate::types::layout::Layout;
+use crate::types::pixel::PixelType;
+use crate::types::scalar::Scalar;
 
 /// What all the operands of an expression have in common.
 #[derive(Clone, Copy, Debug)]

@@ -4,15 +4,17 @@
 //! whose operands are both compound has to save one, and it starts with the operand that needs more
 //! slots itself, as in Sethi and Ullman's method.
 
-use gpu_kernels::fused::{
-    Input, MAX_INPUTS, MAX_SAVED, Number, Operand, Operation, Program, Stage, Step,
+use gpu_kernels::Depth;
+use gpu_kernels::families::fused::program::{
+    Input, MAX_INPUTS, Number, Operand, Operation, Program, Stage, Step,
 };
+use gpu_kernels::families::fused::stash::MAX_SAVED;
 use smallvec::SmallVec;
 
-use super::node::split_last_tree;
-use super::{Leaf, Node, Operator, Results, Summary};
-use crate::runtime::Block;
-use crate::{Depth, GpuMat, MatView};
+use super::check::Summary;
+use super::node::{Leaf, Node, Operator, Results, split_last_tree};
+use crate::mat::{GpuMat, MatView};
+use crate::runtime::block::Block;
 
 /// Hardly any larger tree fits a program, and this bounds the recursion.
 const MAX_NODES: usize = 128;

@@ -1,9 +1,11 @@
 //! The operations of an expression that have no symbol.
 
-use gpu_kernels::fused::Operation;
+use gpu_kernels::Depth;
+use gpu_kernels::families::fused::program::Operation;
 
-use super::{Expr, ExprPixel, Joined, Operator, Term};
-use crate::Depth;
+use super::node::Operator;
+use super::traits::{ExprPixel, Term};
+use super::{Expr, Joined};
 
 /// What [`Expr::threshold`] makes of a value `x`, by whether it is above the level. NaN is not.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -4,30 +4,26 @@
 //! passes that fit the interpreter, and `compile` makes a program of each. None of this touches a
 //! device: the launches are in `ops`.
 
-mod check;
-mod compile;
-mod functions;
-mod node;
+pub(crate) mod check;
+pub(crate) mod compile;
+pub(crate) mod functions;
+pub(crate) mod node;
 mod operators;
-mod shortcut;
-mod split;
-mod traits;
+pub(crate) mod pending;
+pub(crate) mod split;
+pub(crate) mod traits;
 
 use std::fmt;
 use std::marker::PhantomData;
 
-pub(crate) use check::Summary;
-pub(crate) use compile::Pass;
-pub use functions::Threshold;
-pub(crate) use node::{Leaf, Node, Results};
-use node::{Nodes, Operator};
-pub(crate) use shortcut::Shortcut;
-pub(crate) use split::with_last_pass;
-pub(crate) use traits::Values;
-pub use traits::{ExprPixel, Expression, Term};
-
-use crate::storage::StorageMut;
-use crate::{Dyn, Mask, Masked, Mat, MatView, PixelKind, Scalar};
+use self::node::{Leaf, Node, Nodes, Operator};
+use self::traits::{ExprPixel, Term};
+use crate::mat::arguments::Mask;
+use crate::mat::masked::Masked;
+use crate::mat::storage::StorageMut;
+use crate::mat::{Mat, MatView};
+use crate::types::pixel::{Dyn, PixelKind};
+use crate::types::scalar::Scalar;
 
 /// Arithmetic on matrices that has not been done yet. A [`Stream`](crate::Stream) stores it or
 /// reduces it in one pass, with nothing written in between and nothing to compile.

@@ -4,12 +4,14 @@
 
 use std::ops::Deref;
 
-use gpu_kernels::fused::Operation;
+use gpu_kernels::Depth;
+use gpu_kernels::families::fused::program::Operation;
 
-use crate::mat::Layout;
-use crate::runtime::Block;
-use crate::storage::Shared;
-use crate::{Depth, Mat, MatView, Scalar};
+use crate::mat::storage::Shared;
+use crate::mat::{Mat, MatView};
+use crate::runtime::block::Block;
+use crate::types::layout::Layout;
+use crate::types::scalar::Scalar;
 
 /// It is `pub` only so that sealed traits can name it.
 #[derive(Clone, Copy, Debug)]

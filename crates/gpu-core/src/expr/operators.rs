@@ -2,10 +2,14 @@
 
 use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Sub, SubAssign};
 
-use gpu_kernels::fused::Operation;
+use gpu_kernels::Element;
+use gpu_kernels::families::fused::program::Operation;
 
-use super::{Expr, ExprPixel, Joined, Node, Operator, Term};
-use crate::{Element, PixelKind, Scalar};
+use super::node::{Node, Operator};
+use super::traits::{ExprPixel, Term};
+use super::{Expr, Joined};
+use crate::types::pixel::PixelKind;
+use crate::types::scalar::Scalar;
 
 impl<P> Neg for Expr<'_, P> {
     type Output = Self;

@@ -6,9 +6,11 @@
 
 use std::ops::Range;
 
-use super::node::split_last_tree;
-use super::{Leaf, Node, Pass, Summary};
-use crate::{GpuMat, Result};
+use super::check::Summary;
+use super::compile::Pass;
+use super::node::{Leaf, Node, split_last_tree};
+use crate::mat::GpuMat;
+use crate::types::error::Result;
 
 /// Gives `finish` a program for the checked `nodes`, after `store` has made a matrix of each part
 /// that has to come first.

@@ -2,10 +2,16 @@
 
 use std::cell::Cell;
 
-use gpu_kernels::fused::{MAX_STEPS, Operation, Step};
+use gpu_kernels::families::fused::program::{MAX_STEPS, Operation, Step};
 
+use super::check::Summary;
+use super::compile::Pass;
+use super::split::with_last_pass;
 use super::*;
-use crate::{Depth, Device, GpuMat, Size, Stream};
+use crate::mat::GpuMat;
+use crate::runtime::device::Device;
+use crate::runtime::stream::Stream;
+use crate::types::geometry::Size;
 
 fn matrices<const N: usize>() -> (Stream, [GpuMat<u8>; N]) {
     let stream = Device::cpu().unwrap().stream().unwrap();
@@ -50,20 +56,4 @@ fn a_long_chain_fills_each_pass() {
     let (stream, [a]) = matrices();
     let chain = (0..1000).fold(a.expr(), |chain, _| chain.sqrt());
     assert_eq!(passes(&stream, &chain).0, 1000usize.div_ceil(MAX_STEPS - 1));
-}
-
-#[test]
-fn a_lone_operation_runs_its_own_kernel_if_the_bits_are_the_same() {
-    let (_, [a, b]) = matrices();
-    let has_shortcut = |expr: &Expr<'_, f64>, depth| Shortcut::find(&expr.nodes, depth).is_some();
-    let a = a.expr();
-    for expr in
-        [a.clone(), a.clone().cast(Depth::U8), 2 * &a, &a - 1, a.clone().min(&b), a.clone().max(7)]
-    {
-        assert!(has_shortcut(&expr, Depth::U8), "{expr:?}");
-    }
-    for expr in [&a * 2 + 1, 1 - &a, &a + 0.0, &a / 3, a.clone().cast(Depth::I8), a.clone().min(&b)]
-    {
-        assert!(!has_shortcut(&expr, Depth::F32), "{expr:?}");
-    }
 }

@@ -1,9 +1,14 @@
 //! What can be part of an expression, and what can stand for one. These traits are sealed, and
 //! their methods are not public API.
 
-use super::{Expr, Leaf, Node, Nodes};
-use crate::storage::Storage;
-use crate::{Input, Mask, Masked, Mat, MatView, PixelKind, Scalar};
+use super::Expr;
+use super::node::{Leaf, Node, Nodes};
+use crate::mat::arguments::{Input, Mask};
+use crate::mat::masked::Masked;
+use crate::mat::storage::Storage;
+use crate::mat::{Mat, MatView};
+use crate::types::pixel::PixelKind;
+use crate::types::scalar::Scalar;
 
 mod private {
     pub trait ExprPixel {}

@@ -8,13 +8,17 @@ use bytemuck::Pod;
 use cust::memory::{DeviceBuffer, DeviceCopy, DevicePointer};
 use cust::stream::Stream as CustStream;
 
-use super::checked_start;
-use crate::mat::Layout;
-use crate::storage::Storage;
-use crate::{
-    Device, Error, EventOptions, GpuMat, Mat, MatSpec, Pixel, PixelKind, Refused, Result, Stream,
-    Use,
-};
+use super::foreign::checked_start;
+use crate::backend::options::EventOptions;
+use crate::mat::spec::MatSpec;
+use crate::mat::storage::Storage;
+use crate::mat::{GpuMat, Mat};
+use crate::ops::custom::raw::Use;
+use crate::runtime::device::Device;
+use crate::runtime::stream::Stream;
+use crate::types::error::{Error, Refused, Result};
+use crate::types::layout::Layout;
+use crate::types::pixel::{Pixel, PixelKind};
 
 /// # cust
 impl Device {

@@ -2,8 +2,17 @@
 
 use std::ptr::NonNull;
 
-use crate::runtime::{Access, Block, Lent};
-use crate::{Error, GpuMat, MatSpec, PixelKind, PixelType, Refused, Result, Stream};
+use crate::mat::GpuMat;
+use crate::mat::nd::layout::LayoutND;
+use crate::mat::nd::{GpuMatND, MatND};
+use crate::mat::spec::MatSpec;
+use crate::mat::storage::Owned;
+use crate::runtime::allocation::Lent;
+use crate::runtime::block::Block;
+use crate::runtime::record::Access;
+use crate::runtime::stream::Stream;
+use crate::types::error::{Error, Refused, Result};
+use crate::types::pixel::{PixelKind, PixelType};
 
 /// # Other libraries' memory
 impl Stream {
@@ -30,6 +39,24 @@ impl Stream {
         Ok(GpuMat::from_block(block, layout).assume())
     }
 
+    /// As [`wrap`](Self::wrap), in N dimensions. `steps` has the bytes from one index to the next
+    /// in each dimension but the last, and is `None` for packed pixels.
+    ///
+    /// # Safety
+    /// As for [`wrap`](Self::wrap).
+    pub unsafe fn wrap_nd(
+        &self,
+        start: *mut u8,
+        shape: &[usize],
+        steps: Option<&[usize]>,
+        pixel: impl Into<PixelType>,
+        owner: impl Send + Sync + 'static,
+    ) -> Result<GpuMatND> {
+        let layout = LayoutND::new(shape, steps, pixel.into())?;
+        let start = checked_start(start, layout.span(), layout.pixel)?;
+        Ok(MatND::new(Owned::of(self.foreign_block(start, layout.span(), Box::new(owner))), layout))
+    }
+
     /// A block that other streams use only after this one's work so far, which may be making it.
     pub(crate) fn foreign_block(&self, start: NonNull<u8>, bytes: usize, owner: Lent) -> Block {
         let block = Block::foreign(self.device(), start, bytes, owner);
@@ -53,18 +80,5 @@ impl<P> GpuMat<P> {
     /// Waits for all work on a [wrapped](Stream::wrap) matrix, and gives its owner back.
     pub fn into_owner<T: 'static>(self) -> Result<T, Refused<Self>> {
         self.take_back("the matrix does not wrap memory with an owner of that type")
-    }
-
-    /// What was handed over with the memory, or `refusal` if that was not a `T`.
-    pub(crate) fn take_back<T: 'static>(self, refusal: &str) -> Result<T, Refused<Self>> {
-        let ready = match self.block().lent() {
-            Some(lent) if lent.is::<T>() => self.block().record().wait(Access::Write),
-            _ => Err(Error::invalid(refusal)),
-        };
-        if let Err(error) = ready {
-            return Err(Refused::new(error, self));
-        }
-        let lent = self.into_block().into_lent().and_then(|lent| lent.downcast().ok());
-        Ok(*lent.expect("its type was checked"))
     }
 }

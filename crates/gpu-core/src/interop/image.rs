@@ -2,14 +2,17 @@
 
 use std::ops::{Deref, DerefMut};
 
+use gpu_kernels::{Depth, Element};
 use image::{DynamicImage, ImageBuffer, Luma, LumaA, Rgb, Rgba};
 
-use crate::mat::Layout;
-use crate::memory::zeroed_vec;
-use crate::{
-    Depth, Dyn, Element, Error, GpuMat, HostMat, Input, Output, Pixel, PixelKind, PixelType,
-    Result, Size, Stream,
-};
+use crate::mat::GpuMat;
+use crate::mat::arguments::{Input, Output};
+use crate::mat::host_mat::{HostMat, zeroed_vec};
+use crate::runtime::stream::Stream;
+use crate::types::error::{Error, Result};
+use crate::types::geometry::Size;
+use crate::types::layout::Layout;
+use crate::types::pixel::{Dyn, Pixel, PixelKind, PixelType};
 
 mod private {
     pub trait Sealed {}

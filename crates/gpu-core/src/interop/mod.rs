@@ -4,12 +4,6 @@
 mod cust;
 mod foreign;
 #[cfg(feature = "image")]
-mod image;
+pub(crate) mod image;
 #[cfg(feature = "ndarray")]
-mod ndarray;
-
-pub(crate) use self::foreign::checked_start;
-#[cfg(feature = "image")]
-pub use self::image::{HostImage, ImagePixel, OwnedImage};
-#[cfg(feature = "ndarray")]
-pub use self::ndarray::ArrayPixel;
+pub(crate) mod ndarray;

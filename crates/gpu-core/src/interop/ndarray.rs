@@ -2,16 +2,21 @@
 
 use std::borrow::Cow;
 
+use gpu_kernels::{Element, f16};
 use ndarray::{Array, ArrayD, ArrayRef, ArrayView, ArrayViewMut, Dimension, Ix2, Ix3};
 
-use crate::mat::Layout;
-use crate::memory::zeroed_vec;
-use crate::ops::HostRows;
-use crate::runtime::Access;
-use crate::{
-    Element, GpuMat, GpuMatND, HostMat, Input, InputND, Output, OutputND, Pixel, PixelType, Result,
-    Size, Stream, f16,
-};
+use crate::mat::GpuMat;
+use crate::mat::arguments::{Input, Output};
+use crate::mat::host_mat::{HostMat, zeroed_vec};
+use crate::mat::nd::GpuMatND;
+use crate::mat::nd::arguments::{InputND, OutputND};
+use crate::ops::transfer::HostRows;
+use crate::runtime::record::Access;
+use crate::runtime::stream::Stream;
+use crate::types::error::{Error, Result};
+use crate::types::geometry::Size;
+use crate::types::layout::Layout;
+use crate::types::pixel::{Pixel, PixelType};
 
 /// A [`Pixel`] with the axes that a matrix of it has as an array.
 pub trait ArrayPixel: Pixel {
@@ -142,8 +147,8 @@ impl Stream {
     }
 }
 
-fn too_large(cause: ndarray::ShapeError) -> crate::Error {
-    crate::Error::invalid(format!("no array can have the matrix's shape: {cause}"))
+fn too_large(cause: ndarray::ShapeError) -> Error {
+    Error::invalid(format!("no array can have the matrix's shape: {cause}"))
 }
 
 /// The layout that an array of rows, columns and perhaps channels would have without gaps.

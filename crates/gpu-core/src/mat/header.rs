@@ -2,8 +2,11 @@
 
 use std::ops::{Bound, Range, RangeBounds};
 
-use super::Layout;
-use crate::{Point, Rect, Result, Size};
+use gpu_kernels::Point;
+
+use crate::types::error::{Error, Result};
+use crate::types::geometry::{Rect, Size};
+use crate::types::layout::Layout;
 
 /// The rows of the parent, and so those of the matrix, lie within the block unless they are empty.
 #[derive(Clone, Copy, Debug)]
@@ -84,7 +87,7 @@ pub(crate) fn checked_range(
         Bound::Unbounded => length,
     };
     if start > end || end > length {
-        return Err(crate::Error::invalid(format!(
+        return Err(Error::invalid(format!(
             "the {what} {start}..{end} are not a range within 0..{length}"
         )));
     }

@@ -1,8 +1,8 @@
 //! A view together with a mask.
 
+use super::arguments::Mask;
 use super::storage::{Storage, StorageMut};
 use super::{Mat, MatViewMut};
-use crate::Mask;
 
 /// A view of which only some pixels count, made by [`Mat::masked`] or [`Mat::masked_mut`].
 ///

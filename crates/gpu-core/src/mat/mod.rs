@@ -1,25 +1,33 @@
 //! The matrix: an owner or a view, with a pixel type that is fixed or dynamic.
 
-mod header;
-mod layout;
-mod masked;
-mod spec;
+pub(crate) mod arguments;
+pub(crate) mod create;
+pub(crate) mod data;
+pub(crate) mod header;
+pub(crate) mod host_mat;
+pub(crate) mod host_mem;
+pub(crate) mod masked;
+pub(crate) mod nd;
+pub(crate) mod spec;
 pub mod storage;
 mod view;
 
 use std::fmt;
 use std::marker::PhantomData;
 
-use gpu_kernels::engine::Plane;
-use header::Header;
-pub(crate) use header::checked_range;
-pub(crate) use layout::{Layout, MAX_SIDE};
-pub use masked::Masked;
-pub use spec::MatSpec;
-use storage::{Exclusive, Owned, Shared, Storage, View};
+use gpu_kernels::Depth;
+use gpu_kernels::engine::access::plane::Plane;
 
-use crate::runtime::Block;
-use crate::{Depth, Device, Dyn, Pixel, PixelType, Refused, Result, Size};
+use self::header::Header;
+use self::spec::MatSpec;
+use self::storage::{Exclusive, Owned, Shared, Storage, View};
+use crate::runtime::block::Block;
+use crate::runtime::device::Device;
+use crate::runtime::record::Access;
+use crate::types::error::{Error, Refused, Result};
+use crate::types::geometry::Size;
+use crate::types::layout::Layout;
+use crate::types::pixel::{Dyn, Pixel, PixelType};
 
 /// A matrix that owns its device memory. Its methods are those of [`Mat`].
 ///
@@ -84,6 +92,19 @@ impl<P> GpuMat<P> {
             self.header = Header::new(layout, 0);
         }
         fits
+    }
+
+    /// What was handed over with the memory, or `refusal` if that was not a `T`.
+    pub(crate) fn take_back<T: 'static>(self, refusal: &str) -> Result<T, Refused<Self>> {
+        let ready = match self.block().lent() {
+            Some(lent) if lent.is::<T>() => self.block().record().wait(Access::Write),
+            _ => Err(Error::invalid(refusal)),
+        };
+        if let Err(error) = ready {
+            return Err(Refused::new(error, self));
+        }
+        let lent = self.into_block().into_lent().and_then(|lent| lent.downcast().ok());
+        Ok(*lent.expect("its type was checked"))
     }
 
     pub(crate) fn into_block(self) -> Block {

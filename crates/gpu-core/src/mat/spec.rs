@@ -4,8 +4,11 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use super::Layout;
-use crate::{Allocator, Dyn, Error, Pixel, PixelType, Result, Size};
+use crate::runtime::allocator::Allocator;
+use crate::types::error::{Error, Result};
+use crate::types::geometry::Size;
+use crate::types::layout::Layout;
+use crate::types::pixel::{Dyn, Pixel, PixelType};
 
 /// What the driver's own pitched allocation aligns rows to, and what textures need.
 const PITCH_ALIGNMENT: usize = 512;

@@ -3,7 +3,7 @@
 
 use std::marker::PhantomData;
 
-use crate::runtime::Block;
+use crate::runtime::block::Block;
 
 /// The storage of a [`GpuMat`](super::GpuMat).
 #[derive(Debug)]
@@ -61,7 +61,7 @@ mod private {
     pub trait Sealed {
         const IS_EXCLUSIVE_VIEW: bool = false;
 
-        fn block(&self) -> &crate::runtime::Block;
+        fn block(&self) -> &crate::runtime::block::Block;
     }
 }
 

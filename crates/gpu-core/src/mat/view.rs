@@ -3,10 +3,16 @@
 use std::marker::PhantomData;
 use std::ops::RangeBounds;
 
+use gpu_kernels::Point;
+
+use super::header::Header;
 use super::storage::{Exclusive, Shared, Storage, StorageMut, View};
-use super::{Header, Layout, Mat, MatView, MatViewMut};
-use crate::runtime::Block;
-use crate::{Dyn, Error, Point, Rect, Result, Size};
+use super::{Mat, MatView, MatViewMut};
+use crate::runtime::block::Block;
+use crate::types::error::{Error, Result};
+use crate::types::geometry::{Rect, Size};
+use crate::types::layout::Layout;
+use crate::types::pixel::Dyn;
 
 /// # Shared views
 ///

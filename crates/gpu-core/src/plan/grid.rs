@@ -1,9 +1,23 @@
 //! Laying a grid of GPU threads over a walk.
 
-use gpu_kernels::engine::Walk;
-use gpu_kernels::engine::reduce::{BLOCK_THREADS, MAX_BLOCKS};
+use gpu_kernels::engine::run::reduce::{BLOCK_THREADS, MAX_BLOCKS};
+use gpu_kernels::engine::run::walk::Walk;
 
-use crate::{Grid, Policy};
+use super::policy::Policy;
+
+/// The shape of a hand-written kernel's launch, along x, y and z.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Grid {
+    pub(crate) blocks: [u32; 3],
+    pub(crate) threads: [u32; 3],
+}
+
+impl Grid {
+    /// `blocks` blocks of `threads` threads each.
+    pub const fn new(blocks: [u32; 3], threads: [u32; 3]) -> Self {
+        Self { blocks, threads }
+    }
+}
 
 const WARP: usize = 32;
 const MAX_BLOCKS_X: usize = i32::MAX as usize;
@@ -12,7 +26,8 @@ const MAX_BLOCKS_YZ: usize = 65535;
 /// Threads in a block of a transform. On an H200, small blocks with one packet for each thread
 /// beat every larger share.
 const TRANSFORM_THREADS: usize = 128;
-const _: () = assert!(TRANSFORM_THREADS <= gpu_kernels::fused::Stores::BLOCK_THREADS);
+const _: () =
+    assert!(TRANSFORM_THREADS <= gpu_kernels::families::fused::kernels::Stores::BLOCK_THREADS);
 /// The bytes that a thread must move. An H200 starts blocks only fast enough for that many.
 const THREAD_TRAFFIC: usize = 32;
 /// Packets for a thread that only writes. It never waits, so its set-up is all that can slow it.

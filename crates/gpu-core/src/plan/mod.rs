@@ -2,6 +2,5 @@
 
 #[cfg_attr(not(feature = "cuda"), allow(dead_code, reason = "only a GPU has grids"))]
 pub(crate) mod grid;
-mod walk;
-
-pub(crate) use walk::{Role, Rows, steady_walk, walk};
+pub(crate) mod policy;
+pub(crate) mod walk;

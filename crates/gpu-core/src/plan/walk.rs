@@ -6,8 +6,10 @@
 
 use std::cmp::Reverse;
 
-use gpu_kernels::engine::packet::{MAX_CHUNK, chunk_bytes};
-use gpu_kernels::engine::{Plane, Walk, mask};
+use gpu_kernels::engine::access::mask;
+use gpu_kernels::engine::access::packet::{MAX_CHUNK, chunk_bytes};
+use gpu_kernels::engine::access::plane::Plane;
+use gpu_kernels::engine::run::walk::Walk;
 
 /// The unit in which the GPU's caches move memory. Packets of long rows start on one: on an H200,
 /// stores that straddle them cost up to 7%.
@@ -145,7 +147,7 @@ pub(crate) fn steady_walk(operands: &[Rows], width: usize, rows: usize, lanes: u
 
 #[cfg(test)]
 mod tests {
-    use gpu_kernels::engine::packet::lanes_for;
+    use gpu_kernels::engine::access::packet::lanes_for;
 
     use super::*;
 

@@ -7,10 +7,13 @@ use std::{fmt, mem};
 
 use gpu_sys::callback::{release_later, release_outside};
 
-use super::{Access, Record};
+use super::allocator::{Allocator, StreamRef};
+use super::device::Device;
+use super::record::{Access, Record};
+use super::stream::Stream;
 use crate::backend::HostMemory;
-use crate::error::contain;
-use crate::{Allocator, Device, DeviceId, Error, Result, Stream, StreamRef};
+use crate::types::device_id::DeviceId;
+use crate::types::error::{Error, Result, contain};
 
 /// What kernels and the library's own types need of an allocator's memory.
 const ALIGNMENT: usize = 16;

@@ -5,9 +5,14 @@ use std::ptr::NonNull;
 use std::sync::{Arc, LazyLock, Weak};
 
 use super::allocation::{Allocation, Lent, Origin};
-use super::{Cache, Record};
-use crate::backend::{self, HostMemory};
-use crate::{Allocator, Device, Result, Stream, StreamOrderedAllocator};
+use super::allocator::{Allocator, StreamOrderedAllocator};
+use super::cache::Cache;
+use super::device::Device;
+use super::record::Record;
+use super::stream::Stream;
+use crate::backend;
+use crate::backend::HostMemory;
+use crate::types::error::Result;
 
 static BUILT_IN: LazyLock<Arc<dyn Allocator>> = LazyLock::new(|| Arc::new(StreamOrderedAllocator));
 

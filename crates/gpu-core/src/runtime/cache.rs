@@ -6,8 +6,9 @@
 use parking_lot::Mutex;
 
 use super::allocation::Allocation;
-use super::{Access, Timeline};
-use crate::{PoolStats, backend};
+use super::record::Access;
+use super::timeline::Timeline;
+use crate::backend;
 
 /// Requests are rounded up to this, or to an eighth of their power of two, so that similar sizes
 /// share buffers.
@@ -18,6 +19,20 @@ pub(crate) struct Limits {
     pub(crate) enabled: bool,
     pub(crate) bytes: usize,
     pub(crate) buffers: usize,
+}
+
+/// What a [`BufferPool`] holds and has done.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct PoolStats {
+    /// Buffers that wait for reuse.
+    pub buffers: usize,
+    /// Their total size.
+    pub bytes: usize,
+    /// Requests that one of them served.
+    pub hits: u64,
+    /// Requests that went to the allocator.
+    pub misses: u64,
 }
 
 #[derive(Debug)]

@@ -3,18 +3,15 @@
 //! Borrows govern enqueueing, and a [`Record`] inside each [`Block`] governs execution. Nothing
 //! here relies on a destructor running: to forget a value leaks it, and no more.
 
-mod allocation;
-mod block;
-mod cache;
-mod receipt;
-mod record;
-mod slots;
-mod timeline;
-
-pub(crate) use allocation::Lent;
-pub(crate) use block::Block;
-pub(crate) use cache::Cache;
-pub(crate) use receipt::Receipt;
-pub(crate) use record::{Access, Record};
-pub(crate) use slots::Slots;
-pub(crate) use timeline::Timeline;
+pub(crate) mod allocation;
+pub(crate) mod allocator;
+pub(crate) mod block;
+pub(crate) mod cache;
+pub(crate) mod device;
+pub(crate) mod event;
+pub(crate) mod pool;
+pub(crate) mod receipt;
+pub(crate) mod record;
+pub(crate) mod slots;
+pub(crate) mod stream;
+pub(crate) mod timeline;

@@ -6,13 +6,16 @@ use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 use std::{hint, thread};
 
-use gpu_kernels::engine::reduce::Finding;
+use gpu_kernels::engine::run::reduce::Finding;
 use gpu_sys::callback::release_outside;
 use smallvec::SmallVec;
 
+use super::block::Block;
 use super::slots::Slot;
-use super::{Block, Timeline};
-use crate::{Error, Result, Stream, backend};
+use super::stream::Stream;
+use super::timeline::Timeline;
+use crate::backend;
+use crate::types::error::{Error, Result};
 
 /// How long to watch the slot alone. Most results arrive sooner, and asking the driver is slower.
 const SPIN: Duration = Duration::from_micros(50);

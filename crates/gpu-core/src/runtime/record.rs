@@ -7,8 +7,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use parking_lot::Mutex;
 use smallvec::SmallVec;
 
-use super::Timeline;
-use crate::{Result, backend};
+use super::timeline::Timeline;
+use crate::backend;
+use crate::types::error::Result;
 
 /// Streams that a record holds before it looks for finished ones to forget.
 const CROWD: usize = 4;

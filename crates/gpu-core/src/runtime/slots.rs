@@ -7,11 +7,13 @@
 use std::ptr::NonNull;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use gpu_kernels::engine::reduce::UNWRITTEN;
+use gpu_kernels::engine::run::reduce::UNWRITTEN;
 use parking_lot::Mutex;
 
+use super::device::Device;
 use crate::backend::HostMemory;
-use crate::{Device, HostMemKind, Result};
+use crate::backend::options::HostMemKind;
+use crate::types::error::Result;
 
 /// A cache line, so that polling one slot does not disturb the writes to another.
 const SMALLEST_WORDS: usize = 8;

@@ -11,9 +11,10 @@ use std::sync::{Arc, Weak};
 
 use parking_lot::Mutex;
 
-use super::{Access, Record};
-use crate::Result;
-use crate::backend::{self, Marker, Queue};
+use super::record::{Access, Record};
+use crate::backend;
+use crate::backend::{Marker, Queue};
+use crate::types::error::Result;
 
 /// Events that a stream keeps. To lose one is safe: a later one covers its work too.
 const MAX_MARKS: usize = 32;

@@ -1,6 +1,6 @@
 //! The driver's failures, with what to do about them.
 
-use crate::Error;
+use crate::types::error::Error;
 
 impl From<gpu_sys::Error> for Error {
     fn from(error: gpu_sys::Error) -> Self {

@@ -5,13 +5,13 @@ use std::ffi::CString;
 use std::ptr;
 use std::sync::Arc;
 
-use gpu_kernels::engine::reduce::BLOCK_THREADS;
+use gpu_kernels::engine::run::reduce::BLOCK_THREADS;
 use gpu_sys::{Context, Function};
 use parking_lot::RwLock;
 
 use super::unpack::module;
 use crate::backend::Code;
-use crate::{Error, Result};
+use crate::types::error::{Error, Result};
 
 /// Blocks of a reduction on one multiprocessor. On an H200, a fifth costs up to 6%.
 const MOST_RESIDENT: u32 = 4;

@@ -14,8 +14,11 @@ use gpu_sys::{Context, EventFlags, HostFlags, MemoryPool};
 
 use self::kernels::{Kernels, Loaded};
 use self::queue::CudaQueue;
+use super::info::{DeviceInfo, GpuInfo};
+use super::options::{EventOptions, HostMemKind};
 use super::{Backend, Code, Function, HostMemory, Marker, Queue, QueueSource, Unlocked};
-use crate::{DeviceId, DeviceInfo, Error, EventOptions, GpuInfo, HostMemKind, Result};
+use crate::types::device_id::DeviceId;
+use crate::types::error::{Error, Result};
 
 /// The number of GPUs, or why the driver shows none.
 fn visible() -> Result<Result<usize, &'static str>> {

@@ -6,14 +6,14 @@ use std::ptr::{self, NonNull};
 use std::sync::Arc;
 use std::time::Duration;
 
-use gpu_kernels::engine::Plane;
+use gpu_kernels::engine::access::plane::Plane;
 use gpu_sys::{Event, EventFlags, MemoryPool, Rows};
 
 use super::Gpu;
 use super::kernels::Loaded;
 use crate::backend::{Callback, Code, Function, Launch, Marker, OrderedMemory, Queue, Shape};
-use crate::plan::grid;
-use crate::{Error, Grid, Result};
+use crate::plan::grid::{self, Grid};
+use crate::types::error::{Error, Result};
 
 pub(super) struct CudaQueue {
     pub(super) stream: gpu_sys::Stream,

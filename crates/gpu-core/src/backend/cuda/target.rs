@@ -1,6 +1,6 @@
 //! Which PTX build a GPU runs.
 
-use gpu_kernels::builtin::PTX;
+use gpu_kernels::families::builtin::PTX;
 
 /// Hopper's PTX needs CUDA 12.0. An older driver still runs the baseline on it.
 fn oldest_driver(target: u32) -> u32 {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ffi::CString;
 use std::io::{BufRead, BufReader, Write};
 
-use gpu_kernels::engine::Ptx;
+use gpu_kernels::engine::run::kernel::Ptx;
 
 /// The PTX of the kernel `name` alone.
 pub(super) fn module(ptx: &Ptx, name: &str, target: u32) -> Option<CString> {
@@ -44,10 +44,10 @@ fn from_distances(module: &str) -> Vec<u8> {
 
 #[cfg(test)]
 mod tests {
-    use gpu_kernels::builtin::{LAYERED_EXTREMA, PTX};
+    use gpu_kernels::Depth;
+    use gpu_kernels::families::builtin::{LAYERED_EXTREMA, PTX};
 
     use super::*;
-    use crate::Depth;
 
     #[test]
     fn each_kernel_unpacks_to_its_own_module_for_each_target() {

@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::time::Duration;
 
-use gpu_kernels::engine::Plane;
+use gpu_kernels::engine::access::plane::Plane;
 
 use super::*;
 use crate::backend::{Callback, Launch};

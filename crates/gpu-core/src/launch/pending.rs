@@ -1,0 +1,71 @@
+//! A result that the device is still working on.
+
+use std::fmt;
+
+use gpu_kernels::engine::run::reduce::Finding;
+
+use crate::runtime::receipt::Receipt;
+use crate::types::error::Result;
+
+/// The result of a reduction, once the stream gets that far.
+///
+/// It borrows nothing: the matrix and the stream may be reused or dropped meanwhile. Dropping it
+/// does not wait.
+///
+/// Its values can be scalars in an [`Expr`], on any stream of the device. They are then read on
+/// the device, so the host need not wait for them. A result of `None` is NaN there.
+///
+/// ```
+/// # use gpu_core::{Device, HostMat, Size};
+/// # let stream = Device::best()?.stream()?;
+/// let image = stream.upload(&HostMat::new(Size::new(3, 1), vec![100u8, 110, 150])?)?;
+/// let range = stream.min_max(&image)?;
+/// let stretched = stream.eval::<u8>((image.expr() - range.min()) * 255 / (range.max() - range.min()))?;
+/// assert_eq!(stream.download(&stretched)?.as_slice(), [0, 51, 255]);
+/// # Ok::<(), gpu_core::Error>(())
+/// ```
+#[must_use = "a reduction does nothing but produce this result"]
+pub struct Pending<T> {
+    pub(crate) report: Report,
+    decode: fn(&[Finding], Extent) -> T,
+}
+
+/// A [`Pending`] without its type.
+pub(crate) struct Report {
+    /// There is none for an empty matrix, whose result comes from no findings.
+    pub(crate) receipt: Option<Receipt>,
+    pub(crate) extent: Extent,
+}
+
+/// What a reduction covered.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Extent {
+    pub(crate) width: usize,
+    /// Those that have a result of their own.
+    pub(crate) channels: usize,
+    pub(crate) planes: usize,
+}
+
+impl<T> Pending<T> {
+    pub(crate) fn new(report: Report, decode: fn(&[Finding], Extent) -> T) -> Self {
+        Self { report, decode }
+    }
+
+    /// Whether [`wait`](Self::wait) would return at once.
+    pub fn is_ready(&self) -> Result<bool> {
+        self.report.receipt.as_ref().map_or(Ok(true), Receipt::poll)
+    }
+
+    /// Waits for this result, but not for work that was queued after it.
+    pub fn wait(&self) -> Result<T> {
+        let Report { receipt, extent } = &self.report;
+        let findings = receipt.as_ref().map(Receipt::wait).transpose()?.unwrap_or_default();
+        Ok((self.decode)(&findings, *extent))
+    }
+}
+
+impl<T> fmt::Debug for Pending<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Pending").finish_non_exhaustive()
+    }
+}

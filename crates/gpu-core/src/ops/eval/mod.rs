@@ -1,0 +1,154 @@
+//! Storing the values of an expression.
+
+mod planar;
+mod shortcut;
+
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use gpu_kernels::Depth;
+use gpu_kernels::engine::run::kernel::Kernel;
+use gpu_kernels::families::builtin::{FUSED_STORE, FUSED_STORE_WIDE};
+use gpu_kernels::families::fused::kernels::{Fused, Stores};
+use smallvec::SmallVec;
+
+use self::shortcut::Shortcut;
+use crate::expr::Expr;
+use crate::expr::check::Summary;
+use crate::expr::compile::Pass;
+use crate::expr::node::{Leaf, Node};
+use crate::expr::split::with_last_pass;
+use crate::expr::traits::{Expression, Values};
+use crate::launch::operands::{Items, Operands};
+use crate::mat::GpuMat;
+use crate::mat::arguments::{Destination, Target};
+use crate::runtime::stream::Stream;
+use crate::types::error::{Error, Result};
+use crate::types::pixel::{Pixel, PixelKind, PixelType};
+
+/// # Expressions
+///
+/// These store an [`Expr`] in any depth, rounded as a conversion is. Masks work as they do for a
+/// copy, and may be on the expression or on the destination.
+impl Stream {
+    /// A new matrix of `Q` with the values.
+    pub fn eval<Q: Pixel>(&self, values: impl Expression) -> Result<GpuMat<Q>> {
+        Ok(self.eval_to_new(values.as_values(), Q::TYPE.depth(), PixelType::of_kind::<Q>)?.assume())
+    }
+
+    /// As [`eval`](Self::eval), for a depth that is known only at run time.
+    pub fn eval_dyn(&self, values: impl Expression, depth: Depth) -> Result<GpuMat> {
+        self.eval_to_new(values.as_values(), depth, Ok)
+    }
+
+    /// Writes the values into `to`, in its depth.
+    pub fn eval_into(&self, values: impl Expression, mut to: impl Destination) -> Result<()> {
+        let values = values.as_values();
+        self.eval_to(values.nodes(), to.as_target().also_under(values.mask)?)
+    }
+
+    /// Replaces the values of `matrix` with an expression of themselves.
+    ///
+    /// ```
+    /// # use gpu_core::{Device, Size};
+    /// # let stream = Device::best()?.stream()?;
+    /// # let frame = stream.filled::<u8>(Size::new(1, 1), 80)?;
+    /// let mut background = stream.filled::<f32>(frame.size(), 40)?;
+    /// stream.eval_assign(&mut background, |old| old * 0.75 + frame.expr() * 0.25)?;
+    /// assert_eq!(stream.download(&background)?.as_slice(), [50.0]);
+    /// # Ok::<(), gpu_core::Error>(())
+    /// ```
+    pub fn eval_assign<'a, P: PixelKind, Q>(
+        &self,
+        mut matrix: impl Destination<Pixel = P>,
+        update: impl FnOnce(Expr<'a, P::Real>) -> Expr<'a, Q>,
+    ) -> Result<()> {
+        // A stand-in, because the closure could hand a view to another thread while this one writes.
+        static ASSIGNMENTS: AtomicU64 = AtomicU64::new(0);
+        let number = ASSIGNMENTS.fetch_add(1, Ordering::Relaxed);
+        self.assign(number, update(Expr::of(Leaf::Old(number))).values(), matrix.as_target())
+    }
+
+    fn assign(&self, number: u64, values: Values<'_>, to: Target<'_>) -> Result<()> {
+        let filled_in = values.nodes().iter().map(|&node| match node {
+            Node::Leaf(Leaf::Old(of)) if of == number => Node::Leaf(Leaf::Matrix(to.view.into())),
+            other => other,
+        });
+        let nodes: SmallVec<[_; 32]> = filled_in.collect();
+        if nodes.iter().any(|node| matches!(node, Node::Leaf(Leaf::Matrix(_) | Leaf::Old(_)))) {
+            return self.eval_to(&nodes, to);
+        }
+        Err(Error::invalid("the expression has no matrix; use `fill` for a constant"))
+    }
+
+    fn eval_to_new(
+        &self,
+        values: Values<'_>,
+        depth: Depth,
+        check: fn(PixelType) -> Result<PixelType>,
+    ) -> Result<GpuMat> {
+        let summary = Summary::of(self, values.nodes(), Some(depth))?;
+        let pixel = check(PixelType::new(depth, summary.channels())?)?;
+        // SAFETY: the last pass writes every pixel that its mask selects, and without one reads none.
+        unsafe {
+            self.new_under(summary.size, pixel, values.mask, |to| {
+                self.store_checked(values.nodes(), summary, to)
+            })
+        }
+    }
+
+    fn eval_to(&self, nodes: &[Node<'_>], to: Target<'_>) -> Result<()> {
+        let depth = to.view.depth();
+        let summary = Summary::of(self, nodes, Some(depth))?;
+        to.view.pixel_type().require(PixelType::new(depth, summary.channels())?, "destination")?;
+        to.view.layout().require_size(summary.size, "destination")?;
+        self.store_checked(nodes, summary, to)
+    }
+
+    /// `summary` is that of `nodes` for the depth of `to`, which has their channels.
+    fn store_checked(&self, nodes: &[Node<'_>], summary: Summary, to: Target<'_>) -> Result<()> {
+        match Shortcut::find(nodes, to.view.depth()) {
+            Some(Shortcut::Convert(from, scale)) => self.convert_to(from, scale, to),
+            Some(Shortcut::Binary(function, a, b)) => function.apply(self, Some(a), b, to),
+            None => self.with_last_pass(nodes, summary, |pass| self.store(pass, summary, to)),
+        }
+    }
+
+    /// Queues every pass of the checked `nodes` but the last, which `finish` gets.
+    pub(super) fn with_last_pass<T>(
+        &self,
+        nodes: &[Node<'_>],
+        summary: Summary,
+        finish: impl FnOnce(&Pass<'_>) -> Result<T>,
+    ) -> Result<T> {
+        // SAFETY: a pass writes every pixel and reads none.
+        let store = |pass: &Pass<'_>| unsafe {
+            self.new_under(summary.size, summary.pixel, None, |to| self.store(pass, summary, to))
+        };
+        with_last_pass(nodes, summary, store, finish)
+    }
+
+    /// `to` has the channels of `summary`, and a depth that its precision allows.
+    pub(super) fn store(&self, pass: &Pass<'_>, summary: Summary, to: Target<'_>) -> Result<()> {
+        let (depth, narrow) = (to.view.depth(), &FUSED_STORE.elements[summary.precision()]);
+        let fits = narrow.entry().lanes * depth.bytes() <= Stores::PACKET_BYTES;
+        let kernel = if fits { narrow } else { &FUSED_STORE_WIDE[summary.precision()] };
+        let operands = to.operands(Items::Elements, &pass.inputs);
+        // SAFETY: the kernel is one for this precision and depth, and all have one channel count.
+        unsafe { self.run_program(kernel, pass, Stores::new(depth, &[0], 0), operands) }
+    }
+
+    /// As [`run`](Self::run), where the inputs are those of `pass`.
+    pub(super) unsafe fn run_program(
+        &self,
+        kernel: &'static Kernel<Fused<Stores>>,
+        pass: &Pass<'_>,
+        sink: Stores,
+        operands: Operands<'_>,
+    ) -> Result<()> {
+        let params = Fused { program: pass.program, sink };
+        let operands = Operands { tables: &pass.results, is_program: true, ..operands };
+        // SAFETY: the caller vouches for the operands, the program is valid for them, and a
+        // program's blocks are small enough for the kernel.
+        unsafe { self.run_entry(kernel.entry(), (&raw const params).cast(), operands) }
+    }
+}

@@ -1,0 +1,21 @@
+//! A runner for each kind of kernel, on the GPU and on the CPU.
+//!
+//! The host describes a launch as a [`Job`](job::Job). Its [`Walk`](walk::Walk) cuts each row into
+//! packets and edge items, and each GPU thread or CPU band takes a [`Span`](walk::Span) of those.
+//! A [`Transform`](transform::Transform) moves the items of a source into a sink, and a
+//! [`Reduction`](reduce::Reduction) combines them into a result.
+
+#[cfg(not(target_arch = "nvptx64"))]
+pub mod cpu;
+#[cfg(target_arch = "nvptx64")]
+pub mod gpu;
+pub mod job;
+pub mod kernel;
+pub mod reduce;
+pub mod transform;
+pub mod walk;
+
+#[cfg(not(target_arch = "nvptx64"))]
+pub use self::cpu as on_target;
+#[cfg(target_arch = "nvptx64")]
+pub use self::gpu as on_target;

@@ -1,0 +1,7 @@
+//! Kernels that read and write the same place.
+
+pub mod channels;
+pub mod convert;
+pub mod copy;
+pub mod min_max;
+pub mod pattern;

@@ -1,0 +1,238 @@
+//! The kernels that run a program: into matrices, or into a reduction.
+
+use core::array::from_fn;
+use core::hint::unreachable_unchecked;
+use core::marker::PhantomData;
+use core::mem::offset_of;
+
+use super::arrangement::Arrangement;
+use super::bins::Bins;
+use super::lanes::{narrow, pick};
+use super::machine::Machine;
+use super::program::Program;
+use crate::arch;
+use crate::engine::access::mask::Mask;
+use crate::engine::access::plane::{Plane, Position};
+use crate::engine::access::sink::{Blend, Sink};
+use crate::engine::access::source::{Matrix, Source};
+use crate::engine::run::job::{Job, MAX_OPERANDS};
+use crate::engine::run::reduce::{self, Reduce, Reduction};
+use crate::engine::run::transform::Transform;
+use crate::families::statistics::samples::{Goal, Samples, Statistic};
+use crate::math::Float;
+use crate::types::element::{Depth, Element, with_element};
+
+/// The parameters of these kernels: a program, and where its results go.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Fused<Sink> {
+    /// It must be valid for the job.
+    pub program: Program,
+    /// What to do with its results.
+    pub sink: Sink,
+}
+
+// SAFETY: the addresses in a program are valid on any thread that runs it.
+unsafe impl<Sink: Sync> Sync for Fused<Sink> {}
+
+/// The matrices that a [`Store`] writes: output 0 and, if items are pixels, the planes after it.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Stores {
+    /// The program's precision must be `f64` if this is `i32` or `f64`.
+    depth: Depth,
+    element_bytes: u8,
+    planes: u32,
+    /// The channel that each takes, in 16 bits from the lowest.
+    order: u64,
+    step: usize,
+}
+
+impl Stores {
+    /// The most threads that a block may have.
+    pub const BLOCK_THREADS: usize = 128;
+    /// The most that a thread may store at once. On an H200, wider stores lose a quarter of the speed.
+    pub const PACKET_BYTES: usize = 32;
+
+    /// A plane of `depth` for each of the one to four channels in `order`, `step` bytes apart.
+    pub fn new(depth: Depth, order: &[usize], step: usize) -> Self {
+        assert!((1..=MAX_OPERANDS).contains(&order.len()));
+        Self {
+            depth,
+            element_bytes: depth.bytes() as u8,
+            planes: order.len() as u32,
+            order: order.iter().rfold(0, |later, &channel| later << 16 | channel as u64),
+            step,
+        }
+    }
+}
+
+/// Stores a program's results under the job's mask, if it has one. Packets are half as long if
+/// `WIDE`, and must not exceed [`Stores::PACKET_BYTES`].
+#[derive(Debug)]
+pub struct Store<F, A, const C: usize, const WIDE: bool>(PhantomData<(F, A)>);
+
+impl<F: Float, A: Arrangement<C>, const C: usize, const WIDE: bool> Transform
+    for Store<F, A, C, WIDE>
+{
+    type Params = Fused<Stores>;
+    type Item = [F; C];
+    const LANES: usize = Machine::<F, A, C>::LANES >> WIDE as u32;
+    const LOOKS_AHEAD: bool = true;
+
+    #[inline(always)]
+    unsafe fn source(_: &Job, params: &Fused<Stores>) -> impl Source<Item = [F; C]> {
+        if C == 1 && F::DEPTH == Depth::F32 && !WIDE {
+            // The compiler would take one or two more, which cost an eighth of the resident threads.
+            arch::limit_registers::<64>();
+        }
+        let offset = offset_of!(Fused<Stores>, program);
+        // SAFETY: the caller vouches for the program, the order and the block.
+        unsafe {
+            Machine::<F, A, C>::new::<{ Stores::BLOCK_THREADS }>(
+                &params.program,
+                offset,
+                params.sink.order as u16 as u32,
+            )
+        }
+    }
+
+    #[inline(always)]
+    fn sink(job: &Job, params: &Fused<Stores>) -> impl Sink<Item = [F; C]> {
+        Rounded { first: job.outputs[0], stores: params.sink, mask: job.mask, item: PhantomData }
+    }
+}
+
+/// Planes whose depth is known only at run time.
+#[derive(Clone, Copy)]
+struct Rounded<F, const C: usize> {
+    first: Plane,
+    stores: Stores,
+    mask: Mask,
+    item: PhantomData<F>,
+}
+
+impl<F: Float, const C: usize> Sink for Rounded<F, C> {
+    type Item = [F; C];
+    type Prepared<const N: usize> = ();
+
+    #[inline(always)]
+    unsafe fn prepare<const N: usize>(&self, at: Position) {
+        // What a blend reads has no registers to wait in, but can be on its way to the cache.
+        if at.is_cold && self.mask.is_present() {
+            let Stores { element_bytes, planes, step, .. } = self.stores;
+            let first = self.first.address(at, element_bytes.into());
+            arch::prefetch(first);
+            for plane in 1..MAX_OPERANDS {
+                if C > 1 && plane < planes as usize {
+                    arch::prefetch(first.wrapping_add(plane * step));
+                }
+            }
+            self.mask.prefetch(at);
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn write<const N: usize>(&self, at: Position, (): (), items: [[F; C]; N]) {
+        // SAFETY: the caller's promise covers the planes and the mask.
+        unsafe {
+            if self.mask.is_present() {
+                self.store(at, items, Some(&self.mask.read(at)));
+            } else {
+                self.store(at, items, None);
+            }
+        }
+    }
+}
+
+impl<F: Float, const C: usize> Rounded<F, C> {
+    /// As [`Sink::write`].
+    #[inline(always)]
+    unsafe fn store<const N: usize>(
+        &self,
+        at: Position,
+        items: [[F; C]; N],
+        mask: Option<&[u8; N]>,
+    ) {
+        let Stores { depth, planes, mut order, step, .. } = self.stores;
+        let mut plane = self.first;
+        let mut written = 0;
+        loop {
+            let values: [F; N] = from_fn(|lane| pick(items[lane], order as u16 as u32));
+            // SAFETY: the caller's promise covers each plane, whose depth suits this kernel.
+            with_element!(depth, T => unsafe {
+                if const {
+                    N * size_of::<T>() > Stores::PACKET_BYTES
+                        || F::DEPTH.fits_f32() && !T::DEPTH.fits_f32()
+                } {
+                    unreachable_unchecked();
+                }
+                let (to, values) = (Matrix::<T>::new(plane), narrow(values));
+                match mask {
+                    Some(mask) => to.blend(at, to.fetch_old(at), values, mask),
+                    None => to.write(at, (), values),
+                }
+            });
+            written = arch::next_round(written);
+            if C == 1 || written == planes {
+                return;
+            }
+            (plane.start, order) = (plane.start.wrapping_add(step), order >> 16);
+        }
+    }
+}
+
+/// `S` of a program's results under the job's mask, if it has one.
+#[derive(Debug)]
+pub struct Fold<S, F, A, const C: usize>(PhantomData<(S, F, A)>);
+
+impl<S: Statistic, F: Float, A: Arrangement<C>, const C: usize> Reduce for Fold<S, F, A, C> {
+    type Extra = Fused<Goal>;
+    const LANES: usize = Machine::<F, A, C>::LANES;
+    const LOOKS_AHEAD: bool = true;
+
+    #[inline(always)]
+    unsafe fn reduction(job: &Job, extra: &Fused<Goal>, layer: u32) -> impl Reduction {
+        if matches!(C, 1 | 3) && F::DEPTH == Depth::F32 {
+            // With more, there is room for two blocks and not three.
+            arch::limit_registers::<80>();
+        }
+        let offset = offset_of!(reduce::Params<Fused<Goal>>, extra.program);
+        const THREADS: usize = reduce::BLOCK_THREADS as usize;
+        // SAFETY: the caller vouches for the program, each layer is one of its channels, and that
+        // is the size of a reduction's blocks.
+        unsafe {
+            let machine = Machine::<F, A, C>::new::<THREADS>(&extra.program, offset, layer);
+            let bins = Bins::new::<THREADS>();
+            S::of(job, Computed { machine, bins, mask: job.mask }, extra.sink)
+        }
+    }
+}
+
+struct Computed<'a, F, A, const C: usize> {
+    machine: Machine<'a, F, A, C>,
+    bins: Bins,
+    mask: Mask,
+}
+
+impl<F: Float, A: Arrangement<C>, const C: usize> Samples<C> for Computed<'_, F, A, C> {
+    type Element = F;
+    const LOOKS_AHEAD: bool = true;
+
+    #[inline(always)]
+    unsafe fn read<R, const N: usize>(
+        &self,
+        at: Position,
+        then: impl Fn(&[[F; C]; N], Option<&[u8; N]>) -> R,
+    ) -> R {
+        // SAFETY: the caller's promise covers the inputs and the mask, and `Fold` looks ahead.
+        unsafe {
+            let results = self.machine.in_reduction(&self.bins).read(at);
+            if self.mask.is_present() {
+                then(&results, Some(&A::selection(self.mask).read(at)))
+            } else {
+                then(&results, None)
+            }
+        }
+    }
+}

@@ -1,0 +1,330 @@
+//! The interpreter.
+
+use core::array::from_fn;
+use core::hint::{select_unpredictable, unreachable_unchecked};
+use core::marker::PhantomData;
+use core::mem::offset_of;
+use core::ptr;
+
+use half::f16;
+
+use super::arrangement::Arrangement;
+use super::bins::Bins;
+use super::lanes::{copy, map, stage, zip};
+use super::program::{Input, MAX_INPUTS, Number, Operand, Operation, Program, Stage, Step};
+use super::stash::{Stash, VALUE_BYTES};
+use crate::arch;
+use crate::engine::access::packet::{MAX_CHUNK, chunk_bytes};
+use crate::engine::access::parameter::Parameter;
+use crate::engine::access::plane::Position;
+use crate::engine::access::source::Source;
+use crate::math::{Float, round_ties_even, saturate_cast, sqrt};
+use crate::types::element::{Depth, Element};
+
+/// The results of a program that works in `F`, as a source.
+#[derive(Clone, Copy)]
+pub(super) struct Machine<'a, F, A, const C: usize> {
+    program: Parameter<'a, Program>,
+    arrangement: A,
+    stash: Stash,
+    /// Only a reduction has them.
+    bins: Option<&'a Bins>,
+    precision: PhantomData<F>,
+}
+
+impl<'a, F: Float, A: Arrangement<C>, const C: usize> Machine<'a, F, A, C> {
+    /// Items in a packet: as many as fit the 16 registers that hold each value.
+    pub(super) const LANES: usize =
+        if A::READS_CHUNKS { 1 << (VALUE_BYTES / size_of::<[F; C]>()).ilog2() } else { 4 };
+
+    /// # Safety
+    /// `program` must be valid for the job in `F`, and lie `offset` bytes into the kernel's second
+    /// parameter. `channel` must be one of its channels, and a block have at most `THREADS`.
+    #[inline(always)]
+    pub(super) unsafe fn new<const THREADS: usize>(
+        program: &'a Program,
+        offset: usize,
+        channel: u32,
+    ) -> Self {
+        Self {
+            // SAFETY: the caller vouches for the offset.
+            program: unsafe { Parameter::new(program, offset) },
+            arrangement: A::new(channel, program.channels),
+            // SAFETY: the caller vouches for the block.
+            stash: unsafe { Stash::new::<THREADS>() },
+            bins: None,
+            precision: PhantomData,
+        }
+    }
+
+    /// The same machine for a reduction.
+    ///
+    /// # Safety
+    /// The kernel must be a reduction that looks ahead.
+    #[inline(always)]
+    pub(super) unsafe fn in_reduction(self, bins: &'a Bins) -> Self {
+        Self { bins: Some(bins), ..self }
+    }
+
+    #[inline(always)]
+    unsafe fn step(&self, index: u32) -> Step {
+        // SAFETY: the caller vouches for the index.
+        unsafe { self.program.entry(offset_of!(Program, steps), index) }
+    }
+
+    #[inline(always)]
+    unsafe fn input(&self, index: u32) -> Input {
+        // SAFETY: the caller vouches for the index.
+        unsafe { self.program.entry(offset_of!(Program, inputs), index) }
+    }
+
+    #[inline(always)]
+    unsafe fn number(&self, index: u32) -> u64 {
+        // SAFETY: the caller vouches for the index.
+        unsafe { self.program.entry::<Number>(offset_of!(Program, numbers), index) }.0
+    }
+
+    #[inline(always)]
+    unsafe fn constant(&self, index: u32) -> F {
+        // SAFETY: the caller vouches for the index.
+        let bits = unsafe { self.number(index) };
+        match F::DEPTH {
+            Depth::F32 => F::round_from_f32(f32::from_bits(bits as u32)),
+            _ => F::round_from_f64(f64::from_bits(bits)),
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn result(&self, index: u32) -> F {
+        // SAFETY: the caller vouches that this number is the address of a result.
+        F::round_from_f64(unsafe {
+            ptr::with_exposed_provenance::<f64>(self.number(index) as usize).read()
+        })
+    }
+
+    /// The `N` items from `at` of input `index`, whose elements are `T`.
+    #[inline(always)]
+    unsafe fn read_input<T: Element, const N: usize>(
+        &self,
+        index: u32,
+        at: Position,
+    ) -> [[F; C]; N] {
+        // SAFETY: a valid program reads only what `F` holds, and the caller vouches for the rest.
+        // A reduction awaits its copies, and its `ahead` is exact, so what is touched is in the
+        // first chunk of a packet.
+        unsafe {
+            if const { F::DEPTH.fits_f32() && !T::DEPTH.fits_f32() } {
+                unreachable_unchecked();
+            }
+            let (plane, bytes) = (self.input(index).plane, size_of::<[[T; C]; N]>());
+            let can_touch = arch::HAS_ASYNC_COPY && A::READS_CHUNKS && chunk_bytes(bytes) > 1;
+            let (true, Some(bins), Some(ahead)) = (can_touch, self.bins, at.ahead) else {
+                return self.arrangement.read::<T, F, N>(plane, at);
+            };
+            // A reduction's threads last, so they can keep their next packet in the nearest cache.
+            // If it is small, the second level has room for the one after that. Past the row, that
+            // prefetch is wasted but harmless.
+            let item = size_of::<[T; C]>();
+            let (from, distance) = (plane.address(at, item), ahead as usize * item);
+            if bytes <= MAX_CHUNK {
+                arch::prefetch(from.wrapping_add(2 * distance));
+            }
+            let items = self.arrangement.read::<T, F, N>(plane, Position::new(at.x, at.y));
+            bins.touch(from.wrapping_add(distance));
+            items
+        }
+    }
+
+    /// The `y` of `step`, for the `N` items from `at`.
+    #[inline(always)]
+    unsafe fn operand<const N: usize>(&self, step: Step, at: Position) -> [[F; C]; N] {
+        // What a step works out from the position must stay in that step, or it takes registers.
+        let (x, y) = (arch::copy_here(at.x), arch::copy_here(at.y as u32) as usize);
+        let at = Position { x, y, ahead: at.ahead.map(arch::copy_here), ..at };
+        let index = u32::from(step.index);
+        // SAFETY: the program is valid, so the index is that of what the operand says.
+        unsafe {
+            match step.operand {
+                Operand::U8 => self.read_input::<u8, N>(index, at),
+                Operand::I8 => self.read_input::<i8, N>(index, at),
+                Operand::U16 => self.read_input::<u16, N>(index, at),
+                Operand::I16 => self.read_input::<i16, N>(index, at),
+                Operand::I32 => self.read_input::<i32, N>(index, at),
+                Operand::F16 => self.read_input::<f16, N>(index, at),
+                Operand::F32 => self.read_input::<f32, N>(index, at),
+                Operand::F64 => self.read_input::<f64, N>(index, at),
+                Operand::Constant => copy([[self.constant(index); C]; N]),
+                Operand::Result => copy([[self.result(index); C]; N]),
+                Operand::Constants => {
+                    let pixel = from_fn(|channel| self.constant(index + channel as u32));
+                    copy(self.arrangement.repeat(pixel, at.x))
+                }
+                Operand::Results => {
+                    let pixel = from_fn(|channel| self.result(index + channel as u32));
+                    copy(self.arrangement.repeat(pixel, at.x))
+                }
+                Operand::Saved => self.stash.restore(step.index),
+            }
+        }
+    }
+
+    /// The operation of `step`.
+    #[inline(always)]
+    unsafe fn operate<const N: usize>(
+        &self,
+        step: Step,
+        x: [[F; C]; N],
+        y: [[F; C]; N],
+    ) -> [[F; C]; N] {
+        let (zero, one) = (F::zeroed(), F::round_from_f32(1.0));
+        let truth = |holds| select_unpredictable(holds, one, zero);
+        match step.operation {
+            Operation::Take => copy(y),
+            Operation::Keep => copy(x),
+            Operation::Sqrt => map(x, sqrt),
+            // Adding +0 turns −0 into it.
+            Operation::RoundToInteger => map(x, |x| {
+                select_unpredictable(x.partial_cmp(&x).is_some(), round_ties_even(x) + zero, zero)
+            }),
+            Operation::RoundToF16 => map(x, |x| saturate_cast(saturate_cast::<f16>(x))),
+            Operation::RoundToF32 => copy(map(x, |x| F::round_from_f32(x.as_f32()))),
+            Operation::Add => zip(x, y, |x, y| x + y),
+            Operation::Subtract => zip(x, y, |x, y| x - y),
+            Operation::Multiply => zip(x, y, |x, y| x * y),
+            Operation::Divide => zip(x, y, |x, y| x / y),
+            Operation::Min => zip(x, y, F::lesser),
+            Operation::Max => zip(x, y, F::greater),
+            Operation::Less => zip(x, y, |x, y| truth(x < y)),
+            Operation::LessOrEqual => zip(x, y, |x, y| truth(x <= y)),
+            Operation::Greater => zip(x, y, |x, y| truth(x > y)),
+            Operation::GreaterOrEqual => zip(x, y, |x, y| truth(x >= y)),
+            Operation::Equal => zip(x, y, |x, y| truth(x == y)),
+            Operation::NotEqual => zip(x, y, |x, y| truth(x != y)),
+            Operation::Cap => zip(x, y, |x, y| select_unpredictable(x > y, y, x)),
+            Operation::Lift => zip(x, y, |x, y| select_unpredictable(x < y, y, x)),
+            Operation::KeepAbove => zip(x, y, |x, y| select_unpredictable(x > y, x, zero)),
+            Operation::DropAbove => zip(x, y, |x, y| select_unpredictable(x > y, zero, x)),
+            Operation::Select => {
+                // SAFETY: the program is valid, so it has saved the condition.
+                let condition: [[F; C]; N] = unsafe { self.stash.restore(step.condition) };
+                from_fn(|lane| {
+                    from_fn(|c| {
+                        select_unpredictable(condition[lane][c] == zero, y[lane][c], x[lane][c])
+                    })
+                })
+            }
+        }
+    }
+
+    /// The stages of `step` that change `x`.
+    #[inline(always)]
+    unsafe fn stages<const N: usize>(&self, step: Step, mut x: [[F; C]; N]) -> [[F; C]; N] {
+        let mut next = u32::from(step.numbers);
+        // SAFETY: the program is valid, so it has a number for each of these stages.
+        let mut number = || unsafe {
+            next += 1;
+            self.constant(next - 1)
+        };
+        if step.has(Stage::Magnify) {
+            x = stage(x, number(), |x, y| x.magnitude() * y);
+        }
+        if step.has(Stage::Multiply) {
+            x = stage(x, number(), |x, y| x * y);
+        }
+        if step.has(Stage::Add) {
+            x = stage(x, number(), |x, y| x + y);
+        }
+        if step.has(Stage::Max) {
+            x = stage(x, number(), F::greater);
+        }
+        if step.has(Stage::Min) {
+            x = stage(x, number(), F::lesser);
+        }
+        x
+    }
+
+    /// Runs the program on the `N` items from `at`, which must be as [`Source::fetch`] demands.
+    /// On the CPU, all kernels of one arrangement share one copy of this.
+    #[cfg_attr(target_arch = "nvptx64", inline(always))]
+    #[cfg_attr(not(target_arch = "nvptx64"), inline(never))]
+    unsafe fn run<const N: usize>(self, at: Position) -> [[F; C]; N] {
+        // SAFETY: the caller's promise is the same, and only a CPU with vectors takes packets.
+        unsafe {
+            #[cfg(not(target_arch = "nvptx64"))]
+            if N > 1 {
+                return arch::with_vectors(
+                    #[inline(always)]
+                    || self.interpret(at),
+                );
+            }
+            self.interpret(at)
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn interpret<const N: usize>(mut self, at: Position) -> [[F; C]; N] {
+        // SAFETY: the program is valid, so a step ends the loop, and each has the numbers and the
+        // slot that its stages take.
+        unsafe {
+            // The first step only takes its operand, so that goes straight to `x`.
+            let mut step = self.step(0);
+            let mut x = self.operand(step, at);
+            for next in 1.. {
+                if step.stages > Stage::Swap as u8 {
+                    x = self.stages(step, x);
+                    if step.has(Stage::End) {
+                        break;
+                    }
+                    if step.has(Stage::Save) {
+                        self.stash.save(step.slot, x);
+                    }
+                }
+                step = self.step(next);
+                let mut y = self.operand(step, at);
+                if step.has(Stage::Swap) {
+                    let old = copy(x);
+                    (x, y) = (copy(y), copy(old));
+                }
+                x = self.operate(step, x, y);
+            }
+            x
+        }
+    }
+
+    /// Asks the cache for every input but the first, which is about to be read.
+    #[inline(always)]
+    fn warm_up(&self, at: Position) {
+        let at = Position::new(at.x * self.arrangement.stride(), at.y);
+        let mut index = 1;
+        while index < MAX_INPUTS as u32 {
+            // SAFETY: the table has this many entries.
+            let Input { plane, element_bytes } = unsafe { self.input(index) };
+            if element_bytes == 0 {
+                break;
+            }
+            arch::prefetch(plane.address(at, element_bytes as u32 as usize));
+            index = arch::next_round(index);
+        }
+    }
+}
+
+/// The program reads each input when it gets to it, which saves holding them all in registers.
+/// So that it need not wait for memory each time, its kernels look ahead.
+impl<F: Float, A: Arrangement<C>, const C: usize> Source for Machine<'_, F, A, C> {
+    type Item = [F; C];
+    type Fetched<const N: usize> = [[F; C]; N];
+
+    #[inline(always)]
+    unsafe fn fetch<const N: usize>(&self, at: Position) -> [[F; C]; N] {
+        if at.is_cold {
+            self.warm_up(at);
+        }
+        // SAFETY: the caller's promise is the same.
+        unsafe { self.run(at) }
+    }
+
+    #[inline(always)]
+    fn unpack<const N: usize>(&self, results: [[F; C]; N]) -> [[F; C]; N] {
+        results
+    }
+}

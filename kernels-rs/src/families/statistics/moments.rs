@@ -1,0 +1,175 @@
+//! The mean and the standard deviation of each channel, in one pass.
+//!
+//! The mean square minus the squared mean loses every digit when values are large beside their
+//! spread. So values are summed as distances from a *pivot*, which is one of them, and a merge
+//! keeps whichever pivot is nearer the mean. That takes no division, and is exact for integers
+//! while the sums stay below 2^53.
+
+use core::array::from_fn;
+use core::hint::select_unpredictable;
+
+use bytemuck::{Pod, Zeroable};
+
+use super::samples::{Goal, Measure, Samples, Statistic};
+use super::sums;
+use crate::engine::access::plane::Position;
+use crate::engine::run::job::Job;
+use crate::engine::run::reduce::{Finding, NOTHING, Reduction, number};
+use crate::math::{mul_add, round_ties_even, sqrt};
+use crate::types::element::Element;
+
+/// The finding of a channel is its mean and its standard deviation, or [`NOTHING`].
+#[derive(Debug)]
+pub struct Spread;
+
+impl Statistic for Spread {
+    #[inline(always)]
+    fn of<const C: usize>(_: &Job, samples: impl Samples<C>, _: Goal) -> impl Reduction {
+        Gather(samples)
+    }
+}
+
+/// The sums of the distances of some values from `pivot`, and of their squares.
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct Distances {
+    pivot: f64,
+    sum: f64,
+    squares: f64,
+}
+
+impl Distances {
+    /// The same `count` values, measured from `pivot`.
+    #[inline(always)]
+    fn about(self, pivot: f64, count: f64) -> Self {
+        let shift = self.pivot - pivot;
+        let sum = mul_add(count, shift, self.sum);
+        Self { pivot, sum, squares: mul_add(shift, self.sum + sum, self.squares) }
+    }
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct Moments<const C: usize> {
+    count: f64,
+    channels: [Distances; C],
+}
+
+// SAFETY: floats take any bits, and leave no padding.
+unsafe impl<const C: usize> Zeroable for Moments<C> {}
+// SAFETY: as above.
+unsafe impl<const C: usize> Pod for Moments<C> {}
+
+impl<const C: usize> Moments<C> {
+    /// Those of the pixels whose mask byte is not zero.
+    #[inline(always)]
+    fn of<T: Element, const N: usize>(pixels: &[[T; C]; N], mask: Option<&[u8; N]>) -> Self {
+        let count = mask.map_or(N as f64, |mask| {
+            sums::of_packet(&mask.map(|byte| [byte]), None, Measure::NonZero)[0]
+        });
+        if size_of::<T>() == 1 {
+            // Bytes are near enough to 0.
+            let sum = sums::of_packet(pixels, mask, Measure::Value);
+            let squares = sums::of_packet(pixels, mask, Measure::Square);
+            let channels = from_fn(|c| Distances { pivot: 0.0, sum: sum[c], squares: squares[c] });
+            return Self { count, channels };
+        }
+        let pivot = mask.map_or(pixels[N - 1], |mask| any_selected(pixels, mask));
+        let mut channels: [_; C] = from_fn(|channel| {
+            let value = pivot[channel].as_f64();
+            // From an infinite pivot, an infinite mean would come out as NaN.
+            let pivot = select_unpredictable(value.is_finite(), value, 0.0);
+            Distances { pivot, sum: -0.0, squares: 0.0 }
+        });
+        // A pixel that is left out adds nothing as the pivot, or else the pivot's ∞ or NaN again.
+        for pixel in &mask.map_or(*pixels, |mask| sums::blend(mask, pixels, &[pivot; N])) {
+            for (channel, distances) in channels.iter_mut().enumerate() {
+                let distance = pixel[channel].as_f64() - distances.pivot;
+                distances.sum += distance;
+                distances.squares = mul_add(distance, distance, distances.squares);
+            }
+        }
+        Self { count, channels }
+    }
+}
+
+/// One of the pixels whose mask byte is not zero, or else zeros. They are taken four at a time, which
+/// is whole words.
+#[inline(always)]
+fn any_selected<T: Element, const C: usize, const N: usize>(
+    pixels: &[[T; C]; N],
+    mask: &[u8; N],
+) -> [T; C] {
+    let (mut kept, mut seen) = ([[T::zeroed(); C]; 4], 0);
+    for four in 0..N.div_ceil(4) {
+        let lane = |index: usize| (4 * four + index).min(N - 1);
+        let mask = from_fn(|index| mask[lane(index)]);
+        kept = sums::blend(&mask, &from_fn(|index| from_fn(|c| pixels[lane(index)][c])), &kept);
+        seen |= u32::from_ne_bytes(mask);
+    }
+    let choose =
+        |found, index: usize| sums::blend(&[seen.to_ne_bytes()[index]], &[kept[index]], &found);
+    (1..N.min(4)).fold([kept[0]], choose)[0]
+}
+
+struct Gather<S, const C: usize>(S);
+
+impl<S: Samples<C>, const C: usize> Reduction for Gather<S, C> {
+    type Partial = Moments<C>;
+    const FINDINGS: usize = C;
+    const LOOKS_AHEAD: bool = S::LOOKS_AHEAD;
+
+    #[inline(always)]
+    fn empty() -> Moments<C> {
+        Moments::zeroed()
+    }
+
+    #[inline(always)]
+    fn merge(first: Moments<C>, second: Moments<C>) -> Moments<C> {
+        let channels = from_fn(|channel| {
+            let (mut a, mut b) = (first.channels[channel], second.channels[channel]);
+            if size_of::<S::Element>() > 1 {
+                let (shift, sum) = (b.pivot - a.pivot, a.sum + b.sum);
+                let from_a = mul_add(second.count, shift, sum).abs();
+                let from_b = mul_add(first.count, -shift, sum).abs();
+                let pivot = select_unpredictable(from_b < from_a, b.pivot, a.pivot);
+                (a, b) = (a.about(pivot, first.count), b.about(pivot, second.count));
+            }
+            Distances { pivot: a.pivot, sum: a.sum + b.sum, squares: a.squares + b.squares }
+        });
+        Moments { count: first.count + second.count, channels }
+    }
+
+    #[inline(always)]
+    #[expect(
+        clippy::redundant_closure,
+        reason = "a function that is passed by name is not inlined"
+    )]
+    unsafe fn read<const N: usize>(&self, at: Position) -> Moments<C> {
+        // SAFETY: the caller's promise is the same.
+        unsafe {
+            self.0.read::<_, N>(
+                at,
+                #[inline(always)]
+                |pixels, mask| Moments::of(pixels, mask),
+            )
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn finish<const LANES: usize>(&self, total: &Moments<C>, channel: usize) -> Finding {
+        let (count, distances) = (total.count, total.channels[channel]);
+        if count == 0.0 {
+            return NOTHING;
+        }
+        let offset = distances.sum / count;
+        if !offset.is_finite() {
+            return [offset, f64::NAN].map(number);
+        }
+        // A whole step towards the mean keeps integers exact, and forgets which pivot they had.
+        let Distances { pivot, sum, squares } =
+            distances.about(distances.pivot + round_ties_even(offset), count);
+        let variance = mul_add(-sum, sum / count, squares) / count;
+        [pivot + sum / count, sqrt(if variance < 0.0 { 0.0 } else { variance })].map(number)
+    }
+}

@@ -1,0 +1,155 @@
+//! What the built-in reductions share: where their pixels come from, and what is asked of them.
+
+use core::marker::PhantomData;
+use core::num::NonZero;
+
+use crate::engine::access::packet::lanes_for;
+use crate::engine::access::plane::{Plane, Position};
+use crate::engine::access::source::{Channel, Matrix, Source};
+use crate::engine::run::job::Job;
+use crate::engine::run::reduce::{Reduce, Reduction};
+use crate::types::element::Element;
+
+/// The pixels that a reduction looks at, with `C` channels.
+pub trait Samples<const C: usize> {
+    /// The type of a channel.
+    type Element: Element;
+    /// As [`Transform::LOOKS_AHEAD`](crate::engine::Transform::LOOKS_AHEAD).
+    const LOOKS_AHEAD: bool = false;
+
+    /// Gives `then` the `N` pixels from `at`, and a mask unless all of them count. Returned, a
+    /// mask that is absent only at run time would hold registers all through the kernel.
+    ///
+    /// # Safety
+    /// They must be a packet of a valid job's walk or, with `N` of 1, any one of its items.
+    unsafe fn read<R, const N: usize>(
+        &self,
+        at: Position,
+        then: impl Fn(&[[Self::Element; C]; N], Option<&[u8; N]>) -> R,
+    ) -> R;
+}
+
+/// What each sample stands for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(u8)]
+pub enum Measure {
+    /// Itself.
+    #[default]
+    Value,
+    /// Its absolute value.
+    Magnitude,
+    /// Its square. The result is then the root of the sum.
+    Square,
+    /// 1 unless it is zero.
+    NonZero,
+}
+
+/// What is asked of a reduction. The default is the plain result for each channel.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(C)]
+pub struct Goal {
+    /// What to reduce.
+    pub measure: Measure,
+    /// Whether the findings of each channel are those of all channels together.
+    pub joins_channels: bool,
+}
+
+/// A kind of reduction.
+pub trait Statistic {
+    /// The reduction of `samples`.
+    fn of<const C: usize>(job: &Job, samples: impl Samples<C>, goal: Goal) -> impl Reduction;
+}
+
+/// Evenly spaced groups of evenly spaced matrices, each of which is reduced on its own.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Batch {
+    /// The matrices in a group.
+    pub group: NonZero<u32>,
+    /// Bytes from one matrix to the next, and from one group to the next.
+    pub steps: [usize; 2],
+}
+
+impl Batch {
+    /// A matrix on its own.
+    pub const SINGLE: Self = Self { group: NonZero::<u32>::MIN, steps: [0; 2] };
+
+    #[inline(always)]
+    fn member(self, first: Plane, index: u32) -> Plane {
+        let (group, member) = if index < self.group.get() {
+            (0, index)
+        } else {
+            (index / self.group, index % self.group)
+        };
+        let offset = member as usize * self.steps[0] + group as usize * self.steps[1];
+        Plane { start: first.start.wrapping_add(offset), ..first }
+    }
+}
+
+/// The parameters of a reduction of input 0.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Survey {
+    /// What is asked.
+    pub goal: Goal,
+    /// The input's channels.
+    pub channels: u32,
+    /// The matrices like the input that follow it.
+    pub batch: Batch,
+}
+
+/// `S` of matrices that have `C` channels. Each matrix is a layer.
+#[derive(Debug)]
+pub struct Interleaved<S, T, const C: usize, const MASKED: bool>(PhantomData<(S, T)>);
+
+impl<S: Statistic, T: Element, const C: usize, const MASKED: bool> Reduce
+    for Interleaved<S, T, C, MASKED>
+{
+    type Extra = Survey;
+    /// Three or four chunks, to keep that many loads in flight for each thread.
+    const LANES: usize = if C == 3 { lanes_for(size_of::<T>()) } else { 64 / size_of::<[T; C]>() };
+
+    #[inline(always)]
+    unsafe fn reduction(job: &Job, survey: &Survey, layer: u32) -> impl Reduction {
+        let pixels = Matrix::<[T; C]>::new(survey.batch.member(job.inputs[0], layer));
+        S::of(job, Stored::<_, MASKED>(pixels, Matrix::new(job.mask.plane)), survey.goal)
+    }
+}
+
+/// As [`Interleaved`] for any number of channels. Each channel of each matrix is a layer.
+#[derive(Debug)]
+pub struct Layered<S, T, const MASKED: bool>(PhantomData<(S, T)>);
+
+impl<S: Statistic, T: Element, const MASKED: bool> Reduce for Layered<S, T, MASKED> {
+    type Extra = Survey;
+    const LANES: usize = 4;
+
+    #[inline(always)]
+    unsafe fn reduction(job: &Job, survey: &Survey, layer: u32) -> impl Reduction {
+        let Survey { goal, channels, batch } = *survey;
+        let plane = batch.member(job.inputs[0], layer / channels);
+        let pixels = Channel::<[T; 1]>::new(plane, (layer % channels) as usize, channels as usize);
+        S::of(job, Stored::<_, MASKED>(pixels, Matrix::new(job.mask.plane)), goal)
+    }
+}
+
+/// Pixels in memory, and a mask that is read only if `MASKED`.
+struct Stored<Pixels, const MASKED: bool>(Pixels, Matrix<u8>);
+
+impl<T: Element, Pixels: Source<Item = [T; C]>, const C: usize, const MASKED: bool> Samples<C>
+    for Stored<Pixels, MASKED>
+{
+    type Element = T;
+
+    #[inline(always)]
+    unsafe fn read<R, const N: usize>(
+        &self,
+        at: Position,
+        then: impl Fn(&[[T; C]; N], Option<&[u8; N]>) -> R,
+    ) -> R {
+        // SAFETY: the caller's promise covers both.
+        let (pixels, mask) =
+            unsafe { (self.0.fetch(at), if MASKED { Some(self.1.read(at)) } else { None }) };
+        then(&self.0.unpack(pixels), mask.as_ref())
+    }
+}
