@@ -214,13 +214,13 @@ impl Source for Coordinates {
 }
 
 /// A tuple of [`Argument`]s.
-pub trait Arguments {
+pub trait ArgumentList {
     /// What they need together.
     const SIGNATURE: Signature;
 }
 
-/// Arguments that `F` takes, to give an `R`.
-pub trait Call<F, R>: Arguments {
+/// ArgumentList that `F` takes, to give an `R`.
+pub trait Call<F, R>: ArgumentList {
     /// `function` of the arguments' sources.
     ///
     /// # Safety
@@ -243,7 +243,7 @@ macro_rules! tuples {
         tuples!($($rest)*);
     };
     (@this $($type:ident $value:ident)+) => {
-        impl<$($type: Argument),+> Arguments for ($($type,)+) {
+        impl<$($type: Argument),+> ArgumentList for ($($type,)+) {
             const SIGNATURE: Signature = Signature::START$(.then($type::SIGNATURE))+;
         }
 

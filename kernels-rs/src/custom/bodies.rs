@@ -6,7 +6,7 @@ use core::marker::PhantomData;
 use super::arguments::Binder;
 use super::outputs::{Outcome, Outputs};
 use super::{Function, Pixel, mix};
-use crate::engine::access::mask::Mask;
+use crate::engine::access::mask::RunMask;
 use crate::engine::access::plane::Position;
 use crate::engine::access::sink::{Blend, Sink};
 use crate::engine::access::source::{Matrix, Source};
@@ -72,37 +72,38 @@ impl<F: Function, const WORDS: usize, const MASKED: bool> Transform
 
     #[inline(always)]
     fn sink(job: &Job, _: &[u64; WORDS]) -> impl Sink<Item = F::Outcome> {
-        Results::<_, _, MASKED>(OutputsOf::<F>::sink(&job.outputs), job.mask, PhantomData)
+        OutcomeSink::<_, _, MASKED>(OutputsOf::<F>::sink(&job.outputs), job.mask, PhantomData)
     }
 }
 
 /// Blends only if a mask or the function can leave a pixel out.
 #[derive(Clone, Copy)]
-struct Results<O, S, const MASKED: bool>(S, Mask, PhantomData<O>);
+struct OutcomeSink<O, S, const MASKED: bool>(S, RunMask, PhantomData<O>);
 
-enum Plan<Whole, Old, Mask> {
+enum Prepared<Whole, Old, Mask> {
     Whole(Whole),
     Blend(Old, Option<Mask>),
 }
 
-impl<O: Outcome, S, const MASKED: bool> Sink for Results<O, S, MASKED>
+impl<O: Outcome, S, const MASKED: bool> Sink for OutcomeSink<O, S, MASKED>
 where
     S: Blend<Item = <O::Outputs as Outputs>::Nested>,
 {
     type Item = O;
-    type Prepared<const N: usize> = Plan<S::Prepared<N>, S::Old<N>, <Mask as Source>::Fetched<N>>;
+    type Prepared<const N: usize> =
+        Prepared<S::Prepared<N>, S::Old<N>, <RunMask as Source>::Fetched<N>>;
 
     #[inline(always)]
     unsafe fn prepare<const N: usize>(&self, at: Position) -> Self::Prepared<N> {
         // SAFETY: the caller's promise covers the outputs and the mask.
         unsafe {
             if MASKED || O::IS_PARTIAL {
-                Plan::Blend(
+                Prepared::Blend(
                     self.0.fetch_old(at),
                     if MASKED { Some(self.1.fetch::<N>(at)) } else { None },
                 )
             } else {
-                Plan::Whole(self.0.prepare(at))
+                Prepared::Whole(self.0.prepare(at))
             }
         }
     }
@@ -119,8 +120,8 @@ where
         // SAFETY: the caller's promise is the same.
         unsafe {
             match plan {
-                Plan::Whole(prepared) => self.0.write(at, prepared, items),
-                Plan::Blend(old, mask) => {
+                Prepared::Whole(prepared) => self.0.write(at, prepared, items),
+                Prepared::Blend(old, mask) => {
                     self.0.blend(
                         at,
                         old,
@@ -149,15 +150,17 @@ where
     unsafe fn reduction(job: &Job, words: &[u64; WORDS], _: u32) -> impl Reduction {
         const { assert!(C <= 4, "min_max_loc of a function takes at most 4 channels") };
         // SAFETY: the caller vouches for the parameters.
-        let computed =
-            Computed::<_, MASKED>(unsafe { results::<F>(job, words) }, Matrix::new(job.mask.plane));
+        let computed = FunctionSamples::<_, MASKED>(
+            unsafe { results::<F>(job, words) },
+            Matrix::new(job.mask.plane),
+        );
         Extrema::of::<C>(job, computed, Goal::default())
     }
 }
 
-struct Computed<S, const MASKED: bool>(S, Matrix<u8>);
+struct FunctionSamples<S, const MASKED: bool>(S, Matrix<u8>);
 
-impl<P: Pixel, S, const C: usize, const MASKED: bool> Samples<C> for Computed<S, MASKED>
+impl<P: Pixel, S, const C: usize, const MASKED: bool> Samples<C> for FunctionSamples<S, MASKED>
 where
     S: Source<Item: Outcome<Outputs = P>>,
 {

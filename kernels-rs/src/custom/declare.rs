@@ -26,7 +26,7 @@ macro_rules! handle {
             #[doc(hidden)]
             pub const unsafe fn new<F: Function<Outcome = Outcome>>(entries: [Entry; 2]) -> Self
             where
-                Arguments: super::arguments::Arguments,
+                Arguments: super::arguments::ArgumentList,
             {
                 // A macro spells the arguments twice, and the two could resolve differently.
                 assert!(Arguments::SIGNATURE.fingerprint == F::SIGNATURE.fingerprint);
@@ -186,7 +186,7 @@ macro_rules! __function {
         impl $crate::custom::Function for __Function {
             type Outcome = $outcome;
             const SIGNATURE: $crate::custom::arguments::Signature =
-                <$arguments as $crate::custom::arguments::Arguments>::SIGNATURE;
+                <$arguments as $crate::custom::arguments::ArgumentList>::SIGNATURE;
 
             #[inline(always)]
             unsafe fn source(

@@ -63,7 +63,7 @@ impl<E: Element, const C: usize> Pixel for [E; C] {
     type Element = E;
 }
 
-/// Folds `value` into a fingerprint.
+/// ProgramReductions `value` into a fingerprint.
 const fn mix(fingerprint: u64, value: u64) -> u64 {
     (fingerprint ^ value).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29)
 }

@@ -4,16 +4,16 @@ use core::ops::Index;
 
 use half::f16;
 
-use super::elementwise::channels::{Gather, Merge, Order, Select, Split};
+use super::elementwise::channels::{Merge, Order, Select, SelectFromMany, Split};
 use super::elementwise::convert::{Affine, Convert};
 use super::elementwise::copy::{Bits, Fill};
 use super::elementwise::min_max::{Max, Min, WithMatrix, WithScalar};
 use super::elementwise::pattern::Pattern;
 use super::fused::arrangement::{Elements, OneChannel, Pixels};
-use super::fused::kernels::{Fold, Fused, Store, Stores};
+use super::fused::kernels::{Fused, ReduceProgram, StoreProgram, Stores};
 use super::statistics::extrema::Extrema;
 use super::statistics::moments::Spread;
-use super::statistics::samples::{Goal, Interleaved, Layered, Survey};
+use super::statistics::samples::{Goal, Interleaved, Layered, MatrixParams};
 use super::statistics::sums::Sum;
 use crate::engine::run::job::MoreJobs;
 use crate::engine::run::kernel::{Kernel, Ptx};
@@ -116,16 +116,16 @@ macro_rules! table {
 
 /// The kernels of one element-wise function of two operands.
 #[derive(Debug)]
-pub struct Binary {
+pub struct PairwiseEntries {
     /// With a matrix as the second operand.
     pub matrix: Maskable<ByDepth<Kernel<()>>>,
     /// With a scalar.
     pub scalar: Maskable<ByDepth<Kernel<Pattern>>>,
 }
 
-macro_rules! binary {
+macro_rules! pairwise {
     ($op:ty, $name:literal) => {
-        Binary {
+        PairwiseEntries {
             matrix: table!([$name, "_matrix"] for Write in masks for T in depths Transform Write<WithMatrix<$op, T>>),
             scalar: table!([$name, "_scalar"] for Write in masks for T in depths Transform Write<WithScalar<$op, T>>),
         }
@@ -133,9 +133,9 @@ macro_rules! binary {
 }
 
 /// The element-wise minimum.
-pub static MIN: Binary = binary!(Min, "min");
+pub static MIN: PairwiseEntries = pairwise!(Min, "min");
 /// The element-wise maximum.
-pub static MAX: Binary = binary!(Max, "max");
+pub static MAX: PairwiseEntries = pairwise!(Max, "max");
 
 /// Copies elements.
 pub static COPY: Maskable<BySize<Kernel<()>>> =
@@ -162,16 +162,15 @@ pub static SELECT: [[BySize<Kernel<Order>>; 4]; 3] = table!(
     ["select"] for FROM in [2, 3, 4] for TO in [1, 2, 3, 4] for T in sizes Transform Everywhere<Select<T, FROM, TO>>
 );
 /// Selects from any number of channels, into 1 to 4.
-pub static GATHER: [BySize<Kernel<Order>>; 4] =
-    table!(["gather"] for TO in [1, 2, 3, 4] for T in sizes Transform Everywhere<Gather<T, TO>>);
+pub static SELECT_FROM_MANY: [BySize<Kernel<Order>>; 4] = table!(["select_many"] for TO in [1, 2, 3, 4] for T in sizes Transform Everywhere<SelectFromMany<T, TO>>);
 
 /// A reduction of a matrix.
-pub type Surveyor = Kernel<reduce::Params<Survey>>;
+pub type MatrixReduction = Kernel<reduce::Params<MatrixParams>>;
 
 /// The kernels of one statistic, for 1, 2, 3 and 4 channels.
-pub type Surveyors = Maskable<[ByDepth<Surveyor>; 4]>;
+pub type MatrixReductions = Maskable<[ByDepth<MatrixReduction>; 4]>;
 
-macro_rules! surveyors {
+macro_rules! matrix_reductions {
     ($statistic:ty, $name:literal) => {
         Maskable([
             table!([$name] for C in [1, 2, 3, 4] for T in depths Reduce Interleaved<$statistic, T, C, false>),
@@ -181,13 +180,13 @@ macro_rules! surveyors {
 }
 
 /// The extrema of each channel.
-pub static EXTREMA: Surveyors = surveyors!(Extrema, "extrema");
+pub static EXTREMA: MatrixReductions = matrix_reductions!(Extrema, "extrema");
 /// Their sums.
-pub static SUMS: Surveyors = surveyors!(Sum, "sum");
+pub static SUMS: MatrixReductions = matrix_reductions!(Sum, "sum");
 /// Their means and standard deviations.
-pub static SPREADS: Surveyors = surveyors!(Spread, "spread");
+pub static SPREADS: MatrixReductions = matrix_reductions!(Spread, "spread");
 /// The extrema of any number of channels, as layers.
-pub static LAYERED_EXTREMA: Maskable<ByDepth<Surveyor>> = Maskable([
+pub static LAYERED_EXTREMA: Maskable<ByDepth<MatrixReduction>> = Maskable([
     table!(["extrema_layered"] for T in depths Reduce Layered<Extrema, T, false>),
     table!(["extrema_masked_layered"] for T in depths Reduce Layered<Extrema, T, true>),
 ]);
@@ -214,17 +213,19 @@ macro_rules! arranged {
 }
 
 /// The kernels that reduce a program's results.
-pub type Folds = Arranged<reduce::Params<Fused<Goal>>>;
+pub type ProgramReductions = Arranged<reduce::Params<Fused<Goal>>>;
 
 /// Stores a program's results: interleaved if the items are elements, and otherwise as planes.
 pub static FUSED_STORE: Arranged<Fused<Stores>> =
-    arranged!("fused_store", Transform Store [] [, false]);
+    arranged!("fused_store", Transform StoreProgram [] [, false]);
 /// Stores elements that are too wide for the packets of that kernel.
 pub static FUSED_STORE_WIDE: ByPrecision<Kernel<Fused<Stores>>> =
-    table!(["fused_store_wide"] for F in precisions Transform Store<F, Elements, 1, true>);
+    table!(["fused_store_wide"] for F in precisions Transform StoreProgram<F, Elements, 1, true>);
 /// The extrema of a program's results.
-pub static FUSED_EXTREMA: Folds = arranged!("fused_extrema", Reduce Fold [Extrema,] []);
+pub static FUSED_EXTREMA: ProgramReductions =
+    arranged!("fused_extrema", Reduce ReduceProgram [Extrema,] []);
 /// Their sums.
-pub static FUSED_SUMS: Folds = arranged!("fused_sum", Reduce Fold [Sum,] []);
+pub static FUSED_SUMS: ProgramReductions = arranged!("fused_sum", Reduce ReduceProgram [Sum,] []);
 /// Their means and standard deviations.
-pub static FUSED_SPREADS: Folds = arranged!("fused_spread", Reduce Fold [Spread,] []);
+pub static FUSED_SPREADS: ProgramReductions =
+    arranged!("fused_spread", Reduce ReduceProgram [Spread,] []);

@@ -39,9 +39,9 @@ impl Summary {
                 Node::Leaf(Leaf::Scalar(scalar)) => {
                     Scalar::require_fit(scalar.values().len(), channels)?;
                 }
-                Node::Leaf(Leaf::Results(results)) => {
+                Node::Leaf(Leaf::PendingScalar(results)) => {
                     Scalar::require_fit(results.count, channels)?;
-                    stream.require_device(results.block.device(), "pending result")?;
+                    stream.require_device(results.buffer.device(), "pending result")?;
                 }
                 Node::Leaf(Leaf::Old(_) | Leaf::Temporary(_)) => return Err(misplaced()),
                 Node::Operator(Operator::Cast(depth)) => fits_f32 &= depth.fits_f32(),
@@ -78,7 +78,7 @@ fn mismatch(nodes: &[Node<'_>], index: usize, expected: Layout, found: Layout) -
     let meeting =
         (index..nodes.len()).find(|&end| split_last_tree(&nodes[..=end]).0.len() <= previous);
     let operation = match meeting.map(|at| nodes[at]) {
-        Some(Node::Operator(Operator::Binary(_, name))) => name,
+        Some(Node::Operator(Operator::Pairwise(_, name))) => name,
         _ => "select",
     };
     Error::OperandMismatch {

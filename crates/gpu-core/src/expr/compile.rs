@@ -2,19 +2,19 @@
 //!
 //! The value so far is in the machine's `x`, and a leaf is the operand of a step. Only an operator
 //! whose operands are both compound has to save one, and it starts with the operand that needs more
-//! slots itself, as in Sethi and Ullman's method.
+//! shelves itself, as in Sethi and Ullman's method.
 
 use gpu_kernels::Depth;
 use gpu_kernels::families::fused::program::{
-    Input, MAX_INPUTS, Number, Operand, Operation, Program, Stage, Step,
+    Fetch, MAX_INPUTS, Number, Operation, Program, ProgramInput, Stage, Step,
 };
 use gpu_kernels::families::fused::stash::MAX_SAVED;
 use smallvec::SmallVec;
 
 use super::check::Summary;
-use super::node::{Leaf, Node, Operator, Results, split_last_tree};
+use super::node::{Leaf, Node, Operator, PendingScalar, split_last_tree};
 use crate::mat::{GpuMat, MatView};
-use crate::runtime::block::Block;
+use crate::runtime::buffer::Buffer;
 
 /// Hardly any larger tree fits a program, and this bounds the recursion.
 const MAX_NODES: usize = 128;
@@ -23,7 +23,7 @@ const MAX_NODES: usize = 128;
 pub(crate) struct Pass<'a> {
     pub(crate) program: Program,
     pub(crate) inputs: SmallVec<[MatView<'a>; MAX_INPUTS]>,
-    pub(crate) results: SmallVec<[&'a Block; 4]>,
+    pub(crate) results: SmallVec<[&'a Buffer; 4]>,
     precision: Depth,
     temporaries: &'a [Option<GpuMat>],
 }
@@ -50,53 +50,53 @@ impl<'a> Pass<'a> {
         Some(pass)
     }
 
-    /// Leaves the value of `tree` in `x`, and the slots below `slot` as they are.
-    fn evaluate(&mut self, tree: &[Node<'a>], slot: u8) -> Option<()> {
+    /// Leaves the value of `tree` in `x`, and the shelves below `shelf` as they are.
+    fn evaluate(&mut self, tree: &[Node<'a>], shelf: u8) -> Option<()> {
         let (root, operands) = tree.split_last()?;
         let operator = match *root {
             Node::Leaf(leaf) => return self.combine(Step::of(Operation::Take), leaf),
             Node::Operator(operator) => operator,
         };
         if root.arity() == 1 {
-            self.evaluate(operands, slot)?;
+            self.evaluate(operands, shelf)?;
         }
         match operator {
             Operator::Negate => self.stage(Stage::Multiply, -1.0),
             Operator::Abs => self.stage(Stage::Magnify, 1.0),
             Operator::Sqrt => self.program.push(Step::of(Operation::Sqrt)),
             Operator::Cast(depth) => self.cast(depth),
-            Operator::Binary(operation, _) => self.binary(Step::of(operation), operands, slot),
+            Operator::Pairwise(operation, _) => self.pairwise(Step::of(operation), operands, shelf),
             Operator::Select => {
                 let (condition, choices) = split_condition(operands);
-                self.evaluate(condition, slot)?;
-                self.save(slot)?;
-                let step = Step { condition: slot, ..Step::of(Operation::Select) };
-                self.binary(step, choices, slot + 1)
+                self.evaluate(condition, shelf)?;
+                self.save(shelf)?;
+                let step = Step { condition: shelf, ..Step::of(Operation::Select) };
+                self.pairwise(step, choices, shelf + 1)
             }
         }
     }
 
     /// `step` of the two trees in `operands`.
-    fn binary(&mut self, step: Step, operands: &[Node<'a>], slot: u8) -> Option<()> {
+    fn pairwise(&mut self, step: Step, operands: &[Node<'a>], shelf: u8) -> Option<()> {
         match split_last_tree(operands) {
             // A scalar is cheaper as the second operand.
             (left, &[Node::Leaf(leaf)]) if !matches!(left, [Node::Leaf(Leaf::Scalar(_))]) => {
-                self.evaluate(left, slot)?;
+                self.evaluate(left, shelf)?;
                 self.combine(step, leaf)
             }
             (&[Node::Leaf(leaf)], right) => {
-                self.evaluate(right, slot)?;
+                self.evaluate(right, shelf)?;
                 self.combine(swapped(step), leaf)
             }
             (left, right) => {
-                let (first, second, step) = match slots_for(left) > slots_for(right) {
+                let (first, second, step) = match shelves_for(left) > shelves_for(right) {
                     true => (left, right, swapped(step)),
                     false => (right, left, step),
                 };
-                self.evaluate(first, slot)?;
-                self.save(slot)?;
-                self.evaluate(second, slot + 1)?;
-                self.program.push(Step { operand: Operand::Saved, index: slot, ..step })
+                self.evaluate(first, shelf)?;
+                self.save(shelf)?;
+                self.evaluate(second, shelf + 1)?;
+                self.program.push(Step { operand: Fetch::Saved, index: shelf, ..step })
             }
         }
     }
@@ -132,9 +132,9 @@ impl<'a> Pass<'a> {
         Some(())
     }
 
-    fn save(&mut self, slot: u8) -> Option<()> {
-        self.program.push_stage(Stage::Save, None)?.slot = slot;
-        (usize::from(slot) < MAX_SAVED).then_some(())
+    fn save(&mut self, shelf: u8) -> Option<()> {
+        self.program.push_stage(Stage::Save, None)?.shelf = shelf;
+        (usize::from(shelf) < MAX_SAVED).then_some(())
     }
 
     fn cast(&mut self, depth: Depth) -> Option<()> {
@@ -154,47 +154,49 @@ impl<'a> Pass<'a> {
     }
 
     /// Enters `leaf` in the program's tables, and says where.
-    fn operand(&mut self, leaf: Leaf<'a>) -> Option<(Operand, u8)> {
+    fn operand(&mut self, leaf: Leaf<'a>) -> Option<(Fetch, u8)> {
         match leaf {
             Leaf::Matrix(region) => self.input(region.view()),
             Leaf::Temporary(index) => self.input(self.temporaries[index].as_ref()?.view()),
             Leaf::Scalar(scalar) => {
                 let (values, precision) = (scalar.values(), self.precision);
                 let number = |channel| Number::constant(values[channel], precision);
-                self.per_channel([Operand::Constant, Operand::Constants], values.len(), number)
+                self.per_channel([Fetch::Constant, Fetch::Constants], values.len(), number)
             }
-            Leaf::Results(Results { block, first, stride, count }) => {
-                self.results.push(block);
-                let start = block.start().cast::<f64>();
+            Leaf::PendingScalar(PendingScalar { buffer, first, stride, count }) => {
+                self.results.push(buffer);
+                let start = buffer.start().cast::<f64>();
                 let number =
                     |channel| Number::address(start.wrapping_add(first + channel * stride));
-                self.per_channel([Operand::Result, Operand::Results], count, number)
+                self.per_channel([Fetch::Result, Fetch::Results], count, number)
             }
             Leaf::Old(_) => None,
         }
     }
 
-    fn input(&mut self, matrix: MatView<'a>) -> Option<(Operand, u8)> {
-        let input =
-            |view: &MatView<'_>| Input { plane: view.plane(), element_bytes: view.depth().bytes() };
-        // Two blocks can wrap the same memory, and each has its own record.
+    fn input(&mut self, matrix: MatView<'a>) -> Option<(Fetch, u8)> {
+        let input = |view: &MatView<'_>| ProgramInput {
+            plane: view.plane(),
+            element_bytes: view.depth().bytes(),
+        };
+        // Two buffers can wrap the same memory, and each has its own record.
         let is_same = |known: &MatView<'_>| {
-            input(known) == input(&matrix) && std::ptr::eq(known.block(), matrix.block())
+            input(known) == input(&matrix) && std::ptr::eq(known.buffer(), matrix.buffer())
         };
         let index = self.program.input(input(&matrix))?;
         if !self.inputs.iter().any(is_same) {
             self.inputs.push(matrix);
         }
-        Some((Operand::input(matrix.depth()), index))
+        Some((Fetch::input(matrix.depth()), index))
     }
 
     /// The operand of one number, or that of a number for each of `count` channels.
     fn per_channel(
         &mut self,
-        [one, each]: [Operand; 2],
+        [one, each]: [Fetch; 2],
         count: usize,
         number: impl Fn(usize) -> Number,
-    ) -> Option<(Operand, u8)> {
+    ) -> Option<(Fetch, u8)> {
         let numbers = [0, 1, 2, 3].map(|channel| number(channel % count));
         let (operand, numbers) =
             if count == 1 { (one, &numbers[..1]) } else { (each, &numbers[..]) };
@@ -221,21 +223,21 @@ fn split_condition<'n, 'a>(operands: &'n [Node<'a>]) -> (&'n [Node<'a>], &'n [No
     operands.split_at(split_last_tree(split_last_tree(operands).0).0.len())
 }
 
-/// The slots that evaluating `tree` takes.
-fn slots_for(tree: &[Node<'_>]) -> usize {
+/// The shelves that evaluating `tree` takes.
+fn shelves_for(tree: &[Node<'_>]) -> usize {
     let of_pair = |operands| {
         let (left, right) = split_last_tree(operands);
-        let (a, b) = (slots_for(left), slots_for(right));
+        let (a, b) = (shelves_for(left), shelves_for(right));
         a.max(b) + usize::from(a == b && left.len() > 1 && right.len() > 1)
     };
     let Some((root, operands)) = tree.split_last() else { return 0 };
     match root.arity() {
         0 => 0,
-        1 => slots_for(operands),
+        1 => shelves_for(operands),
         2 => of_pair(operands),
         _ => {
             let (condition, choices) = split_condition(operands);
-            slots_for(condition).max(1 + of_pair(choices))
+            shelves_for(condition).max(1 + of_pair(choices))
         }
     }
 }

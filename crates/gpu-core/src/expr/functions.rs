@@ -28,11 +28,11 @@ pub enum Threshold {
     ToZeroInverted,
 }
 
-macro_rules! binary {
+macro_rules! pairwise {
     ($($(#[$attribute:meta])* $method:ident = $operation:ident;)*) => {$(
         $(#[$attribute])*
         pub fn $method<T: Term<'a>>(self, other: T) -> Joined<'a, P, T> {
-            self.and(other).apply(Operator::Binary(Operation::$operation, stringify!($method)))
+            self.and(other).apply(Operator::Pairwise(Operation::$operation, stringify!($method)))
         }
     )*};
 }
@@ -61,10 +61,10 @@ impl<'a, P: ExprPixel> Expr<'a, P> {
     /// The absolute value of the difference.
     #[doc(alias = "absdiff")]
     pub fn abs_diff<T: Term<'a>>(self, other: T) -> Joined<'a, P, T> {
-        self.and(other).apply(Operator::Binary(Operation::Subtract, "abs_diff")).abs()
+        self.and(other).apply(Operator::Pairwise(Operation::Subtract, "abs_diff")).abs()
     }
 
-    binary! {
+    pairwise! {
         /// The lesser value. With one NaN it is the other, and −0 is less than +0.
         min = Min;
         /// The greater value. With one NaN it is the other, and +0 is greater than −0.
@@ -77,8 +77,8 @@ impl<'a, P: ExprPixel> Expr<'a, P> {
         low: L,
         high: H,
     ) -> Joined<'a, P::With<L::Pixel>, H> {
-        let lifted = self.and(low).apply(Operator::Binary(Operation::Lift, "clamp"));
-        lifted.and(high).apply(Operator::Binary(Operation::Cap, "clamp"))
+        let lifted = self.and(low).apply(Operator::Pairwise(Operation::Lift, "clamp"));
+        lifted.and(high).apply(Operator::Pairwise(Operation::Cap, "clamp"))
     }
 
     /// One of OpenCV's five thresholds at `level`.
@@ -90,7 +90,7 @@ impl<'a, P: ExprPixel> Expr<'a, P> {
             Threshold::ToZero => (Operation::KeepAbove, None),
             Threshold::ToZeroInverted => (Operation::DropAbove, None),
         };
-        let mut result = self.and(level).apply(Operator::Binary(operation, "threshold"));
+        let mut result = self.and(level).apply(Operator::Pairwise(operation, "threshold"));
         let Some((above, otherwise)) = choices else { return result };
         above.append_to(&mut result.nodes);
         otherwise.append_to(&mut result.nodes);
@@ -112,7 +112,7 @@ impl<'a, P: ExprPixel> Expr<'a, P> {
 /// # Ok::<(), gpu_core::Error>(())
 /// ```
 impl<'a, P: ExprPixel> Expr<'a, P> {
-    binary! {
+    pairwise! {
         /// Whether it is less.
         #[doc(alias = "compare", alias = "CMP_LT")]
         lt = Less;

@@ -9,7 +9,7 @@ use gpu_kernels::families::fused::program::Operation;
 
 use crate::mat::storage::Shared;
 use crate::mat::{Mat, MatView};
-use crate::runtime::block::Block;
+use crate::runtime::buffer::Buffer;
 use crate::types::layout::Layout;
 use crate::types::scalar::Scalar;
 
@@ -24,7 +24,7 @@ pub enum Node<'a> {
 pub enum Leaf<'a> {
     Matrix(Region<'a>),
     Scalar(Scalar),
-    Results(Results<'a>),
+    PendingScalar(PendingScalar<'a>),
     /// What the destination of the assignment of this number holds.
     Old(u64),
     /// The matrix of this number that an earlier pass wrote.
@@ -34,28 +34,28 @@ pub enum Leaf<'a> {
 /// A view without its parent, which would nearly double the size of a node.
 #[derive(Clone, Copy, Debug)]
 pub struct Region<'a> {
-    block: &'a Block,
+    buffer: &'a Buffer,
     pub(super) layout: Layout,
     offset: usize,
 }
 
 impl<'a> From<MatView<'a>> for Region<'a> {
     fn from(view: MatView<'a>) -> Self {
-        let (block, offset) = view.place();
-        Self { block, layout: view.layout(), offset }
+        let (buffer, offset) = view.place();
+        Self { buffer, layout: view.layout(), offset }
     }
 }
 
 impl<'a> Region<'a> {
     pub(crate) fn view(self) -> MatView<'a> {
-        Mat::of_part(Shared::of(self.block), (self.layout, self.offset))
+        Mat::of_part(Shared::of(self.buffer), (self.layout, self.offset))
     }
 }
 
 /// One value for each of `count` channels, which a reduction leaves on the device.
 #[derive(Clone, Copy, Debug)]
-pub struct Results<'a> {
-    pub(crate) block: &'a Block,
+pub struct PendingScalar<'a> {
+    pub(crate) buffer: &'a Buffer,
     /// Where the first is, and how far each is from the last, in `f64`s.
     pub(crate) first: usize,
     pub(crate) stride: usize,
@@ -69,7 +69,7 @@ pub enum Operator {
     Sqrt,
     Cast(Depth),
     /// With the name that the user wrote it by.
-    Binary(Operation, &'static str),
+    Pairwise(Operation, &'static str),
     /// Of a condition, the value where it holds, and the value elsewhere.
     Select,
 }
@@ -78,7 +78,7 @@ impl Node<'_> {
     pub(super) fn arity(&self) -> usize {
         match self {
             Self::Leaf(_) => 0,
-            Self::Operator(Operator::Binary(..)) => 2,
+            Self::Operator(Operator::Pairwise(..)) => 2,
             Self::Operator(Operator::Select) => 3,
             Self::Operator(_) => 1,
         }

@@ -33,7 +33,7 @@ macro_rules! arithmetic {
             type Output = Joined<'a, P, T>;
 
             fn $method(self, other: T) -> Self::Output {
-                self.and(other).apply(Operator::Binary(Operation::$operation, $name))
+                self.and(other).apply(Operator::Pairwise(Operation::$operation, $name))
             }
         }
 
@@ -48,7 +48,7 @@ macro_rules! arithmetic {
         impl<'a, P: PixelKind, T: Term<'a>> $assign<T> for Expr<'a, P> {
             fn $assign_method(&mut self, other: T) {
                 other.append_to(&mut self.nodes);
-                self.nodes.extend(&[Node::Operator(Operator::Binary(Operation::$operation, $name))]);
+                self.nodes.extend(&[Node::Operator(Operator::Pairwise(Operation::$operation, $name))]);
             }
         }
 

@@ -1,8 +1,8 @@
 //! The values of a pending result as scalars of an expression.
 
 use super::Expr;
-use super::node::{Leaf, Results};
-use crate::launch::pending::{Pending, Report};
+use super::node::{Leaf, PendingScalar};
+use crate::launch::pending::{Pending, RawPending};
 use crate::types::results::{MeanStdDev, MinMax, MinMaxLoc};
 use crate::types::scalar::Scalar;
 
@@ -13,7 +13,7 @@ impl<T> Pending<T> {
     where
         T: HasRange,
     {
-        self.report.word(0, 2, f64::NAN)
+        self.raw.word(0, 2, f64::NAN)
     }
 
     /// The greatest value.
@@ -21,7 +21,7 @@ impl<T> Pending<T> {
     where
         T: HasRange,
     {
-        self.report.word(2, 2, f64::NAN)
+        self.raw.word(2, 2, f64::NAN)
     }
 
     /// The mean.
@@ -29,7 +29,7 @@ impl<T> Pending<T> {
     where
         T: HasSpread,
     {
-        self.report.word(0, 1, f64::NAN)
+        self.raw.word(0, 1, f64::NAN)
     }
 
     /// The standard deviation.
@@ -37,7 +37,7 @@ impl<T> Pending<T> {
     where
         T: HasSpread,
     {
-        self.report.word(1, 1, f64::NAN)
+        self.raw.word(1, 1, f64::NAN)
     }
 
     /// The sum, count or norm.
@@ -45,19 +45,19 @@ impl<T> Pending<T> {
     where
         T: IsNumber,
     {
-        self.report.word(0, 1, 0.0)
+        self.raw.word(0, 1, 0.0)
     }
 }
 
-impl Report {
-    /// Word `first` of each channel's `findings`, or `if_empty`.
-    fn word(&self, first: usize, findings: usize, if_empty: f64) -> Expr<'_, Scalar> {
-        let Some(receipt) = &self.receipt else { return Scalar::from(if_empty).expr() };
-        let count = self.extent.channels * self.extent.planes;
-        Expr::of(Leaf::Results(Results {
-            block: receipt.copies(),
+impl RawPending {
+    /// Word `first` of each channel's `results`, or `if_empty`.
+    fn word(&self, first: usize, results: usize, if_empty: f64) -> Expr<'_, Scalar> {
+        let Some(queued) = &self.queued else { return Scalar::from(if_empty).expr() };
+        let count = self.shape.channels * self.shape.planes;
+        Expr::of(Leaf::PendingScalar(PendingScalar {
+            buffer: queued.copies(),
             first,
-            stride: 2 * findings,
+            stride: 2 * results,
             count,
         }))
     }

@@ -77,8 +77,8 @@ impl Stream {
         let bytes = buffer.len() * size_of::<T>();
         match spec.into().bare_layout().and_then(|layout| self.admit(start, bytes, layout)) {
             Ok((start, layout)) => {
-                let block = self.foreign_block(start, layout.span(), Box::new(buffer));
-                Ok(GpuMat::from_block(block, layout).assume())
+                let adopted = self.foreign_buffer(start, layout.span(), Box::new(buffer));
+                Ok(GpuMat::from_buffer(adopted, layout).assume())
             }
             Err(error) => Err(Refused::new(error, buffer)),
         }

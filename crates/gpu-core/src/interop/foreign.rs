@@ -8,7 +8,7 @@ use crate::mat::nd::{GpuMatND, MatND};
 use crate::mat::spec::MatSpec;
 use crate::mat::storage::Owned;
 use crate::runtime::allocation::Lent;
-use crate::runtime::block::Block;
+use crate::runtime::buffer::Buffer;
 use crate::runtime::record::Access;
 use crate::runtime::stream::Stream;
 use crate::types::error::{Error, Refused, Result};
@@ -35,8 +35,8 @@ impl Stream {
     ) -> Result<GpuMat<P>> {
         let layout = spec.into().bare_layout()?;
         let start = checked_start(start, layout.span(), layout.pixel)?;
-        let block = self.foreign_block(start, layout.span(), Box::new(owner));
-        Ok(GpuMat::from_block(block, layout).assume())
+        let buffer = self.foreign_buffer(start, layout.span(), Box::new(owner));
+        Ok(GpuMat::from_buffer(buffer, layout).assume())
     }
 
     /// As [`wrap`](Self::wrap), in N dimensions. `steps` has the bytes from one index to the next
@@ -54,14 +54,17 @@ impl Stream {
     ) -> Result<GpuMatND> {
         let layout = LayoutND::new(shape, steps, pixel.into())?;
         let start = checked_start(start, layout.span(), layout.pixel)?;
-        Ok(MatND::new(Owned::of(self.foreign_block(start, layout.span(), Box::new(owner))), layout))
+        Ok(MatND::new(
+            Owned::of(self.foreign_buffer(start, layout.span(), Box::new(owner))),
+            layout,
+        ))
     }
 
-    /// A block that other streams use only after this one's work so far, which may be making it.
-    pub(crate) fn foreign_block(&self, start: NonNull<u8>, bytes: usize, owner: Lent) -> Block {
-        let block = Block::foreign(self.device(), start, bytes, owner);
-        self.timeline().note(&[(block.record(), Access::Write)]);
-        block
+    /// A buffer that other streams use only after this one's work so far, which may be making it.
+    pub(crate) fn foreign_buffer(&self, start: NonNull<u8>, bytes: usize, owner: Lent) -> Buffer {
+        let buffer = Buffer::foreign(self.device(), start, bytes, owner);
+        self.timeline().note(&[(buffer.record(), Access::Write)]);
+        buffer
     }
 }
 

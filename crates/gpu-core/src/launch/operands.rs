@@ -3,26 +3,26 @@
 use std::ptr;
 
 use gpu_kernels::Depth;
-use gpu_kernels::engine::access::mask::Mask;
+use gpu_kernels::engine::access::mask::RunMask;
 use gpu_kernels::engine::run::job::{Job, MAX_OPERANDS, MoreJobs};
 use gpu_kernels::engine::run::kernel::{Entry, Kernel};
-use gpu_kernels::engine::run::reduce::{self, Finding};
+use gpu_kernels::engine::run::reduce::{self, RawResult};
 use smallvec::SmallVec;
 
 use crate::backend::{Launch, Shape};
 use crate::mat::MatView;
-use crate::mat::arguments::Target;
+use crate::mat::arguments::AnyDestination;
 use crate::plan::grid::Traffic;
-use crate::plan::walk::{Role, Rows, steady_walk, walk};
-use crate::runtime::block::Block;
-use crate::runtime::receipt::Receipt;
+use crate::plan::walk::{OperandRows, Role, steady_walk, walk};
+use crate::runtime::buffer::Buffer;
 use crate::runtime::record::{Access, Record};
+use crate::runtime::results::QueuedResults;
 use crate::runtime::stream::Stream;
 use crate::types::error::Result;
 use crate::types::geometry::Size;
 use crate::types::pixel::PixelType;
 
-/// The blocks that a launch can use without allocating: inputs, outputs, a mask and a few tables.
+/// The buffers that a launch can use without allocating: inputs, outputs, a mask and a few tables.
 const MAX_MATRICES: usize = 16;
 
 type Uses<'a> = SmallVec<[(&'a Record, Access); MAX_MATRICES]>;
@@ -68,7 +68,7 @@ pub(crate) struct Operands<'a> {
     pub(crate) outputs: &'a [MatView<'a>],
     pub(crate) mask: Option<MatView<'a>>,
     /// Memory of any size that the kernel reads through its parameters.
-    pub(crate) tables: &'a [&'a Block],
+    pub(crate) tables: &'a [&'a Buffer],
     /// The size of the grid if the kernel sees positions in it, so that rows must stay rows.
     pub(crate) grid: Option<Size>,
     pub(crate) cut: Cut,
@@ -156,15 +156,15 @@ impl<'a> Operands<'a> {
             }
             let bytes = |matrix: &MatView<'_>| self.items.bytes(matrix.pixel_type());
             rows.extend(
-                matrices.iter().map(|matrix| Rows::new(matrix.plane(), bytes(matrix), role)),
+                matrices.iter().map(|matrix| OperandRows::new(matrix.plane(), bytes(matrix), role)),
             );
         }
         if let Some(mask) = self.mask {
             let run = items_per_pixel / mask.channels();
-            job.mask = Mask::new(mask.plane(), run);
+            job.mask = RunMask::new(mask.plane(), run);
             let is_matrix = self.outputs.is_empty() && self.items == Items::Pixels;
             let role = if is_matrix { Role::Input } else { Role::Mask { run } };
-            rows.push(Rows::new(mask.plane(), 1, role));
+            rows.push(OperandRows::new(mask.plane(), 1, role));
         }
         let (width, height) = if is_flat { (width * height, 1) } else { (width, height) };
         job.walk = match self.cut {
@@ -184,10 +184,10 @@ impl<'a> Operands<'a> {
     }
 
     fn uses(&self) -> impl Iterator<Item = (&Record, Access)> {
-        let reads = self.inputs.iter().chain(&self.mask).map(MatView::block);
-        let reads = reads.chain(self.tables.iter().copied()).map(|block| (block, Access::Read));
-        let writes = self.outputs.iter().map(|output| (output.block(), Access::Write));
-        reads.chain(writes).map(|(block, access)| (block.record(), access))
+        let reads = self.inputs.iter().chain(&self.mask).map(MatView::buffer);
+        let reads = reads.chain(self.tables.iter().copied()).map(|buffer| (buffer, Access::Read));
+        let writes = self.outputs.iter().map(|output| (output.buffer(), Access::Write));
+        reads.chain(writes).map(|(buffer, access)| (buffer.record(), access))
     }
 
     /// The bytes that a packet of this kernel reads and writes.
@@ -278,38 +278,40 @@ impl Stream {
     }
 
     /// Checks the operands as [`run`](Self::run) does, and enqueues `layers` reductions with
-    /// `findings` among them. There is no receipt if the operands are empty.
+    /// `results` among them. There is no queued if the operands are empty.
     ///
     /// # Safety
     /// As for [`run`](Self::run). `extra` must start with the kernel's own parameters, and the
-    /// kernel must report that many findings.
+    /// kernel must report that many results.
     pub(crate) unsafe fn reduce<Extra>(
         &self,
         entry: &'static Entry,
         extra: Extra,
         operands: Operands<'_>,
         layers: usize,
-        findings: usize,
-    ) -> Result<Option<Receipt>> {
+        results: usize,
+    ) -> Result<Option<QueuedResults>> {
         if !operands.check(self)? {
             return Ok(None);
         }
         let (scratch, job) = (self.scratch()?, operands.job(entry.lanes, operands.is_flat()));
-        let receipt = Receipt::new(self, findings, |findings: *mut Finding, on_device: &Block| {
-            let copies = on_device.start().cast();
-            let params = reduce::Params { scratch, findings, copies, layers: layers as u32, extra };
-            let launch = Launch {
-                entry,
-                job: &job,
-                params: (&raw const params).cast(),
-                shape: Shape::Reduce { layers },
-            };
-            let uses = operands.uses().chain([(on_device.record(), Access::Write)]);
-            // SAFETY: the caller vouches for the operands. The scratch memory serves only this
-            // stream, and the receipt keeps the findings' room until they are written.
-            unsafe { self.enqueue(&launch, uses.collect()) }
-        })?;
-        Ok(Some(receipt))
+        let queued =
+            QueuedResults::new(self, results, |results: *mut RawResult, on_device: &Buffer| {
+                let copies = on_device.start().cast();
+                let params =
+                    reduce::Params { scratch, results, copies, layers: layers as u32, extra };
+                let launch = Launch {
+                    entry,
+                    job: &job,
+                    params: (&raw const params).cast(),
+                    shape: Shape::Reduce { layers },
+                };
+                let uses = operands.uses().chain([(on_device.record(), Access::Write)]);
+                // SAFETY: the caller vouches for the operands. The scratch memory serves only this
+                // stream, and the queued keeps the results' room until they are written.
+                unsafe { self.enqueue(&launch, uses.collect()) }
+            })?;
+        Ok(Some(queued))
     }
 
     /// The job and the parameters must be valid for the entry, and `uses` all that it accesses.
@@ -320,7 +322,7 @@ impl Stream {
     }
 }
 
-impl Target<'_> {
+impl AnyDestination<'_> {
     pub(crate) fn operands<'a>(&'a self, items: Items, inputs: &'a [MatView<'a>]) -> Operands<'a> {
         Operands::new(items, inputs, std::slice::from_ref(&self.view), self.mask)
     }

@@ -2,9 +2,9 @@
 
 use std::fmt;
 
-use gpu_kernels::engine::run::reduce::Finding;
+use gpu_kernels::engine::run::reduce::RawResult;
 
-use crate::runtime::receipt::Receipt;
+use crate::runtime::results::QueuedResults;
 use crate::types::error::Result;
 
 /// The result of a reduction, once the stream gets that far.
@@ -26,20 +26,20 @@ use crate::types::error::Result;
 /// ```
 #[must_use = "a reduction does nothing but produce this result"]
 pub struct Pending<T> {
-    pub(crate) report: Report,
-    decode: fn(&[Finding], Extent) -> T,
+    pub(crate) raw: RawPending,
+    decode: fn(&[RawResult], ResultShape) -> T,
 }
 
 /// A [`Pending`] without its type.
-pub(crate) struct Report {
-    /// There is none for an empty matrix, whose result comes from no findings.
-    pub(crate) receipt: Option<Receipt>,
-    pub(crate) extent: Extent,
+pub(crate) struct RawPending {
+    /// There is none for an empty matrix, whose result is decoded from no raw results.
+    pub(crate) queued: Option<QueuedResults>,
+    pub(crate) shape: ResultShape,
 }
 
 /// What a reduction covered.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Extent {
+pub(crate) struct ResultShape {
     pub(crate) width: usize,
     /// Those that have a result of their own.
     pub(crate) channels: usize,
@@ -47,20 +47,20 @@ pub(crate) struct Extent {
 }
 
 impl<T> Pending<T> {
-    pub(crate) fn new(report: Report, decode: fn(&[Finding], Extent) -> T) -> Self {
-        Self { report, decode }
+    pub(crate) fn new(raw: RawPending, decode: fn(&[RawResult], ResultShape) -> T) -> Self {
+        Self { raw, decode }
     }
 
     /// Whether [`wait`](Self::wait) would return at once.
     pub fn is_ready(&self) -> Result<bool> {
-        self.report.receipt.as_ref().map_or(Ok(true), Receipt::poll)
+        self.raw.queued.as_ref().map_or(Ok(true), QueuedResults::poll)
     }
 
     /// Waits for this result, but not for work that was queued after it.
     pub fn wait(&self) -> Result<T> {
-        let Report { receipt, extent } = &self.report;
-        let findings = receipt.as_ref().map(Receipt::wait).transpose()?.unwrap_or_default();
-        Ok((self.decode)(&findings, *extent))
+        let RawPending { queued, shape } = &self.raw;
+        let results = queued.as_ref().map(QueuedResults::wait).transpose()?.unwrap_or_default();
+        Ok((self.decode)(&results, *shape))
     }
 }
 

@@ -142,24 +142,24 @@ pub trait Destination: private::Sealed {
     type Pixel: PixelKind;
 
     #[doc(hidden)]
-    fn as_target(&mut self) -> Target<'_>;
+    fn as_destination(&mut self) -> AnyDestination<'_>;
 }
 
 /// A [`Destination`] without its type.
 #[derive(Clone, Copy, Debug)]
-pub struct Target<'a> {
+pub struct AnyDestination<'a> {
     /// A reborrow of an exclusive view.
     pub(crate) view: MatView<'a>,
     pub(crate) mask: Option<MatView<'a>>,
 }
 
-impl<'a> From<MatViewMut<'a>> for Target<'a> {
+impl<'a> From<MatViewMut<'a>> for AnyDestination<'a> {
     fn from(view: MatViewMut<'a>) -> Self {
         Self { view: view.into_shared(), mask: None }
     }
 }
 
-impl<'t> Target<'t> {
+impl<'t> AnyDestination<'t> {
     /// The same target under `mask`, which came with what is to be written.
     pub(crate) fn also_under(self, mask: Option<MatView<'t>>) -> Result<Self> {
         Ok(Self { mask: one_mask(self.mask, mask)?, ..self })
@@ -184,7 +184,7 @@ pub(crate) fn one_mask<'a>(
 impl<O: Output> Destination for O {
     type Pixel = O::Pixel;
 
-    fn as_target(&mut self) -> Target<'_> {
+    fn as_destination(&mut self) -> AnyDestination<'_> {
         self.as_output().into()
     }
 }
@@ -192,8 +192,8 @@ impl<O: Output> Destination for O {
 impl<V: Output, M: Mask> Destination for Masked<V, M> {
     type Pixel = V::Pixel;
 
-    fn as_target(&mut self) -> Target<'_> {
-        Target { mask: Some(self.mask.as_input()), ..self.view.as_target() }
+    fn as_destination(&mut self) -> AnyDestination<'_> {
+        AnyDestination { mask: Some(self.mask.as_input()), ..self.view.as_destination() }
     }
 }
 
@@ -213,14 +213,14 @@ pub trait Destinations: private::Sealed {
     type Pixels;
 
     #[doc(hidden)]
-    fn as_targets(&mut self) -> (Views<'_>, Option<MatView<'_>>);
+    fn as_destinations(&mut self) -> (Views<'_>, Option<MatView<'_>>);
 }
 
 impl<D: Destination> Destinations for D {
     type Pixels = D::Pixel;
 
-    fn as_targets(&mut self) -> (Views<'_>, Option<MatView<'_>>) {
-        let Target { view, mask } = self.as_target();
+    fn as_destinations(&mut self) -> (Views<'_>, Option<MatView<'_>>) {
+        let AnyDestination { view, mask } = self.as_destination();
         (smallvec![view], mask)
     }
 }
@@ -240,7 +240,7 @@ macro_rules! tuple {
         impl<$($type: Output),+> Destinations for ($($type),+) {
             type Pixels = ($($type::Pixel),+);
 
-            fn as_targets(&mut self) -> (Views<'_>, Option<MatView<'_>>) {
+            fn as_destinations(&mut self) -> (Views<'_>, Option<MatView<'_>>) {
                 (smallvec![$(self.$index.as_output().into_shared()),+], None)
             }
         }
@@ -248,8 +248,8 @@ macro_rules! tuple {
         impl<$($type: Output),+, M: Mask> Destinations for Masked<($($type),+), M> {
             type Pixels = ($($type::Pixel),+);
 
-            fn as_targets(&mut self) -> (Views<'_>, Option<MatView<'_>>) {
-                (self.view.as_targets().0, Some(self.mask.as_input()))
+            fn as_destinations(&mut self) -> (Views<'_>, Option<MatView<'_>>) {
+                (self.view.as_destinations().0, Some(self.mask.as_input()))
             }
         }
     };

@@ -1,9 +1,9 @@
 //! New matrices, and new shapes for old memory.
 
-use super::arguments::Target;
+use super::arguments::AnyDestination;
 use super::spec::MatSpec;
 use super::{GpuMat, MatView};
-use crate::runtime::block::Block;
+use crate::runtime::buffer::Buffer;
 use crate::runtime::pool::BufferPool;
 use crate::runtime::stream::Stream;
 use crate::types::error::Result;
@@ -15,8 +15,8 @@ use crate::types::pixel::{PixelKind, PixelType};
 impl Stream {
     /// A matrix of zeros. `spec` is a [`Size`], or any [`MatSpec`].
     pub fn zeros<P: PixelKind>(&self, spec: impl Into<MatSpec<P>>) -> Result<GpuMat<P>> {
-        let (block, layout) = self.room_for(&spec.into())?;
-        Ok(GpuMat::from_block(self.zeroed(block)?, layout).assume())
+        let (buffer, layout) = self.room_for(&spec.into())?;
+        Ok(GpuMat::from_buffer(self.zeroed(buffer)?, layout).assume())
     }
 
     /// Makes `matrix` exactly what `spec` describes, in its own memory if that is large enough.
@@ -65,7 +65,7 @@ impl Stream {
         self.create(matrix, spec)
     }
 
-    fn room_for<P>(&self, spec: &MatSpec<P>) -> Result<(Block, Layout)> {
+    fn room_for<P>(&self, spec: &MatSpec<P>) -> Result<(Buffer, Layout)> {
         let layout = spec.layout()?;
         Ok((self.allocate(layout.span(), spec.allocator.as_ref())?, layout))
     }
@@ -75,10 +75,10 @@ impl Stream {
     /// # Safety
     /// Every pixel must be written before any is read, or the matrix dropped.
     pub(crate) unsafe fn uninitialised<P>(&self, spec: impl Into<MatSpec<P>>) -> Result<GpuMat<P>> {
-        let (block, layout) = self.room_for(&spec.into())?;
+        let (buffer, layout) = self.room_for(&spec.into())?;
         // `create` can make pixels of the gaps between rows.
-        let block = if layout.is_continuous() { block } else { self.zeroed(block)? };
-        Ok(GpuMat::from_block(block, layout).assume())
+        let buffer = if layout.is_continuous() { buffer } else { self.zeroed(buffer)? };
+        Ok(GpuMat::from_buffer(buffer, layout).assume())
     }
 
     /// A packed matrix that `write` fills where `mask` selects, and that is 0 elsewhere.
@@ -91,14 +91,14 @@ impl Stream {
         size: Size,
         pixel: PixelType,
         mask: Option<MatView<'_>>,
-        write: impl FnOnce(Target<'_>) -> Result<()>,
+        write: impl FnOnce(AnyDestination<'_>) -> Result<()>,
     ) -> Result<GpuMat> {
         let matrix = match mask {
             Some(_) => self.zeros((size, pixel)),
             // SAFETY: the caller's promise is the same.
             None => unsafe { self.uninitialised((size, pixel)) },
         }?;
-        write(Target { view: matrix.view(), mask })?;
+        write(AnyDestination { view: matrix.view(), mask })?;
         Ok(matrix)
     }
 }

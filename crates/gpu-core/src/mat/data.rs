@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use super::spec::MatSpec;
 use super::{Mat, MatView, MatViewMut};
-use crate::runtime::block::Block;
+use crate::runtime::buffer::Buffer;
 use crate::runtime::device::Device;
 use crate::runtime::stream::Stream;
 use crate::types::error::{Error, Result};
 use crate::types::pixel::PixelKind;
 
-/// A block of device memory that its clones share, made by [`Stream::zeroed_data`].
+/// A buffer of device memory that its clones share, made by [`Stream::zeroed_data`].
 ///
 /// Matrices of any type and shape can be laid over it.
 ///
@@ -24,10 +24,10 @@ use crate::types::pixel::PixelKind;
 /// # Ok::<(), gpu_core::Error>(())
 /// ```
 #[derive(Clone, Debug)]
-pub struct GpuData(Arc<Block>);
+pub struct GpuData(Arc<Buffer>);
 
 impl Stream {
-    /// A block of `bytes` zero bytes.
+    /// A buffer of `bytes` zero bytes.
     pub fn zeroed_data(&self, bytes: usize) -> Result<GpuData> {
         Ok(GpuData(Arc::new(self.zeroed(self.allocate(bytes, None)?)?)))
     }
@@ -69,8 +69,8 @@ impl GpuData {
         offset: usize,
         spec: impl Into<MatSpec<P>>,
     ) -> Result<MatViewMut<'_, P>> {
-        let block = Arc::get_mut(&mut self.0)
+        let buffer = Arc::get_mut(&mut self.0)
             .ok_or_else(|| Error::invalid("the block is shared; drop its clones to write to it"))?;
-        Ok(Mat::over_mut(block, offset, spec.into().bare_layout()?)?.assume())
+        Ok(Mat::over_mut(buffer, offset, spec.into().bare_layout()?)?.assume())
     }
 }

@@ -1,4 +1,4 @@
-//! Which part of a block a matrix covers, and of which parent.
+//! Which part of a buffer a matrix covers, and of which parent.
 
 use std::ops::{Bound, Range, RangeBounds};
 
@@ -8,11 +8,11 @@ use crate::types::error::{Error, Result};
 use crate::types::geometry::{Rect, Size};
 use crate::types::layout::Layout;
 
-/// The rows of the parent, and so those of the matrix, lie within the block unless they are empty.
+/// The rows of the parent, and so those of the matrix, lie within the buffer unless they are empty.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Header {
     pub(super) layout: Layout,
-    /// Bytes from the block's start to the first pixel.
+    /// Bytes from the buffer's start to the first pixel.
     pub(super) offset: usize,
     /// The size of the parent, which has the same type and pitch.
     pub(super) whole: Size,

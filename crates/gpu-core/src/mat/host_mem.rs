@@ -6,7 +6,7 @@ use super::host_mat::HostMat;
 use super::spec::MatSpec;
 use super::{GpuMat, MatView, MatViewMut};
 use crate::backend::options::HostMemKind;
-use crate::runtime::block::Block;
+use crate::runtime::buffer::Buffer;
 use crate::runtime::device::Device;
 use crate::runtime::record::Access;
 use crate::types::error::{Error, Refused, Result};
@@ -33,7 +33,7 @@ use crate::types::pixel::{Dyn, Pixel, PixelKind, PixelType};
 /// # Ok::<(), gpu_core::Error>(())
 /// ```
 pub struct HostMem<P: PixelKind = Dyn> {
-    /// Its block is host memory.
+    /// Its buffer is host memory.
     matrix: GpuMat<P>,
     kind: HostMemKind,
 }
@@ -43,9 +43,9 @@ impl<P: PixelKind> HostMem<P> {
     /// the whole device, so allocate once and reuse.
     pub fn zeros(device: &Device, spec: impl Into<MatSpec<P>>, kind: HostMemKind) -> Result<Self> {
         let layout = spec.into().host_layout()?;
-        let block =
-            Block::on_host(device, device.host_memory(layout.span(), kind)?, layout.span(), None);
-        Ok(Self { matrix: GpuMat::from_block(block, layout).assume(), kind })
+        let buffer =
+            Buffer::on_host(device, device.host_memory(layout.span(), kind)?, layout.span(), None);
+        Ok(Self { matrix: GpuMat::from_buffer(buffer, layout).assume(), kind })
     }
 
     /// A packed copy of `host`.
@@ -75,12 +75,12 @@ impl<P: PixelKind> HostMem<P> {
     #[doc(alias = "registerPageLocked")]
     pub fn register(device: &Device, mut host: HostMat<P>) -> Result<Self, Refused<HostMat<P>>> {
         let layout = host.layout();
-        // SAFETY: the block owns the buffer from here on, and releases the registration first.
+        // SAFETY: the matrix owns the host buffer from here on, and releases the registration first.
         match host.bytes_mut().and_then(|bytes| unsafe { device.backend().register(bytes) }) {
             Ok(memory) => {
-                let block = Block::on_host(device, memory, layout.span(), Some(Box::new(host)));
+                let buffer = Buffer::on_host(device, memory, layout.span(), Some(Box::new(host)));
                 Ok(Self {
-                    matrix: GpuMat::from_block(block, layout).assume(),
+                    matrix: GpuMat::from_buffer(buffer, layout).assume(),
                     kind: HostMemKind::PageLocked,
                 })
             }
@@ -193,8 +193,8 @@ impl<P: PixelKind> HostMem<P> {
         layout: Result<Layout>,
     ) -> Result<HostMem<Q>, Refused<Self>> {
         let error = match layout {
-            Ok(layout) if self.matrix.block().lent().is_none() => {
-                let matrix = GpuMat::from_block(self.matrix.into_block(), layout).assume();
+            Ok(layout) if self.matrix.buffer().lent().is_none() => {
+                let matrix = GpuMat::from_buffer(self.matrix.into_buffer(), layout).assume();
                 return Ok(HostMem { matrix, kind: self.kind });
             }
             Ok(_) => Error::invalid(
@@ -217,9 +217,9 @@ impl<P: PixelKind> HostMem<P> {
 
     /// The initialised, aligned units of the memory, once it is free for `access`.
     fn settled(&self, access: Access) -> Result<(*mut P::Unit, usize)> {
-        let block = self.matrix.block();
-        block.record().wait(access)?;
-        Ok((block.start().cast(), block.bytes() / size_of::<P::Unit>()))
+        let buffer = self.matrix.buffer();
+        buffer.record().wait(access)?;
+        Ok((buffer.start().cast(), buffer.bytes() / size_of::<P::Unit>()))
     }
 }
 

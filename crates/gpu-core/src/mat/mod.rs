@@ -21,7 +21,7 @@ use gpu_kernels::engine::access::plane::Plane;
 use self::header::Header;
 use self::spec::MatSpec;
 use self::storage::{Exclusive, Owned, Shared, Storage, View};
-use crate::runtime::block::Block;
+use crate::runtime::buffer::Buffer;
 use crate::runtime::device::Device;
 use crate::runtime::record::Access;
 use crate::types::error::{Error, Refused, Result};
@@ -68,10 +68,10 @@ pub struct Mat<S, P = Dyn> {
 }
 
 impl GpuMat {
-    /// `block` must hold `layout`.
-    pub(crate) fn from_block(block: Block, layout: Layout) -> Self {
-        assert!(layout.span() <= block.bytes());
-        Mat::new(Owned(block), Header::new(layout, 0))
+    /// `buffer` must hold `layout`.
+    pub(crate) fn from_buffer(buffer: Buffer, layout: Layout) -> Self {
+        assert!(layout.span() <= buffer.bytes());
+        Mat::new(Owned(buffer), Header::new(layout, 0))
     }
 }
 
@@ -87,7 +87,7 @@ impl<P> GpuMat<P> {
     /// Takes on `layout`, whose type must be what `P` proves, if the memory allows.
     pub(crate) fn try_relayout(&mut self, layout: Layout) -> bool {
         let fits = layout == self.layout()
-            || layout.span() <= self.block().bytes() && !self.block().is_foreign();
+            || layout.span() <= self.buffer().bytes() && !self.buffer().is_foreign();
         if fits {
             self.header = Header::new(layout, 0);
         }
@@ -96,18 +96,18 @@ impl<P> GpuMat<P> {
 
     /// What was handed over with the memory, or `refusal` if that was not a `T`.
     pub(crate) fn take_back<T: 'static>(self, refusal: &str) -> Result<T, Refused<Self>> {
-        let ready = match self.block().lent() {
-            Some(lent) if lent.is::<T>() => self.block().record().wait(Access::Write),
+        let ready = match self.buffer().lent() {
+            Some(lent) if lent.is::<T>() => self.buffer().record().wait(Access::Write),
             _ => Err(Error::invalid(refusal)),
         };
         if let Err(error) = ready {
             return Err(Refused::new(error, self));
         }
-        let lent = self.into_block().into_lent().and_then(|lent| lent.downcast().ok());
+        let lent = self.into_buffer().into_lent().and_then(|lent| lent.downcast().ok());
         Ok(*lent.expect("its type was checked"))
     }
 
-    pub(crate) fn into_block(self) -> Block {
+    pub(crate) fn into_buffer(self) -> Buffer {
         self.storage.0
     }
 }
@@ -121,8 +121,8 @@ impl<S: View, P> Mat<S, P> {
 }
 
 impl<'a, P> MatView<'a, P> {
-    /// Its block, for as long as that is borrowed, and the offset of its first pixel there.
-    pub(crate) fn place(&self) -> (&'a Block, usize) {
+    /// Its buffer, for as long as that is borrowed, and the offset of its first pixel there.
+    pub(crate) fn place(&self) -> (&'a Buffer, usize) {
         (self.storage.0, self.header.offset)
     }
 }
@@ -201,12 +201,12 @@ impl<S: Storage, P> Mat<S, P> {
 
     /// The device that holds it.
     pub fn device(&self) -> &Device {
-        self.block().device()
+        self.buffer().device()
     }
 
     /// Whether its memory was [wrapped](crate::Stream::wrap) and not allocated.
     pub fn is_foreign(&self) -> bool {
-        self.block().is_foreign()
+        self.buffer().is_foreign()
     }
 
     /// The device address of its first pixel. Work that follows it belongs inside
@@ -231,12 +231,12 @@ impl<S: Storage, P> Mat<S, P> {
         self.header.layout
     }
 
-    pub(crate) fn block(&self) -> &Block {
-        self.storage.block()
+    pub(crate) fn buffer(&self) -> &Buffer {
+        self.storage.buffer()
     }
 
     pub(crate) fn plane(&self) -> Plane {
-        Plane { start: self.block().start().wrapping_add(self.header.offset), pitch: self.pitch() }
+        Plane { start: self.buffer().start().wrapping_add(self.header.offset), pitch: self.pitch() }
     }
 }
 

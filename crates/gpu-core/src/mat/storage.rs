@@ -3,20 +3,20 @@
 
 use std::marker::PhantomData;
 
-use crate::runtime::block::Block;
+use crate::runtime::buffer::Buffer;
 
 /// The storage of a [`GpuMat`](super::GpuMat).
 #[derive(Debug)]
-pub struct Owned(pub(super) Block);
+pub struct Owned(pub(super) Buffer);
 
 /// The storage of a [`MatView`](super::MatView).
 #[derive(Clone, Copy, Debug)]
-pub struct Shared<'a>(pub(super) &'a Block);
+pub struct Shared<'a>(pub(super) &'a Buffer);
 
-/// The storage of a [`MatViewMut`](super::MatViewMut). Other views may hold the same block, but
+/// The storage of a [`MatViewMut`](super::MatViewMut). Other views may hold the same buffer, but
 /// never the same pixels.
 #[derive(Debug)]
-pub struct Exclusive<'a>(pub(super) &'a Block, pub(super) PhantomData<&'a mut ()>);
+pub struct Exclusive<'a>(pub(super) &'a Buffer, pub(super) PhantomData<&'a mut ()>);
 
 /// Storage that can be read.
 pub trait Storage: private::Sealed {
@@ -40,20 +40,20 @@ impl View for Shared<'_> {}
 impl View for Exclusive<'_> {}
 
 impl Owned {
-    pub(crate) fn of(block: Block) -> Self {
-        Self(block)
+    pub(crate) fn of(buffer: Buffer) -> Self {
+        Self(buffer)
     }
 }
 
 impl<'a> Shared<'a> {
-    pub(crate) fn of(block: &'a Block) -> Self {
-        Self(block)
+    pub(crate) fn of(buffer: &'a Buffer) -> Self {
+        Self(buffer)
     }
 }
 
 impl<'a> Exclusive<'a> {
     pub(crate) fn of(storage: &'a mut impl StorageMut) -> Self {
-        Self(storage.block(), PhantomData)
+        Self(storage.buffer(), PhantomData)
     }
 }
 
@@ -61,12 +61,12 @@ mod private {
     pub trait Sealed {
         const IS_EXCLUSIVE_VIEW: bool = false;
 
-        fn block(&self) -> &crate::runtime::block::Block;
+        fn buffer(&self) -> &crate::runtime::buffer::Buffer;
     }
 }
 
 impl private::Sealed for Owned {
-    fn block(&self) -> &Block {
+    fn buffer(&self) -> &Buffer {
         &self.0
     }
 }
@@ -82,7 +82,7 @@ impl Storage for Owned {
 impl StorageMut for Owned {}
 
 impl private::Sealed for Shared<'_> {
-    fn block(&self) -> &Block {
+    fn buffer(&self) -> &Buffer {
         self.0
     }
 }
@@ -101,7 +101,7 @@ impl<'a> Storage for Shared<'a> {
 impl private::Sealed for Exclusive<'_> {
     const IS_EXCLUSIVE_VIEW: bool = true;
 
-    fn block(&self) -> &Block {
+    fn buffer(&self) -> &Buffer {
         self.0
     }
 }

@@ -8,7 +8,7 @@ use gpu_kernels::Point;
 use super::header::Header;
 use super::storage::{Exclusive, Shared, Storage, StorageMut, View};
 use super::{Mat, MatView, MatViewMut};
-use crate::runtime::block::Block;
+use crate::runtime::buffer::Buffer;
 use crate::types::error::{Error, Result};
 use crate::types::geometry::{Rect, Size};
 use crate::types::layout::Layout;
@@ -20,7 +20,7 @@ use crate::types::pixel::Dyn;
 impl<S: Storage, P> Mat<S, P> {
     /// A view of the whole matrix.
     pub fn view(&self) -> MatView<'_, P> {
-        Mat::new(Shared(self.block()), self.shared_header())
+        Mat::new(Shared(self.buffer()), self.shared_header())
     }
 
     /// A view of `region`.
@@ -78,7 +78,7 @@ impl<P> MatView<'_, P> {
 impl<S: StorageMut, P> Mat<S, P> {
     /// An exclusive view of the whole matrix.
     pub fn view_mut(&mut self) -> MatViewMut<'_, P> {
-        Mat::new(Exclusive(self.block(), PhantomData), self.header)
+        Mat::new(Exclusive(self.buffer(), PhantomData), self.header)
     }
 
     /// An exclusive view of `region`.
@@ -172,23 +172,23 @@ impl<S: View, P> Mat<S, P> {
 }
 
 impl<'a> MatView<'a> {
-    /// Rows of `layout` that start `offset` bytes into `block`, all of which must be readable.
-    pub(crate) fn over(block: &'a Block, offset: usize, layout: Layout) -> Result<Self> {
-        let (pixel, found) = (layout.pixel, block.bytes().checked_sub(offset));
+    /// Rows of `layout` that start `offset` bytes into `buffer`, all of which must be readable.
+    pub(crate) fn over(buffer: &'a Buffer, offset: usize, layout: Layout) -> Result<Self> {
+        let (pixel, found) = (layout.pixel, buffer.bytes().checked_sub(offset));
         layout.require_room(found.ok_or_else(|| layout.mismatch(0))?)?;
         if !offset.is_multiple_of(pixel.depth().bytes()) {
             return Err(Error::invalid(format!(
                 "an offset of {offset} bytes is not whole elements of {pixel}"
             )));
         }
-        Ok(Mat::new(Shared(block), Header::new(layout, offset)))
+        Ok(Mat::new(Shared(buffer), Header::new(layout, offset)))
     }
 }
 
 impl<'a> MatViewMut<'a> {
     /// As [`MatView::over`], for writing.
-    pub(crate) fn over_mut(block: &'a mut Block, offset: usize, layout: Layout) -> Result<Self> {
-        let header = Mat::over(block, offset, layout)?.header;
-        Ok(Mat::new(Exclusive(block, PhantomData), header))
+    pub(crate) fn over_mut(buffer: &'a mut Buffer, offset: usize, layout: Layout) -> Result<Self> {
+        let header = Mat::over(buffer, offset, layout)?.header;
+        Ok(Mat::new(Exclusive(buffer, PhantomData), header))
     }
 }

@@ -21,7 +21,7 @@ const LONG_ROW_BYTES: usize = 4096;
 pub(crate) enum Role {
     Input,
     Output,
-    /// As a [`mask::Mask`], with a byte for each `run` items.
+    /// As a [`mask::RunMask`], with a byte for each `run` items.
     Mask {
         run: usize,
     },
@@ -29,14 +29,14 @@ pub(crate) enum Role {
 
 /// What planning needs to know of an operand.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Rows {
+pub(crate) struct OperandRows {
     address: usize,
     pitch: usize,
     item_bytes: usize,
     role: Role,
 }
 
-impl Rows {
+impl OperandRows {
     pub(crate) fn new(plane: Plane, item_bytes: usize, role: Role) -> Self {
         Self { address: plane.start.addr(), pitch: plane.pitch, item_bytes, role }
     }
@@ -85,10 +85,10 @@ impl Phase {
 
 /// The walk for a kernel that takes `lanes` items at a time from `rows` rows of `width`, neither
 /// of which is zero. Outputs come first among the operands.
-pub(crate) fn walk(operands: &[Rows], width: usize, rows: usize, lanes: usize) -> Walk {
-    let pitch = |operand: &Rows| if rows == 1 { 0 } else { operand.pitch };
-    let chunk = |operand: &Rows| chunk_bytes(lanes * operand.item_bytes);
-    let period = |operand: &Rows| chunk(operand) >> operand.item_bytes.trailing_zeros();
+pub(crate) fn walk(operands: &[OperandRows], width: usize, rows: usize, lanes: usize) -> Walk {
+    let pitch = |operand: &OperandRows| if rows == 1 { 0 } else { operand.pitch };
+    let chunk = |operand: &OperandRows| chunk_bytes(lanes * operand.item_bytes);
+    let period = |operand: &OperandRows| chunk(operand) >> operand.item_bytes.trailing_zeros();
 
     // The output that is aligned least often leads: where it is, the others are likely to be.
     let outputs = operands.iter().filter(|operand| operand.role == Role::Output);
@@ -103,7 +103,7 @@ pub(crate) fn walk(operands: &[Rows], width: usize, rows: usize, lanes: usize) -
     // Heads move by whole periods, which must not disturb any operand that is in step.
     phase.period = operands.iter().map(period).fold(phase.period, usize::max);
 
-    let margin_for = |operand: &Rows| match operand.role {
+    let margin_for = |operand: &OperandRows| match operand.role {
         Role::Mask { run } => mask::MARGIN * run,
         _ if phase.aligns(operand.address, pitch(operand), operand.item_bytes, chunk(operand)) => 0,
         Role::Input => (chunk(operand) - 1).div_ceil(operand.item_bytes),
@@ -134,8 +134,13 @@ pub(crate) fn walk(operands: &[Rows], width: usize, rows: usize, lanes: usize) -
 
 /// A walk of inputs that does not depend on their addresses or pitches. Its margin suits any, and
 /// is whole chunks, so that an input that starts aligned is still read aligned.
-pub(crate) fn steady_walk(operands: &[Rows], width: usize, rows: usize, lanes: usize) -> Walk {
-    let margin_for = |operand: &Rows| match operand.role {
+pub(crate) fn steady_walk(
+    operands: &[OperandRows],
+    width: usize,
+    rows: usize,
+    lanes: usize,
+) -> Walk {
+    let margin_for = |operand: &OperandRows| match operand.role {
         Role::Mask { run } => mask::MARGIN * run,
         _ => 1,
     };
@@ -151,8 +156,14 @@ mod tests {
 
     use super::*;
 
-    fn rows(address: usize, width: usize, item_bytes: usize, padding: usize, role: Role) -> Rows {
-        Rows { address, pitch: width * item_bytes + padding, item_bytes, role }
+    fn rows(
+        address: usize,
+        width: usize,
+        item_bytes: usize,
+        padding: usize,
+        role: Role,
+    ) -> OperandRows {
+        OperandRows { address, pitch: width * item_bytes + padding, item_bytes, role }
     }
 
     /// Guard bytes catch a stray write, but only this catches a stray read.

@@ -1,4 +1,4 @@
-//! Which streams have used a block, and when they last did.
+//! Which streams have used a buffer, and when they last did.
 
 use std::ptr;
 use std::sync::Arc;
@@ -20,9 +20,9 @@ pub(crate) enum Access {
     Write,
 }
 
-/// The numbers of one stream's last submissions to touch a block, or 0.
+/// The numbers of one stream's last submissions to touch a buffer, or 0.
 #[derive(Debug)]
-struct Use {
+struct LastUse {
     timeline: Arc<Timeline>,
     last: u64,
     last_write: u64,
@@ -31,11 +31,11 @@ struct Use {
 /// Submissions to wait for, each a stream and a number.
 pub(super) type Conflicts = SmallVec<[(Arc<Timeline>, u64); 2]>;
 
-/// The last read and last write of a block on every stream. Keeping only the latest reader would
+/// The last read and last write of a buffer on every stream. Keeping only the latest reader would
 /// let a write overtake the others.
 #[derive(Debug, Default)]
 pub(crate) struct Record {
-    uses: Mutex<SmallVec<[Use; 2]>>,
+    uses: Mutex<SmallVec<[LastUse; 2]>>,
     /// The address of the stream that has the only use, or 0, so that it can skip the lock. A use
     /// that conflicts with a call was noted before it, as borrows order the two.
     only_user: AtomicUsize,
@@ -59,7 +59,7 @@ impl Record {
             .collect()
     }
 
-    /// Blocks until the host may make `access` itself.
+    /// Waits until the host may make `access` itself.
     pub(crate) fn wait(&self, access: Access) -> Result<()> {
         backend::outside_callback()?;
         self.conflicts(access, None)
@@ -80,12 +80,12 @@ impl Record {
         if uses.len() >= CROWD {
             uses.retain(|used| !used.timeline.is_past(used.last));
         }
-        uses.push(Use { timeline: timeline.clone(), last: number, last_write: written });
+        uses.push(LastUse { timeline: timeline.clone(), last: number, last_write: written });
         let only_user = if uses.len() == 1 { Arc::as_ptr(timeline).addr() } else { 0 };
         self.only_user.store(only_user, Ordering::Relaxed);
     }
 
-    /// The stream that has used the block, if there is exactly one.
+    /// The stream that has used the buffer, if there is exactly one.
     pub(super) fn only_user(&self) -> Option<Arc<Timeline>> {
         match &self.uses.lock()[..] {
             [only] => Some(only.timeline.clone()),

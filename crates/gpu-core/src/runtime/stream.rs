@@ -8,7 +8,7 @@ use gpu_kernels::engine::run::reduce::Scratch;
 use parking_lot::Mutex;
 
 use super::allocator::Allocator;
-use super::block::Block;
+use super::buffer::Buffer;
 use super::cache::Cache;
 use super::device::Device;
 use super::record::Access;
@@ -39,15 +39,15 @@ use crate::types::error::{Error, Result, contain};
 /// ```
 #[derive(Clone)]
 pub struct Stream {
-    shared: Arc<Shared>,
+    shared: Arc<State>,
     policy: Policy,
     allocator: Option<Arc<dyn Allocator>>,
 }
 
-struct Shared {
+struct State {
     device: Device,
     timeline: Arc<Timeline>,
-    scratch: OnceLock<Block>,
+    scratch: OnceLock<Buffer>,
     cache: Arc<Cache>,
     results_cache: Arc<Cache>,
     /// The first panic of a callback that has not been reported yet.
@@ -60,7 +60,7 @@ impl Stream {
         let results_cache = device.new_cache();
         results_cache.configure(|limits| (limits.buffers, limits.bytes) = (4096, 4 << 20));
         let (scratch, panic) = Default::default();
-        let shared = Shared { device, timeline, scratch, cache, results_cache, panic };
+        let shared = State { device, timeline, scratch, cache, results_cache, panic };
         Self { shared: Arc::new(shared), policy: Policy::default(), allocator: None }
     }
 
@@ -154,7 +154,7 @@ impl Stream {
         &self.shared.cache
     }
 
-    /// Keeps the small blocks in which reductions leave their findings for other kernels.
+    /// Keeps the small buffers in which reductions leave their results for other kernels.
     pub(crate) fn results_cache(&self) -> &Arc<Cache> {
         &self.shared.results_cache
     }
@@ -164,31 +164,31 @@ impl Stream {
         &self,
         bytes: usize,
         allocator: Option<&Arc<dyn Allocator>>,
-    ) -> Result<Block> {
-        Block::allocate(self, bytes, allocator.cloned().or_else(|| self.allocator()).as_ref())
+    ) -> Result<Buffer> {
+        Buffer::allocate(self, bytes, allocator.cloned().or_else(|| self.allocator()).as_ref())
     }
 
-    /// `block`, with every byte zero.
-    pub(crate) fn zeroed(&self, block: Block) -> Result<Block> {
-        if block.bytes() > 0 {
-            self.timeline().submit(&[(block.record(), Access::Write)], |queue| {
-                // SAFETY: these are the block's bytes, and its record orders every other use.
-                unsafe { queue.zero(block.start(), block.bytes()) }
+    /// `buffer`, with every byte zero.
+    pub(crate) fn zeroed(&self, buffer: Buffer) -> Result<Buffer> {
+        if buffer.bytes() > 0 {
+            self.timeline().submit(&[(buffer.record(), Access::Write)], |queue| {
+                // SAFETY: these are the buffer's bytes, and its record orders every other use.
+                unsafe { queue.zero(buffer.start(), buffer.bytes()) }
             })?;
         }
-        Ok(block)
+        Ok(buffer)
     }
 
     /// Where this stream's reductions meet. They run one after another, so one is enough.
     pub(crate) fn scratch(&self) -> Result<*mut Scratch> {
-        let block = match self.shared.scratch.get() {
-            Some(block) => block,
+        let buffer = match self.shared.scratch.get() {
+            Some(buffer) => buffer,
             None => {
-                let block = self.zeroed(Block::internal(self, size_of::<Scratch>())?)?;
-                self.shared.scratch.get_or_init(|| block)
+                let buffer = self.zeroed(Buffer::internal(self, size_of::<Scratch>())?)?;
+                self.shared.scratch.get_or_init(|| buffer)
             }
         };
-        Ok(block.start().cast())
+        Ok(buffer.start().cast())
     }
 
     pub(crate) fn require_device(&self, found: &Device, operand: &'static str) -> Result<()> {
@@ -199,7 +199,7 @@ impl Stream {
     }
 }
 
-impl Drop for Shared {
+impl Drop for State {
     fn drop(&mut self) {
         // Reductions do not spend time on the scratch memory's record, so it catches up here.
         if let Some(scratch) = self.scratch.get() {

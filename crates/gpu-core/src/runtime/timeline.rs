@@ -80,7 +80,7 @@ impl Timeline {
         }
     }
 
-    /// Notes that any of this stream's work so far may write to `record`'s block.
+    /// Notes that any of this stream's work so far may write to `record`'s buffer.
     pub(crate) fn claim(self: &Arc<Self>, record: &Record) {
         record.note(self, self.submitted.load(Ordering::Acquire), Access::Write);
     }
@@ -127,7 +127,7 @@ impl Timeline {
         Ok(())
     }
 
-    /// Blocks until submission `number` has finished.
+    /// Waits until submission `number` has finished.
     pub(super) fn wait_on_host(&self, number: u64) -> Result<()> {
         let mark = self.mark_covering(number)?;
         mark.marker.synchronize()?;

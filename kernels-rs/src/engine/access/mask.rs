@@ -19,7 +19,7 @@ pub const MARGIN: usize = 3;
 /// One byte for each run of items in a row. Any byte but zero selects its run.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(C)]
-pub struct Mask {
+pub struct RunMask {
     /// Where the bytes are.
     pub plane: Plane,
     /// Items in a run.
@@ -33,7 +33,7 @@ pub struct Mask {
     selectors: [u64; 2],
 }
 
-impl Mask {
+impl RunMask {
     /// The mask at `plane` whose bytes govern `run` items each, from 1 to 4096.
     pub fn new(plane: Plane, run: usize) -> Self {
         const SELECTORS: [u128; MAX_CHUNK + 1] = {
@@ -102,7 +102,7 @@ pub struct Words {
     lead: u32,
 }
 
-impl Source for Mask {
+impl Source for RunMask {
     type Item = u8;
     type Fetched<const N: usize> = Words;
 

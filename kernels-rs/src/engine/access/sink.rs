@@ -106,9 +106,9 @@ impl<P: Pod> Blend for Matrix<P> {
 
 /// `.0` where the mask `.1` selects.
 #[derive(Clone, Copy, Debug)]
-pub struct Masked<S, M>(pub S, pub M);
+pub struct MaskedSink<S, M>(pub S, pub M);
 
-impl<S: Blend, M: Source<Item = u8>> Sink for Masked<S, M> {
+impl<S: Blend, M: Source<Item = u8>> Sink for MaskedSink<S, M> {
     type Item = S::Item;
     type Prepared<const N: usize> = (S::Old<N>, M::Fetched<N>);
 

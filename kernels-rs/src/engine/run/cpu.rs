@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use rayon::prelude::*;
 
 use super::job::{Job, MoreJobs};
-use super::reduce::{self, Fold, Reduce, Reduction, reduce_span};
+use super::reduce::{self, Accumulator, Reduce, Reduction, reduce_span};
 use super::transform::{Transform, pipe};
 use super::walk::{Span, Stride, Visitor, Walk};
 use crate::arch;
@@ -25,7 +25,7 @@ pub fn cpu_threads() -> usize {
 /// # Safety
 /// `job` must be valid for `T`.
 pub unsafe fn run_transform<T: Transform, const LANES: usize>(job: &Job, params: &T::Params) {
-    let shared = Shared(job);
+    let shared = ForThreads(job);
     for_each_band(&job.walk, &|_, band| {
         // SAFETY: the caller vouches for the job, and the bands are disjoint.
         unsafe { transform_band::<T, LANES>(shared.get(), params, band) }
@@ -90,14 +90,14 @@ unsafe fn reduce_layer<R: Reduction, const LANES: usize>(
     params: &reduce::Params<impl Sized>,
     layer: u32,
 ) {
-    let shared = Shared((reduction, job));
+    let shared = ForThreads((reduction, job));
     let reduce = |band| {
         let (reduction, job) = shared.get();
         // SAFETY: the caller vouches for the job, and the band is within its walk.
         unsafe { reduce_band::<R, LANES>(reduction, job, band) }
     };
     let total = merge_bands(&job.walk, &reduce, R::merge);
-    for index in 0..R::FINDINGS {
+    for index in 0..R::RESULTS {
         // SAFETY: `total` covers the whole job, and the caller vouches for the room.
         unsafe {
             reduce::report::<R>(params, layer, index, reduction.finish::<LANES>(&total, index))
@@ -113,9 +113,9 @@ unsafe fn reduce_band<R: Reduction, const LANES: usize>(
     // SAFETY: the caller's promise is the same, and the CPU has just been asked.
     unsafe {
         if !arch::has_vectors() {
-            let mut fold = Fold { reduction, partial: R::empty() };
-            band.visit_items(&job.walk, LANES, &mut fold);
-            return fold.partial;
+            let mut accumulator = Accumulator { reduction, partial: R::empty() };
+            band.visit_items(&job.walk, LANES, &mut accumulator);
+            return accumulator.partial;
         }
         arch::with_vectors(
             #[inline(always)]
@@ -125,12 +125,12 @@ unsafe fn reduce_band<R: Reduction, const LANES: usize>(
 }
 
 /// Carries a job's pointers to the threads that work on it.
-struct Shared<T>(T);
+struct ForThreads<T>(T);
 
 // SAFETY: this only wraps jobs and what is built from them, whose planes are valid on any thread.
-unsafe impl<T> Sync for Shared<T> {}
+unsafe impl<T> Sync for ForThreads<T> {}
 
-impl<T: Copy> Shared<T> {
+impl<T: Copy> ForThreads<T> {
     fn get(&self) -> T {
         self.0
     }

@@ -159,12 +159,12 @@ unsafe fn reduce_layer<R: Reduction, const LANES: usize>(
             (*board).total = total;
         }
         arch::sync_block();
-        const { assert!(R::FINDINGS <= WARPS as usize, "each finding takes a warp") };
+        const { assert!(R::RESULTS <= WARPS as usize, "each result takes a warp") };
         let index = (thread / WARP_SIZE) as usize;
-        if index < R::FINDINGS {
-            let finding = reduction.finish::<LANES>(&(*board).total, index);
+        if index < R::RESULTS {
+            let result = reduction.finish::<LANES>(&(*board).total, index);
             if thread.is_multiple_of(WARP_SIZE) {
-                reduce::report::<R>(params, layer, index, finding);
+                reduce::report::<R>(params, layer, index, result);
             }
         }
     }

@@ -1,7 +1,7 @@
 //! What the host tells a kernel. No type here knows a pixel type, so neither need the host.
 
 use super::walk::Walk;
-use crate::engine::access::mask::Mask;
+use crate::engine::access::mask::RunMask;
 use crate::engine::access::plane::Plane;
 
 /// The most inputs of a job, and the most outputs. A program has a longer list of its own.
@@ -23,7 +23,7 @@ pub struct Job {
     /// The matrices to write.
     pub outputs: [Plane; MAX_OPERANDS],
     /// Which items count.
-    pub mask: Mask,
+    pub mask: RunMask,
 }
 
 /// The further jobs of a launch that runs one kernel several times. Unused ones have no rows.

@@ -18,13 +18,13 @@ pub const MAX_PARTIAL_BYTES: usize = 128;
 /// word shows by itself that it has arrived, and the kernel needs no fence.
 pub const UNWRITTEN: u64 = u64::MAX;
 
-/// One finding of a reduction, such as a value and its place.
-pub type Finding = [u64; 2];
+/// One result of a reduction, such as a value and its place.
+pub type RawResult = [u64; 2];
 
-/// The finding where there was nothing to find. Read as `f64`, each word is NaN.
-pub const NOTHING: Finding = [u64::MAX - 1; 2];
+/// The result where there was nothing to find. Read as `f64`, each word is NaN.
+pub const NOTHING: RawResult = [u64::MAX - 1; 2];
 
-/// The word of a finding that holds `value`. Some other NaN could be [`UNWRITTEN`].
+/// The word of a result that holds `value`. Some other NaN could be [`UNWRITTEN`].
 #[inline(always)]
 pub fn number(value: f64) -> u64 {
     if value.is_nan() { f64::NAN.to_bits() } else { value.to_bits() }
@@ -46,10 +46,10 @@ pub struct Scratch {
 pub struct Params<Extra> {
     /// The stream's scratch memory.
     pub scratch: *mut Scratch,
-    /// Room for the findings of every layer, in memory that the host can see.
-    pub findings: *mut Finding,
+    /// Room for the results of every layer, in memory that the host can see.
+    pub results: *mut RawResult,
     /// The same in device memory, for later kernels to read.
-    pub copies: *mut Finding,
+    pub copies: *mut RawResult,
     /// The number of independent reductions in the launch.
     pub layers: u32,
     /// The kernel's own parameters.
@@ -77,8 +77,8 @@ pub trait Reduce {
 pub trait Reduction {
     /// The result for some of the items, in whole words.
     type Partial: Pod + Send + Sync;
-    /// The number of findings.
-    const FINDINGS: usize;
+    /// The number of results.
+    const RESULTS: usize;
     /// As [`Transform::LOOKS_AHEAD`](super::Transform::LOOKS_AHEAD).
     const LOOKS_AHEAD: bool;
 
@@ -100,12 +100,12 @@ pub trait Reduction {
     /// They must be a packet of a valid job's walk or, with `N` of 1, any one of its items.
     unsafe fn read<const N: usize>(&self, at: Position) -> Self::Partial;
 
-    /// Finding number `index`, neither word of which is [`UNWRITTEN`].
+    /// RawResult number `index`, neither word of which is [`UNWRITTEN`].
     ///
     /// # Safety
     /// `total` must be the result for a valid job read in packets of `LANES`. On the device,
     /// every lane of a warp must make this same call.
-    unsafe fn finish<const LANES: usize>(&self, total: &Self::Partial, index: usize) -> Finding;
+    unsafe fn finish<const LANES: usize>(&self, total: &Self::Partial, index: usize) -> RawResult;
 }
 
 /// `partial` with the result of `reduction` for `span`, which comes after all that it covers.
@@ -119,13 +119,13 @@ pub(super) unsafe fn reduce_span<R: Reduction, const LANES: usize>(
     span: Span,
     partial: R::Partial,
 ) -> R::Partial {
-    let mut fold = Fold { reduction, partial };
+    let mut accumulator = Accumulator { reduction, partial };
     // SAFETY: the caller vouches for the job and the span.
-    unsafe { job.walk.visit::<_, LANES>(span, &mut fold) };
-    fold.partial
+    unsafe { job.walk.visit::<_, LANES>(span, &mut accumulator) };
+    accumulator.partial
 }
 
-/// Hands finding `index` of `layer` to the host and to later kernels.
+/// Hands result `index` of `layer` to the host and to later kernels.
 ///
 /// # Safety
 /// `params` must have room for it.
@@ -134,23 +134,23 @@ pub(super) unsafe fn report<R: Reduction>(
     params: &Params<impl Sized>,
     layer: u32,
     index: usize,
-    finding: Finding,
+    result: RawResult,
 ) {
-    let index = layer as usize * R::FINDINGS + index;
+    let index = layer as usize * R::RESULTS + index;
     // SAFETY: the caller vouches for the room, and the host only reads its side atomically.
     unsafe {
-        arch::publish(params.findings.add(index), finding);
-        params.copies.add(index).write(finding);
+        arch::publish(params.results.add(index), result);
+        params.copies.add(index).write(result);
     }
 }
 
 /// The visitor that runs a reduction.
-pub(super) struct Fold<'a, R: Reduction> {
+pub(super) struct Accumulator<'a, R: Reduction> {
     pub(super) reduction: &'a R,
     pub(super) partial: R::Partial,
 }
 
-impl<R: Reduction> Visitor for Fold<'_, R> {
+impl<R: Reduction> Visitor for Accumulator<'_, R> {
     const LOOKS_AHEAD: bool = R::LOOKS_AHEAD;
 
     #[inline(always)]

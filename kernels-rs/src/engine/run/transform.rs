@@ -5,7 +5,7 @@ use core::marker::PhantomData;
 use super::job::Job;
 use super::walk::Visitor;
 use crate::engine::access::plane::Position;
-use crate::engine::access::sink::{Masked, Sink};
+use crate::engine::access::sink::{MaskedSink, Sink};
 use crate::engine::access::source::{Matrix, Source};
 
 /// An element-wise kernel: a source to read and a sink to write it to.
@@ -82,7 +82,7 @@ from_producer! {
 }
 from_producer! {
     /// Writes the items that the job's mask selects.
-    UnderMask, P::LOOKS_AHEAD_UNDER_MASK, |job| Masked(Matrix::new(job.outputs[0]), job.mask)
+    UnderMask, P::LOOKS_AHEAD_UNDER_MASK, |job| MaskedSink(Matrix::new(job.outputs[0]), job.mask)
 }
 
 /// The visitor that runs `T`. No two threads may give one the same slot.

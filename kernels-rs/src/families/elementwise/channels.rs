@@ -207,9 +207,9 @@ fn choose<T, const COUNT: usize>(pick: u32, option: impl Fn(usize) -> T) -> T {
 
 /// As [`Select`], from any number of channels. It reads only the elements that it needs.
 #[derive(Debug)]
-pub struct Gather<T, const TO: usize>(PhantomData<T>);
+pub struct SelectFromMany<T, const TO: usize>(PhantomData<T>);
 
-impl<T: Pod, const TO: usize> Producer for Gather<T, TO> {
+impl<T: Pod, const TO: usize> Producer for SelectFromMany<T, TO> {
     type Params = Order;
     type Item = [T; TO];
     const LANES: usize = if size_of::<T>() < 4 { 4 } else { 1 };

@@ -15,7 +15,7 @@ use crate::engine::run::transform::Producer;
 use crate::types::element::{Depth, Element};
 
 /// A function of two elements.
-pub trait Binary: Copy {
+pub trait Pairwise: Copy {
     /// The result for `a` and `b`.
     fn apply<T: Element>(a: T, b: T) -> T;
 
@@ -27,7 +27,7 @@ pub trait Binary: Copy {
 #[derive(Clone, Copy, Debug)]
 pub struct Min;
 
-impl Binary for Min {
+impl Pairwise for Min {
     #[inline(always)]
     fn apply<T: Element>(a: T, b: T) -> T {
         a.lesser(b)
@@ -43,7 +43,7 @@ impl Binary for Min {
 #[derive(Clone, Copy, Debug)]
 pub struct Max;
 
-impl Binary for Max {
+impl Pairwise for Max {
     #[inline(always)]
     fn apply<T: Element>(a: T, b: T) -> T {
         a.greater(b)
@@ -59,7 +59,7 @@ impl Binary for Max {
 #[derive(Clone, Copy)]
 struct Combine<Op, A, B>(A, B, PhantomData<Op>);
 
-impl<Op: Binary, T: Element, A: Source<Item = T>, B: Source<Item = T>> Source
+impl<Op: Pairwise, T: Element, A: Source<Item = T>, B: Source<Item = T>> Source
     for Combine<Op, A, B>
 {
     type Item = T;
@@ -87,7 +87,7 @@ impl<Op: Binary, T: Element, A: Source<Item = T>, B: Source<Item = T>> Source
 #[derive(Debug)]
 pub struct WithMatrix<Op, T>(PhantomData<(Op, T)>);
 
-impl<Op: Binary, T: Element> Producer for WithMatrix<Op, T> {
+impl<Op: Pairwise, T: Element> Producer for WithMatrix<Op, T> {
     type Params = ();
     type Item = T;
     const LANES: usize = lanes_for(size_of::<T>());
@@ -102,7 +102,7 @@ impl<Op: Binary, T: Element> Producer for WithMatrix<Op, T> {
 #[derive(Debug)]
 pub struct WithScalar<Op, T>(PhantomData<(Op, T)>);
 
-impl<Op: Binary, T: Element> Producer for WithScalar<Op, T> {
+impl<Op: Pairwise, T: Element> Producer for WithScalar<Op, T> {
     type Params = Pattern;
     type Item = T;
     const LANES: usize = lanes_for(size_of::<T>());

@@ -54,18 +54,18 @@ impl Pattern {
     pub unsafe fn source<T: Pod>(&self) -> impl Source<Item = T> {
         // SAFETY: the caller's promise is the same.
         let pattern = unsafe { Parameter::new(self, 0) };
-        Elements { pattern, channels: self.channels, element: PhantomData }
+        Repeated { pattern, channels: self.channels, element: PhantomData }
     }
 }
 
 #[derive(Clone, Copy)]
-struct Elements<'a, T> {
+struct Repeated<'a, T> {
     pattern: Parameter<'a, Pattern>,
     channels: u32,
     element: PhantomData<T>,
 }
 
-impl<T: Pod> Source for Elements<'_, T> {
+impl<T: Pod> Source for Repeated<'_, T> {
     type Item = T;
     /// Where the items start.
     type Fetched<const N: usize> = usize;

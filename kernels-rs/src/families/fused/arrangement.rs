@@ -3,7 +3,7 @@
 use core::array::from_fn;
 
 use super::lanes::{copy, pick, widen};
-use crate::engine::access::mask::Mask;
+use crate::engine::access::mask::RunMask;
 use crate::engine::access::packet::{MAX_CHUNK, Window};
 use crate::engine::access::plane::{Plane, Position};
 use crate::engine::access::source::{Channel, Matrix, Source};
@@ -50,7 +50,7 @@ pub trait Arrangement<const C: usize>: Copy {
 
     /// The mask of a reduction, with a byte for each item.
     #[inline(always)]
-    fn selection(mask: Mask) -> impl Source<Item = u8> {
+    fn selection(mask: RunMask) -> impl Source<Item = u8> {
         Matrix::new(mask.plane)
     }
 
@@ -72,7 +72,7 @@ impl Arrangement<1> for Elements {
     }
 
     #[inline(always)]
-    fn selection(mask: Mask) -> impl Source<Item = u8> {
+    fn selection(mask: RunMask) -> impl Source<Item = u8> {
         mask
     }
 

@@ -11,7 +11,7 @@ use super::lanes::{narrow, pick};
 use super::machine::Machine;
 use super::program::Program;
 use crate::arch;
-use crate::engine::access::mask::Mask;
+use crate::engine::access::mask::RunMask;
 use crate::engine::access::plane::{Plane, Position};
 use crate::engine::access::sink::{Blend, Sink};
 use crate::engine::access::source::{Matrix, Source};
@@ -35,7 +35,7 @@ pub struct Fused<Sink> {
 // SAFETY: the addresses in a program are valid on any thread that runs it.
 unsafe impl<Sink: Sync> Sync for Fused<Sink> {}
 
-/// The matrices that a [`Store`] writes: output 0 and, if items are pixels, the planes after it.
+/// The matrices that a [`StoreProgram`] writes: output 0 and, if items are pixels, the planes after it.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct Stores {
@@ -70,10 +70,10 @@ impl Stores {
 /// Stores a program's results under the job's mask, if it has one. Packets are half as long if
 /// `WIDE`, and must not exceed [`Stores::PACKET_BYTES`].
 #[derive(Debug)]
-pub struct Store<F, A, const C: usize, const WIDE: bool>(PhantomData<(F, A)>);
+pub struct StoreProgram<F, A, const C: usize, const WIDE: bool>(PhantomData<(F, A)>);
 
 impl<F: Float, A: Arrangement<C>, const C: usize, const WIDE: bool> Transform
-    for Store<F, A, C, WIDE>
+    for StoreProgram<F, A, C, WIDE>
 {
     type Params = Fused<Stores>;
     type Item = [F; C];
@@ -108,7 +108,7 @@ impl<F: Float, A: Arrangement<C>, const C: usize, const WIDE: bool> Transform
 struct Rounded<F, const C: usize> {
     first: Plane,
     stores: Stores,
-    mask: Mask,
+    mask: RunMask,
     item: PhantomData<F>,
 }
 
@@ -184,9 +184,11 @@ impl<F: Float, const C: usize> Rounded<F, C> {
 
 /// `S` of a program's results under the job's mask, if it has one.
 #[derive(Debug)]
-pub struct Fold<S, F, A, const C: usize>(PhantomData<(S, F, A)>);
+pub struct ReduceProgram<S, F, A, const C: usize>(PhantomData<(S, F, A)>);
 
-impl<S: Statistic, F: Float, A: Arrangement<C>, const C: usize> Reduce for Fold<S, F, A, C> {
+impl<S: Statistic, F: Float, A: Arrangement<C>, const C: usize> Reduce
+    for ReduceProgram<S, F, A, C>
+{
     type Extra = Fused<Goal>;
     const LANES: usize = Machine::<F, A, C>::LANES;
     const LOOKS_AHEAD: bool = true;
@@ -204,18 +206,18 @@ impl<S: Statistic, F: Float, A: Arrangement<C>, const C: usize> Reduce for Fold<
         unsafe {
             let machine = Machine::<F, A, C>::new::<THREADS>(&extra.program, offset, layer);
             let bins = Bins::new::<THREADS>();
-            S::of(job, Computed { machine, bins, mask: job.mask }, extra.sink)
+            S::of(job, ProgramSamples { machine, bins, mask: job.mask }, extra.sink)
         }
     }
 }
 
-struct Computed<'a, F, A, const C: usize> {
+struct ProgramSamples<'a, F, A, const C: usize> {
     machine: Machine<'a, F, A, C>,
     bins: Bins,
-    mask: Mask,
+    mask: RunMask,
 }
 
-impl<F: Float, A: Arrangement<C>, const C: usize> Samples<C> for Computed<'_, F, A, C> {
+impl<F: Float, A: Arrangement<C>, const C: usize> Samples<C> for ProgramSamples<'_, F, A, C> {
     type Element = F;
     const LOOKS_AHEAD: bool = true;
 
@@ -225,7 +227,7 @@ impl<F: Float, A: Arrangement<C>, const C: usize> Samples<C> for Computed<'_, F,
         at: Position,
         then: impl Fn(&[[F; C]; N], Option<&[u8; N]>) -> R,
     ) -> R {
-        // SAFETY: the caller's promise covers the inputs and the mask, and `Fold` looks ahead.
+        // SAFETY: the caller's promise covers the inputs and the mask, and `ReduceProgram` looks ahead.
         unsafe {
             let results = self.machine.in_reduction(&self.bins).read(at);
             if self.mask.is_present() {

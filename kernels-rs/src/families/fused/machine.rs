@@ -11,7 +11,7 @@ use half::f16;
 use super::arrangement::Arrangement;
 use super::bins::Bins;
 use super::lanes::{copy, map, stage, zip};
-use super::program::{Input, MAX_INPUTS, Number, Operand, Operation, Program, Stage, Step};
+use super::program::{Fetch, MAX_INPUTS, Number, Operation, Program, ProgramInput, Stage, Step};
 use super::stash::{Stash, VALUE_BYTES};
 use crate::arch;
 use crate::engine::access::packet::{MAX_CHUNK, chunk_bytes};
@@ -73,7 +73,7 @@ impl<'a, F: Float, A: Arrangement<C>, const C: usize> Machine<'a, F, A, C> {
     }
 
     #[inline(always)]
-    unsafe fn input(&self, index: u32) -> Input {
+    unsafe fn input(&self, index: u32) -> ProgramInput {
         // SAFETY: the caller vouches for the index.
         unsafe { self.program.entry(offset_of!(Program, inputs), index) }
     }
@@ -145,25 +145,25 @@ impl<'a, F: Float, A: Arrangement<C>, const C: usize> Machine<'a, F, A, C> {
         // SAFETY: the program is valid, so the index is that of what the operand says.
         unsafe {
             match step.operand {
-                Operand::U8 => self.read_input::<u8, N>(index, at),
-                Operand::I8 => self.read_input::<i8, N>(index, at),
-                Operand::U16 => self.read_input::<u16, N>(index, at),
-                Operand::I16 => self.read_input::<i16, N>(index, at),
-                Operand::I32 => self.read_input::<i32, N>(index, at),
-                Operand::F16 => self.read_input::<f16, N>(index, at),
-                Operand::F32 => self.read_input::<f32, N>(index, at),
-                Operand::F64 => self.read_input::<f64, N>(index, at),
-                Operand::Constant => copy([[self.constant(index); C]; N]),
-                Operand::Result => copy([[self.result(index); C]; N]),
-                Operand::Constants => {
+                Fetch::U8 => self.read_input::<u8, N>(index, at),
+                Fetch::I8 => self.read_input::<i8, N>(index, at),
+                Fetch::U16 => self.read_input::<u16, N>(index, at),
+                Fetch::I16 => self.read_input::<i16, N>(index, at),
+                Fetch::I32 => self.read_input::<i32, N>(index, at),
+                Fetch::F16 => self.read_input::<f16, N>(index, at),
+                Fetch::F32 => self.read_input::<f32, N>(index, at),
+                Fetch::F64 => self.read_input::<f64, N>(index, at),
+                Fetch::Constant => copy([[self.constant(index); C]; N]),
+                Fetch::Result => copy([[self.result(index); C]; N]),
+                Fetch::Constants => {
                     let pixel = from_fn(|channel| self.constant(index + channel as u32));
                     copy(self.arrangement.repeat(pixel, at.x))
                 }
-                Operand::Results => {
+                Fetch::Results => {
                     let pixel = from_fn(|channel| self.result(index + channel as u32));
                     copy(self.arrangement.repeat(pixel, at.x))
                 }
-                Operand::Saved => self.stash.restore(step.index),
+                Fetch::Saved => self.stash.restore(step.index),
             }
         }
     }
@@ -264,7 +264,7 @@ impl<'a, F: Float, A: Arrangement<C>, const C: usize> Machine<'a, F, A, C> {
     #[inline(always)]
     unsafe fn interpret<const N: usize>(mut self, at: Position) -> [[F; C]; N] {
         // SAFETY: the program is valid, so a step ends the loop, and each has the numbers and the
-        // slot that its stages take.
+        // shelf that its stages take.
         unsafe {
             // The first step only takes its operand, so that goes straight to `x`.
             let mut step = self.step(0);
@@ -276,7 +276,7 @@ impl<'a, F: Float, A: Arrangement<C>, const C: usize> Machine<'a, F, A, C> {
                         break;
                     }
                     if step.has(Stage::Save) {
-                        self.stash.save(step.slot, x);
+                        self.stash.save(step.shelf, x);
                     }
                 }
                 step = self.step(next);
@@ -298,7 +298,7 @@ impl<'a, F: Float, A: Arrangement<C>, const C: usize> Machine<'a, F, A, C> {
         let mut index = 1;
         while index < MAX_INPUTS as u32 {
             // SAFETY: the table has this many entries.
-            let Input { plane, element_bytes } = unsafe { self.input(index) };
+            let ProgramInput { plane, element_bytes } = unsafe { self.input(index) };
             if element_bytes == 0 {
                 break;
             }

@@ -9,7 +9,7 @@ pub const MAX_INPUTS: usize = 9;
 pub const MAX_STEPS: usize = 24;
 const MAX_NUMBERS: usize = 32;
 
-/// One instruction of a machine that has a value `x` and [`MAX_SAVED`](super::MAX_SAVED) slots.
+/// One instruction of a machine that has a value `x` and [`MAX_SAVED`](super::MAX_SAVED) shelves.
 ///
 /// It fetches an operand `y`, applies an operation, and then runs any of its [`Stage`]s. Those are
 /// what most often follows an operation, and cost far less than steps of their own.
@@ -17,26 +17,26 @@ const MAX_NUMBERS: usize = 32;
 #[repr(C, align(4))]
 pub struct Step {
     /// What `y` is.
-    pub operand: Operand,
-    /// The input, first number or slot that it comes from.
+    pub operand: Fetch,
+    /// The input, first number or shelf that it comes from.
     pub index: u8,
     /// What becomes of `x`.
     pub operation: Operation,
-    /// The slot that holds the condition of [`Operation::Select`].
+    /// The shelf that holds the condition of [`Operation::Select`].
     pub condition: u8,
     /// A bit for each stage.
     pub stages: u8,
     /// The first of the numbers that those take in turn.
     pub numbers: u8,
-    /// The slot of [`Stage::Save`].
-    pub slot: u8,
+    /// The shelf of [`Stage::Save`].
+    pub shelf: u8,
 }
 
 /// Where a step's `y` comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u8)]
 #[allow(missing_docs, reason = "the first eight are an input of that depth")]
-pub enum Operand {
+pub enum Fetch {
     U8,
     I8,
     U16,
@@ -53,14 +53,14 @@ pub enum Operand {
     Result,
     /// Such an `f64` for each channel, again from four numbers.
     Results,
-    /// A slot.
+    /// A shelf.
     Saved,
 }
 
-impl Operand {
+impl Fetch {
     /// An input of `depth`.
     pub fn input(depth: Depth) -> Self {
-        use Operand::*;
+        use Fetch::*;
         [U8, I8, U16, I16, I32, F32, F64, F16][depth as usize]
     }
 }
@@ -133,7 +133,7 @@ pub enum Stage {
     Max = 1 << 4,
     /// Takes the lesser with a number.
     Min = 1 << 5,
-    /// Puts `x` in a slot.
+    /// Puts `x` on a shelf.
     Save = 1 << 6,
     /// Ends the program, whose result is `x`.
     End = 1 << 7,
@@ -142,8 +142,8 @@ pub enum Stage {
 impl Step {
     /// `operation` with no stages, on a `y` of no interest.
     pub const fn of(operation: Operation) -> Self {
-        let operand = Operand::Constant;
-        Self { operand, index: 0, operation, condition: 0, stages: 0, numbers: 0, slot: 0 }
+        let operand = Fetch::Constant;
+        Self { operand, index: 0, operation, condition: 0, stages: 0, numbers: 0, shelf: 0 }
     }
 
     /// Whether it runs `stage`.
@@ -156,7 +156,7 @@ impl Step {
 /// A matrix that a program reads.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[repr(C)]
-pub struct Input {
+pub struct ProgramInput {
     /// Where its rows are.
     pub plane: Plane,
     /// The size of one of its elements, or 0 for an unused entry.
@@ -189,13 +189,13 @@ impl Number {
 /// A program is *valid* for a job when the job is valid for its inputs; its first step is a
 /// [`Take`](Operation::Take), and its last ends it;
 /// each step has the depth of the input and the precision of the numbers that it indexes; each
-/// slot exists, and is saved before it is read; and each address is that of an `f64` that nothing
+/// shelf exists, and is saved before it is read; and each address is that of an `f64` that nothing
 /// writes during the launch.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct Program {
     pub(super) steps: [Step; MAX_STEPS],
-    pub(super) inputs: [Input; MAX_INPUTS],
+    pub(super) inputs: [ProgramInput; MAX_INPUTS],
     pub(super) numbers: [Number; MAX_NUMBERS],
     /// Those of every input.
     pub(super) channels: u32,
@@ -249,7 +249,7 @@ impl Program {
     }
 
     /// The index of `input`, which is added unless it is there.
-    pub fn input(&mut self, input: Input) -> Option<u8> {
+    pub fn input(&mut self, input: ProgramInput) -> Option<u8> {
         find_or_append(&mut self.inputs, &mut self.input_count, &[input])
     }
 

@@ -43,29 +43,31 @@ mod on_device {
         }
 
         #[inline(always)]
-        fn chunk(&self, slot: u8, index: usize) -> u32 {
-            self.column + (u32::from(slot) * CHUNKS as u32 + index as u32) * self.row_bytes
+        fn chunk(&self, shelf: u8, index: usize) -> u32 {
+            self.column + (u32::from(shelf) * CHUNKS as u32 + index as u32) * self.row_bytes
         }
 
         /// # Safety
-        /// `slot` must be below [`MAX_SAVED`].
+        /// `shelf` must be below [`MAX_SAVED`].
         #[inline(always)]
-        pub(crate) unsafe fn save<T: Pod>(&mut self, slot: u8, value: T) {
+        pub(crate) unsafe fn save<T: Pod>(&mut self, shelf: u8, value: T) {
             const { assert!(size_of::<T>() <= VALUE_BYTES) };
             let word = |index| word_of(&value, index % (size_of::<T>() / 4));
             for index in 0..size_of::<T>().div_ceil(MAX_CHUNK) {
                 let chunk = core::array::from_fn(|within| word(4 * index + within));
                 // SAFETY: the chunk is in the table, and is this thread's alone.
-                unsafe { arch::store_shared(self.chunk(slot, index), chunk) };
+                unsafe { arch::store_shared(self.chunk(shelf, index), chunk) };
             }
         }
 
         /// # Safety
-        /// A `T` must have been saved in `slot`.
+        /// A `T` must have been saved on `shelf`.
         #[inline(always)]
-        pub(crate) unsafe fn restore<T: Pod>(&self, slot: u8) -> T {
+        pub(crate) unsafe fn restore<T: Pod>(&self, shelf: u8) -> T {
             // SAFETY: the caller vouches that these chunks were written.
-            from_words(|index| unsafe { arch::load_shared(self.chunk(slot, index / 4)) }[index % 4])
+            from_words(
+                |index| unsafe { arch::load_shared(self.chunk(shelf, index / 4)) }[index % 4],
+            )
         }
     }
 }
@@ -85,13 +87,14 @@ mod on_host {
         }
 
         #[inline(always)]
-        pub(crate) unsafe fn save<T: Pod>(&mut self, slot: u8, value: T) {
-            self.0[usize::from(slot)][..size_of::<T>()].copy_from_slice(bytemuck::bytes_of(&value));
+        pub(crate) unsafe fn save<T: Pod>(&mut self, shelf: u8, value: T) {
+            self.0[usize::from(shelf)][..size_of::<T>()]
+                .copy_from_slice(bytemuck::bytes_of(&value));
         }
 
         #[inline(always)]
-        pub(crate) unsafe fn restore<T: Pod>(&self, slot: u8) -> T {
-            bytemuck::pod_read_unaligned(&self.0[usize::from(slot)][..size_of::<T>()])
+        pub(crate) unsafe fn restore<T: Pod>(&self, shelf: u8) -> T {
+            bytemuck::pod_read_unaligned(&self.0[usize::from(shelf)][..size_of::<T>()])
         }
     }
 }

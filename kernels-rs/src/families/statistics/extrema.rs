@@ -14,14 +14,14 @@ use super::samples::{Goal, Measure, Samples, Statistic};
 use crate::arch;
 use crate::engine::access::plane::Position;
 use crate::engine::run::job::Job;
-use crate::engine::run::reduce::{Finding, NOTHING, Reduction, number};
+use crate::engine::run::reduce::{NOTHING, RawResult, Reduction, number};
 use crate::engine::run::walk::Walk;
 use crate::types::element::Element;
 
 const MIN: usize = 0;
 const MAX: usize = 1;
 
-/// The findings are the minimum and then the maximum of each channel in turn, each as a value and
+/// The results are the minimum and then the maximum of each channel in turn, each as a value and
 /// a row-major index, or [`NOTHING`].
 ///
 /// Joined channels have no index. Their [`Measure::Magnitude`] is the greatest one, or else 0.
@@ -79,7 +79,7 @@ struct Locate<Pixels, const C: usize> {
 
 impl<T: Element, Pixels: Samples<C, Element = T>, const C: usize> Reduction for Locate<Pixels, C> {
     type Partial = Best<T::Wide, C>;
-    const FINDINGS: usize = 2 * C;
+    const RESULTS: usize = 2 * C;
     const LOOKS_AHEAD: bool = Pixels::LOOKS_AHEAD;
 
     #[inline(always)]
@@ -114,7 +114,7 @@ impl<T: Element, Pixels: Samples<C, Element = T>, const C: usize> Reduction for 
     }
 
     #[inline(always)]
-    unsafe fn finish<const LANES: usize>(&self, total: &Self::Partial, index: usize) -> Finding {
+    unsafe fn finish<const LANES: usize>(&self, total: &Self::Partial, index: usize) -> RawResult {
         let (channel, mut side) = (index / 2, index % 2);
         if self.goal.joins_channels {
             return join(total.values, side, self.goal.measure);
@@ -150,13 +150,13 @@ impl<T: Element, Pixels: Samples<C, Element = T>, const C: usize> Reduction for 
     }
 }
 
-/// The finding for one `side` of all channels together.
+/// The result for one `side` of all channels together.
 #[inline(always)]
 fn join<T: Element, const C: usize>(
     [min, max]: Range<T, C>,
     side: usize,
     measure: Measure,
-) -> Finding {
+) -> RawResult {
     let min = min.into_iter().fold(T::HIGHEST, T::lesser).as_f64();
     let max = max.into_iter().fold(T::LOWEST, T::greater).as_f64();
     match (measure, min > max) {

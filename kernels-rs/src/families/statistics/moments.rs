@@ -14,18 +14,18 @@ use super::samples::{Goal, Measure, Samples, Statistic};
 use super::sums;
 use crate::engine::access::plane::Position;
 use crate::engine::run::job::Job;
-use crate::engine::run::reduce::{Finding, NOTHING, Reduction, number};
+use crate::engine::run::reduce::{NOTHING, RawResult, Reduction, number};
 use crate::math::{mul_add, round_ties_even, sqrt};
 use crate::types::element::Element;
 
-/// The finding of a channel is its mean and its standard deviation, or [`NOTHING`].
+/// The result of a channel is its mean and its standard deviation, or [`NOTHING`].
 #[derive(Debug)]
 pub struct Spread;
 
 impl Statistic for Spread {
     #[inline(always)]
     fn of<const C: usize>(_: &Job, samples: impl Samples<C>, _: Goal) -> impl Reduction {
-        Gather(samples)
+        AddMoments(samples)
     }
 }
 
@@ -112,11 +112,11 @@ fn any_selected<T: Element, const C: usize, const N: usize>(
     (1..N.min(4)).fold([kept[0]], choose)[0]
 }
 
-struct Gather<S, const C: usize>(S);
+struct AddMoments<S, const C: usize>(S);
 
-impl<S: Samples<C>, const C: usize> Reduction for Gather<S, C> {
+impl<S: Samples<C>, const C: usize> Reduction for AddMoments<S, C> {
     type Partial = Moments<C>;
-    const FINDINGS: usize = C;
+    const RESULTS: usize = C;
     const LOOKS_AHEAD: bool = S::LOOKS_AHEAD;
 
     #[inline(always)]
@@ -157,7 +157,7 @@ impl<S: Samples<C>, const C: usize> Reduction for Gather<S, C> {
     }
 
     #[inline(always)]
-    unsafe fn finish<const LANES: usize>(&self, total: &Moments<C>, channel: usize) -> Finding {
+    unsafe fn finish<const LANES: usize>(&self, total: &Moments<C>, channel: usize) -> RawResult {
         let (count, distances) = (total.count, total.channels[channel]);
         if count == 0.0 {
             return NOTHING;

@@ -50,7 +50,7 @@ pub enum Measure {
 pub struct Goal {
     /// What to reduce.
     pub measure: Measure,
-    /// Whether the findings of each channel are those of all channels together.
+    /// Whether the results of each channel are those of all channels together.
     pub joins_channels: bool,
 }
 
@@ -89,7 +89,7 @@ impl Batch {
 /// The parameters of a reduction of input 0.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
-pub struct Survey {
+pub struct MatrixParams {
     /// What is asked.
     pub goal: Goal,
     /// The input's channels.
@@ -105,14 +105,14 @@ pub struct Interleaved<S, T, const C: usize, const MASKED: bool>(PhantomData<(S,
 impl<S: Statistic, T: Element, const C: usize, const MASKED: bool> Reduce
     for Interleaved<S, T, C, MASKED>
 {
-    type Extra = Survey;
+    type Extra = MatrixParams;
     /// Three or four chunks, to keep that many loads in flight for each thread.
     const LANES: usize = if C == 3 { lanes_for(size_of::<T>()) } else { 64 / size_of::<[T; C]>() };
 
     #[inline(always)]
-    unsafe fn reduction(job: &Job, survey: &Survey, layer: u32) -> impl Reduction {
-        let pixels = Matrix::<[T; C]>::new(survey.batch.member(job.inputs[0], layer));
-        S::of(job, Stored::<_, MASKED>(pixels, Matrix::new(job.mask.plane)), survey.goal)
+    unsafe fn reduction(job: &Job, params: &MatrixParams, layer: u32) -> impl Reduction {
+        let pixels = Matrix::<[T; C]>::new(params.batch.member(job.inputs[0], layer));
+        S::of(job, Stored::<_, MASKED>(pixels, Matrix::new(job.mask.plane)), params.goal)
     }
 }
 
@@ -121,12 +121,12 @@ impl<S: Statistic, T: Element, const C: usize, const MASKED: bool> Reduce
 pub struct Layered<S, T, const MASKED: bool>(PhantomData<(S, T)>);
 
 impl<S: Statistic, T: Element, const MASKED: bool> Reduce for Layered<S, T, MASKED> {
-    type Extra = Survey;
+    type Extra = MatrixParams;
     const LANES: usize = 4;
 
     #[inline(always)]
-    unsafe fn reduction(job: &Job, survey: &Survey, layer: u32) -> impl Reduction {
-        let Survey { goal, channels, batch } = *survey;
+    unsafe fn reduction(job: &Job, params: &MatrixParams, layer: u32) -> impl Reduction {
+        let MatrixParams { goal, channels, batch } = *params;
         let plane = batch.member(job.inputs[0], layer / channels);
         let pixels = Channel::<[T; 1]>::new(plane, (layer % channels) as usize, channels as usize);
         S::of(job, Stored::<_, MASKED>(pixels, Matrix::new(job.mask.plane)), goal)

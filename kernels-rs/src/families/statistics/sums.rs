@@ -14,35 +14,35 @@ use crate::arch::words::word_of;
 use crate::engine::access::bytes;
 use crate::engine::access::plane::Position;
 use crate::engine::run::job::Job;
-use crate::engine::run::reduce::{Finding, Reduction, number};
+use crate::engine::run::reduce::{RawResult, Reduction, number};
 use crate::math::sqrt;
 use crate::types::element::{Depth, Element};
 
-/// The finding of a channel is the nearest `f64` to its sum, and what that leaves over.
+/// The result of a channel is the nearest `f64` to its sum, and what that leaves over.
 #[derive(Debug)]
 pub struct Sum;
 
 impl Statistic for Sum {
     #[inline(always)]
     fn of<const C: usize>(_: &Job, samples: impl Samples<C>, goal: Goal) -> impl Reduction {
-        Add(samples, goal)
+        AddUp(samples, goal)
     }
 }
 
 /// A running sum, and the error that it has made.
 #[derive(Clone, Copy)]
 #[repr(C)]
-struct Total {
+struct RunningSum {
     sum: f64,
     error: f64,
 }
 
 // SAFETY: two floats take any bits, and leave no padding.
-unsafe impl Zeroable for Total {}
+unsafe impl Zeroable for RunningSum {}
 // SAFETY: as above.
-unsafe impl Pod for Total {}
+unsafe impl Pod for RunningSum {}
 
-impl Total {
+impl RunningSum {
     #[inline(always)]
     fn of(sum: f64) -> Self {
         // Adding −0 changes nothing, so the compiler leaves that addition out.
@@ -59,25 +59,25 @@ impl Total {
     }
 }
 
-struct Add<S, const C: usize>(S, Goal);
+struct AddUp<S, const C: usize>(S, Goal);
 
-impl<S: Samples<C>, const C: usize> Reduction for Add<S, C> {
-    type Partial = [Total; C];
-    const FINDINGS: usize = C;
+impl<S: Samples<C>, const C: usize> Reduction for AddUp<S, C> {
+    type Partial = [RunningSum; C];
+    const RESULTS: usize = C;
     const LOOKS_AHEAD: bool = S::LOOKS_AHEAD;
 
     #[inline(always)]
-    fn empty() -> [Total; C] {
-        [Total::of(0.0); C]
+    fn empty() -> [RunningSum; C] {
+        [RunningSum::of(0.0); C]
     }
 
     #[inline(always)]
-    fn merge(a: [Total; C], b: [Total; C]) -> [Total; C] {
+    fn merge(a: [RunningSum; C], b: [RunningSum; C]) -> [RunningSum; C] {
         from_fn(|channel| a[channel].plus(b[channel]))
     }
 
     #[inline(always)]
-    unsafe fn read<const N: usize>(&self, at: Position) -> [Total; C] {
+    unsafe fn read<const N: usize>(&self, at: Position) -> [RunningSum; C] {
         // SAFETY: the caller's promise is the same.
         let sums = unsafe {
             self.0.read::<_, N>(
@@ -86,19 +86,26 @@ impl<S: Samples<C>, const C: usize> Reduction for Add<S, C> {
                 |pixels, mask| of_packet(pixels, mask, self.1.measure),
             )
         };
-        sums.map(Total::of)
+        sums.map(RunningSum::of)
     }
 
     #[inline(always)]
-    unsafe fn finish<const LANES: usize>(&self, totals: &[Total; C], channel: usize) -> Finding {
+    unsafe fn finish<const LANES: usize>(
+        &self,
+        totals: &[RunningSum; C],
+        channel: usize,
+    ) -> RawResult {
         let Goal { measure, joins_channels } = self.1;
-        let Total { sum, error } = match joins_channels {
+        let RunningSum { sum, error } = match joins_channels {
             true => totals[1..].iter().fold(totals[0], |all, &total| all.plus(total)),
             false => totals[channel],
         };
         // The error of a sum that is not finite is NaN, and means nothing.
-        let Total { sum, error } =
-            if error.is_finite() { Total::of(sum).plus(Total::of(error)) } else { Total::of(sum) };
+        let RunningSum { sum, error } = if error.is_finite() {
+            RunningSum::of(sum).plus(RunningSum::of(error))
+        } else {
+            RunningSum::of(sum)
+        };
         (if measure == Measure::Square { [sqrt(sum), 0.0] } else { [sum, error] }).map(number)
     }
 }

@@ -73,30 +73,30 @@ impl<P: PixelKind> OutputND for MatViewMutND<'_, P> {
 /// As [`Operand`](crate::Operand), in N dimensions.
 pub trait OperandND<P>: private::MatrixOrScalar {
     #[doc(hidden)]
-    fn as_operand(&self) -> Second<'_>;
+    fn as_operand(&self) -> AnyOperandND<'_>;
 }
 
 /// An [`OperandND`] without its type.
 #[derive(Debug)]
-pub enum Second<'a> {
+pub enum AnyOperandND<'a> {
     Matrix(MatViewND<'a>),
     Scalar(Scalar),
 }
 
 impl<S: Storage, P> OperandND<P> for &MatND<S, P> {
-    fn as_operand(&self) -> Second<'_> {
-        Second::Matrix(self.view().into_dyn())
+    fn as_operand(&self) -> AnyOperandND<'_> {
+        AnyOperandND::Matrix(self.view().into_dyn())
     }
 }
 
 impl<P> OperandND<P> for MatViewND<'_, P> {
-    fn as_operand(&self) -> Second<'_> {
-        Second::Matrix(self.view().into_dyn())
+    fn as_operand(&self) -> AnyOperandND<'_> {
+        AnyOperandND::Matrix(self.view().into_dyn())
     }
 }
 
 impl<P, T: Into<Scalar> + Copy> OperandND<P> for T {
-    fn as_operand(&self) -> Second<'_> {
-        Second::Scalar((*self).into())
+    fn as_operand(&self) -> AnyOperandND<'_> {
+        AnyOperandND::Scalar((*self).into())
     }
 }

@@ -21,7 +21,7 @@ pub(crate) struct LayoutND {
     pub(crate) shape: Dims,
     pub(crate) steps: Dims,
     pub(crate) pixel: PixelType,
-    /// Bytes from the block's start to the first pixel.
+    /// Bytes from the buffer's start to the first pixel.
     pub(crate) offset: usize,
 }
 

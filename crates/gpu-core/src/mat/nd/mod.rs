@@ -14,7 +14,7 @@ use gpu_kernels::Depth;
 use self::layout::LayoutND;
 use super::storage::{Exclusive, Owned, Shared, Storage, StorageMut};
 use super::{Mat, MatView, MatViewMut};
-use crate::runtime::block::Block;
+use crate::runtime::buffer::Buffer;
 use crate::runtime::device::Device;
 use crate::types::error::{Refused, Result};
 use crate::types::layout::Layout;
@@ -50,7 +50,7 @@ pub struct MatND<S, P = Dyn> {
 }
 
 impl<S, P> MatND<S, P> {
-    /// The block must hold `layout`, whose pixel type must be what `P` proves.
+    /// The buffer must hold `layout`, whose pixel type must be what `P` proves.
     pub(crate) fn new(storage: S, layout: LayoutND) -> Self {
         Self { storage, layout, pixel: PhantomData }
     }
@@ -109,29 +109,29 @@ impl<S: Storage, P> MatND<S, P> {
     /// Whether it leaves out some of its owner's pixels.
     #[doc(alias = "isSubmatrix")]
     pub fn is_submatrix(&self) -> bool {
-        self.span_bytes() < self.block().bytes()
+        self.span_bytes() < self.buffer().bytes()
     }
 
     /// Whether its memory was [wrapped](crate::Stream::wrap_nd) and not allocated.
     #[doc(alias = "external")]
     pub fn is_foreign(&self) -> bool {
-        self.block().is_foreign()
+        self.buffer().is_foreign()
     }
 
     /// The device that holds it.
     pub fn device(&self) -> &Device {
-        self.block().device()
+        self.buffer().device()
     }
 
     /// The device address of its first pixel.
     #[doc(alias = "getDevicePtr")]
     pub fn as_ptr(&self) -> *const u8 {
-        self.block().start().wrapping_add(self.layout.offset)
+        self.buffer().start().wrapping_add(self.layout.offset)
     }
 
     /// A view of the whole matrix.
     pub fn view(&self) -> MatViewND<'_, P> {
-        MatND::new(Shared::of(self.block()), self.layout.clone())
+        MatND::new(Shared::of(self.buffer()), self.layout.clone())
     }
 
     /// A view of `ranges` of the leading dimensions, and of all of the rest.
@@ -158,8 +158,8 @@ impl<S: Storage, P> MatND<S, P> {
         MatND::new(self.storage, self.layout)
     }
 
-    pub(crate) fn block(&self) -> &Block {
-        self.storage.block()
+    pub(crate) fn buffer(&self) -> &Buffer {
+        self.storage.buffer()
     }
 
     pub(crate) fn require_shape(&self, expected: &[usize], operand: &'static str) -> Result<()> {
@@ -168,7 +168,7 @@ impl<S: Storage, P> MatND<S, P> {
 
     /// One of the planes that [`layout::planes`] cut this matrix into.
     pub(crate) fn part(&self, part: (Layout, usize)) -> MatView<'_> {
-        Mat::of_part(Shared::of(self.block()), part)
+        Mat::of_part(Shared::of(self.buffer()), part)
     }
 }
 

@@ -8,12 +8,12 @@ use gpu_kernels::{MinMaxLocKernel, TransformKernel};
 use smallvec::SmallVec;
 
 use crate::launch::operands::{Items, Operands};
-use crate::launch::pending::{Extent, Pending, Report};
+use crate::launch::pending::{Pending, RawPending, ResultShape};
 use crate::mat::arguments::{Destinations, Input, Mask, Views, one_mask};
 use crate::mat::masked::Masked;
 use crate::mat::{GpuMat, MatView};
 use crate::ops::reduce::extrema::{Locations, locations};
-use crate::runtime::block::Block;
+use crate::runtime::buffer::Buffer;
 use crate::runtime::stream::Stream;
 use crate::types::error::{Error, Result};
 use crate::types::geometry::Size;
@@ -22,9 +22,9 @@ use crate::types::pixel::Pixel;
 
 /// A launch's arguments, sorted by where the kernel finds them.
 #[derive(Debug)]
-pub struct Bound<'a> {
+pub struct BoundArguments<'a> {
     inputs: Views<'a>,
-    tables: SmallVec<[&'a Block; 4]>,
+    tables: SmallVec<[&'a Buffer; 4]>,
     mask: Option<MatView<'a>>,
     grid: Option<Size>,
     /// The fingerprint, then the parameters and tables. A kernel takes only those that it has.
@@ -32,7 +32,7 @@ pub struct Bound<'a> {
     used_words: usize,
 }
 
-impl<'a> Bound<'a> {
+impl<'a> BoundArguments<'a> {
     fn new<A>(arguments: &'a impl Arguments<A>) -> Result<Self> {
         let (inputs, tables) = Default::default();
         let mut bound =
@@ -63,32 +63,32 @@ impl<'a> Bound<'a> {
     note = "pass a matrix of its type for a pixel or a table, a `Size` for a `Point`, and a `T` for a `&T`"
 )]
 pub trait Bind<Kind> {
-    fn bind<'a>(&'a self, bound: &mut Bound<'a>) -> Result<()>;
+    fn bind<'a>(&'a self, bound: &mut BoundArguments<'a>) -> Result<()>;
 }
 
 impl<P: Pixel, I: Input<Pixel = P>> Bind<kind::Matrix<P>> for I {
-    fn bind<'a>(&'a self, bound: &mut Bound<'a>) -> Result<()> {
+    fn bind<'a>(&'a self, bound: &mut BoundArguments<'a>) -> Result<()> {
         bound.inputs.push(self.as_input());
         Ok(())
     }
 }
 
 impl Bind<kind::Grid> for Size {
-    fn bind<'a>(&'a self, bound: &mut Bound<'a>) -> Result<()> {
+    fn bind<'a>(&'a self, bound: &mut BoundArguments<'a>) -> Result<()> {
         let layout = Layout::packed(*self, u8::TYPE)?;
         layout.require_size(*bound.grid.get_or_insert(*self), "grid")
     }
 }
 
 impl<T: Pod> Bind<kind::Parameter<T>> for T {
-    fn bind<'a>(&'a self, bound: &mut Bound<'a>) -> Result<()> {
+    fn bind<'a>(&'a self, bound: &mut BoundArguments<'a>) -> Result<()> {
         bound.push(self);
         Ok(())
     }
 }
 
 impl<P: Pixel, I: Input<Pixel = P>> Bind<kind::Table<P>> for I {
-    fn bind<'a>(&'a self, bound: &mut Bound<'a>) -> Result<()> {
+    fn bind<'a>(&'a self, bound: &mut BoundArguments<'a>) -> Result<()> {
         let table = self.as_input();
         if !table.is_continuous() {
             return Err(Error::invalid("a table must be continuous; copy it first"));
@@ -115,7 +115,7 @@ impl<Declared, T: private::Sealed<Declared>> Arguments<Declared> for T {}
 
 mod private {
     pub trait Sealed<Declared> {
-        fn bind<'a>(&'a self, bound: &mut super::Bound<'a>) -> super::Result<()>;
+        fn bind<'a>(&'a self, bound: &mut super::BoundArguments<'a>) -> super::Result<()>;
     }
 }
 
@@ -128,7 +128,7 @@ macro_rules! tuples {
     };
     (@this $($host:ident $declared:ident $value:ident)+) => {
         impl<$($declared: Argument, $host: Bind<$declared::Kind>),+> private::Sealed<($($declared,)+)> for ($($host,)+) {
-            fn bind<'a>(&'a self, bound: &mut Bound<'a>) -> Result<()> {
+            fn bind<'a>(&'a self, bound: &mut BoundArguments<'a>) -> Result<()> {
                 let ($($value,)+) = self;
                 $(<$host as Bind<$declared::Kind>>::bind($value, bound)?;)+
                 Ok(())
@@ -140,13 +140,13 @@ macro_rules! tuples {
 tuples!(A DA a B DB b C DC c D DD d E DE e F DF f G DG g H DH h);
 
 impl<Declared, T: Arguments<Declared>, M: Mask> private::Sealed<Declared> for Masked<T, M> {
-    fn bind<'a>(&'a self, bound: &mut Bound<'a>) -> Result<()> {
+    fn bind<'a>(&'a self, bound: &mut BoundArguments<'a>) -> Result<()> {
         bound.mask = one_mask(bound.mask, Some(self.mask.as_input()))?;
         self.view.bind(bound)
     }
 }
 
-impl<'a> Bound<'a> {
+impl<'a> BoundArguments<'a> {
     /// The size of the grid where no destination gives it.
     fn size(&self) -> Result<Size> {
         if self.grid.is_none() && self.inputs.is_empty() {
@@ -171,7 +171,7 @@ impl Stream {
         kernel: &'static TransformKernel<A, O>,
         arguments: impl Arguments<A>,
     ) -> Result<GpuMat<O::Outputs>> {
-        let mut bound = Bound::new(&arguments)?;
+        let mut bound = BoundArguments::new(&arguments)?;
         let (size, pixel) = (bound.size()?, <O::Outputs as Pixel>::TYPE);
         let matrix = if O::IS_PARTIAL || bound.mask.is_some() {
             self.zeros((size, pixel))?
@@ -196,8 +196,8 @@ impl Stream {
         arguments: impl Arguments<A>,
         mut to: impl Destinations<Pixels = O::Outputs>,
     ) -> Result<()> {
-        let (outputs, mask) = to.as_targets();
-        let mut bound = Bound::new(&arguments)?;
+        let (outputs, mask) = to.as_destinations();
+        let mut bound = BoundArguments::new(&arguments)?;
         bound.mask = one_mask(bound.mask, mask)?;
         // SAFETY: the destinations are exclusive, and their types prove that they fit.
         unsafe { self.run_function(kernel, &mut bound, &outputs) }
@@ -210,24 +210,24 @@ impl Stream {
         kernel: &'static MinMaxLocKernel<A, O>,
         arguments: impl Arguments<A>,
     ) -> Result<Pending<Locations<O::Outputs>>> {
-        let mut bound = Bound::new(&arguments)?;
+        let mut bound = BoundArguments::new(&arguments)?;
         let layout = Layout::packed(bound.size()?, <O::Outputs as Pixel>::TYPE)?;
         let entry;
         (entry, bound.words[0]) = kernel.entry(bound.mask.is_some());
-        // SAFETY: the arguments' types prove that they fit, and each channel has two findings.
-        let receipt = unsafe {
+        // SAFETY: the arguments' types prove that they fit, and each channel has two results.
+        let queued = unsafe {
             self.reduce(entry, bound.words, bound.operands(&[]), 1, 2 * layout.pixel.channels())
         }?;
-        let extent =
-            Extent { width: layout.size.width, channels: layout.pixel.channels(), planes: 1 };
-        Ok(Pending::new(Report { receipt, extent }, locations::<O::Outputs>))
+        let shape =
+            ResultShape { width: layout.size.width, channels: layout.pixel.channels(), planes: 1 };
+        Ok(Pending::new(RawPending { queued, shape }, locations::<O::Outputs>))
     }
 
     /// `outputs` must be exclusive and of the function's result, and `bound` its arguments.
     unsafe fn run_function<A, O>(
         &self,
         kernel: &'static TransformKernel<A, O>,
-        bound: &mut Bound<'_>,
+        bound: &mut BoundArguments<'_>,
         outputs: &[MatView<'_>],
     ) -> Result<()> {
         let entry;

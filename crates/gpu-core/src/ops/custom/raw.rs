@@ -14,7 +14,7 @@ use crate::mat::Mat;
 use crate::mat::nd::MatND;
 use crate::mat::storage::{Storage, StorageMut};
 use crate::plan::grid::Grid;
-use crate::runtime::block::Block;
+use crate::runtime::buffer::Buffer;
 use crate::runtime::device::Device;
 use crate::runtime::record::Access;
 use crate::runtime::stream::Stream;
@@ -37,29 +37,29 @@ impl<Params> fmt::Debug for LoadedKernel<Params> {
 /// A matrix that work outside the library's sight will read or write.
 #[derive(Debug)]
 pub struct Use<'a> {
-    block: &'a Block,
+    buffer: &'a Buffer,
     access: Access,
 }
 
 impl<'a> Use<'a> {
     /// The work reads `matrix`.
     pub fn read<S: Storage, P>(matrix: &'a Mat<S, P>) -> Self {
-        Self { block: matrix.block(), access: Access::Read }
+        Self { buffer: matrix.buffer(), access: Access::Read }
     }
 
     /// The work writes `matrix`, and may read it.
     pub fn write<S: StorageMut, P>(matrix: &'a mut Mat<S, P>) -> Self {
-        Self { block: matrix.block(), access: Access::Write }
+        Self { buffer: matrix.buffer(), access: Access::Write }
     }
 
     /// As [`read`](Self::read), in N dimensions.
     pub fn read_nd<S: Storage, P>(matrix: &'a MatND<S, P>) -> Self {
-        Self { block: matrix.block(), access: Access::Read }
+        Self { buffer: matrix.buffer(), access: Access::Read }
     }
 
     /// As [`write`](Self::write), in N dimensions.
     pub fn write_nd<S: StorageMut, P>(matrix: &'a mut MatND<S, P>) -> Self {
-        Self { block: matrix.block(), access: Access::Write }
+        Self { buffer: matrix.buffer(), access: Access::Write }
     }
 }
 
@@ -151,9 +151,9 @@ impl Stream {
     /// # Ok::<(), gpu_core::Error>(())
     /// ```
     pub fn with_uses<T>(&self, uses: &[Use<'_>], enqueue: impl FnOnce() -> T) -> Result<T> {
-        uses.iter().try_for_each(|used| self.require_device(used.block.device(), "matrix"))?;
+        uses.iter().try_for_each(|used| self.require_device(used.buffer.device(), "matrix"))?;
         let records: SmallVec<[_; 8]> =
-            uses.iter().map(|used| (used.block.record(), used.access)).collect();
+            uses.iter().map(|used| (used.buffer.record(), used.access)).collect();
         let (mut enqueue, mut outcome) = (Some(enqueue), None);
         // Work that was queued before a panic must be recorded too.
         let mut run = || {

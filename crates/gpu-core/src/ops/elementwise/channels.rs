@@ -1,12 +1,12 @@
 //! Splitting, merging and selecting channels.
 
 use gpu_kernels::engine::run::job::MAX_OPERANDS;
-use gpu_kernels::families::builtin::{GATHER, MERGE, SELECT, SPLIT};
+use gpu_kernels::families::builtin::{MERGE, SELECT, SELECT_FROM_MANY, SPLIT};
 use gpu_kernels::families::elementwise::channels::Order;
 use smallvec::SmallVec;
 
 use crate::launch::operands::{Items, Operands};
-use crate::mat::arguments::{Input, Output, Target, Views};
+use crate::mat::arguments::{AnyDestination, Input, Output, Views};
 use crate::mat::{GpuMat, MatView};
 use crate::runtime::stream::Stream;
 use crate::types::error::{Error, Result};
@@ -127,12 +127,12 @@ impl Stream {
             Some(kernel) => unsafe { self.run(kernel, &(), operands) },
             // Planes that are aligned differently are still written in packets, one at a time.
             None => planes.iter().enumerate().try_for_each(|(channel, &view)| {
-                self.select_to(from, &[channel], Target { view, mask: None })
+                self.select_to(from, &[channel], AnyDestination { view, mask: None })
             }),
         }
     }
 
-    fn merge_to(&self, planes: &[MatView<'_>], to: Target<'_>) -> Result<()> {
+    fn merge_to(&self, planes: &[MatView<'_>], to: AnyDestination<'_>) -> Result<()> {
         to.view.pixel_type().require(merged_type(planes)?, "destination")?;
         match planes {
             &[only] => self.copy_to(only, to),
@@ -147,12 +147,12 @@ impl Stream {
         }
     }
 
-    fn select_to(&self, from: MatView<'_>, order: &[usize], to: Target<'_>) -> Result<()> {
+    fn select_to(&self, from: MatView<'_>, order: &[usize], to: AnyDestination<'_>) -> Result<()> {
         to.view.pixel_type().require(selected_type(from, order)?, "destination")?;
         if order.iter().copied().eq(0..from.channels()) {
             return self.copy_to(from, to);
         }
-        let kernels = SELECT.get(from.channels().wrapping_sub(2)).unwrap_or(&GATHER);
+        let kernels = SELECT.get(from.channels().wrapping_sub(2)).unwrap_or(&SELECT_FROM_MANY);
         let picks = std::array::from_fn(|index| order.get(index).map_or(0, |&pick| pick as u32));
         let params = Order { picks, channels: from.channels() as u32 };
         // SAFETY: the kernel is the one for this element size and these channel counts, and every

@@ -5,7 +5,7 @@ use gpu_kernels::families::builtin::CONVERT;
 use gpu_kernels::families::elementwise::convert::Affine;
 
 use crate::launch::operands::Items;
-use crate::mat::arguments::{Destination, Selection, Target};
+use crate::mat::arguments::{AnyDestination, Destination, Selection};
 use crate::mat::{GpuMat, MatView};
 use crate::runtime::stream::Stream;
 use crate::types::error::Result;
@@ -14,7 +14,7 @@ use crate::types::scale::Scale;
 
 /// # Conversion
 ///
-/// The channel count stays. Results round to nearest even. An integer saturates, and is 0 for NaN.
+/// The channel count stays. PendingScalar round to nearest even. An integer saturates, and is 0 for NaN.
 /// Masks work as they do for a copy.
 ///
 /// ```
@@ -49,12 +49,12 @@ impl Stream {
         mut to: impl Destination,
     ) -> Result<()> {
         let (from, mask) = from.as_selection();
-        self.convert_to(from, scale, to.as_target().also_under(mask)?)
+        self.convert_to(from, scale, to.as_destination().also_under(mask)?)
     }
 
     /// Scales the values in place.
     pub fn convert_assign(&self, mut matrix: impl Destination, scale: Scale) -> Result<()> {
-        let target = matrix.as_target();
+        let target = matrix.as_destination();
         self.convert_to(target.view, scale, target)
     }
 
@@ -68,7 +68,12 @@ impl Stream {
         unsafe { self.new_under(from.size(), pixel, mask, |to| self.convert_to(from, scale, to)) }
     }
 
-    pub(crate) fn convert_to(&self, from: MatView<'_>, scale: Scale, to: Target<'_>) -> Result<()> {
+    pub(crate) fn convert_to(
+        &self,
+        from: MatView<'_>,
+        scale: Scale,
+        to: AnyDestination<'_>,
+    ) -> Result<()> {
         let depth = to.view.depth();
         to.view.pixel_type().require(PixelType::new(depth, from.channels())?, "destination")?;
         if scale == Scale::NONE && depth == from.depth() {

@@ -5,7 +5,7 @@ use gpu_kernels::families::builtin::{COPY, COPY_EACH, FILL};
 use smallvec::SmallVec;
 
 use crate::launch::operands::{Items, Operands};
-use crate::mat::arguments::{Destination, Destinations, Inputs, Selection, Target};
+use crate::mat::arguments::{AnyDestination, Destination, Destinations, Inputs, Selection};
 use crate::mat::spec::MatSpec;
 use crate::mat::{GpuMat, MatView};
 use crate::runtime::stream::Stream;
@@ -51,7 +51,7 @@ impl Stream {
         mut to: impl Destination<Pixel = P>,
     ) -> Result<()> {
         let (from, mask) = from.as_selection();
-        self.copy_to(from, to.as_target().also_under(mask)?)
+        self.copy_to(from, to.as_destination().also_under(mask)?)
     }
 
     /// Copies two to four matrices into as many, in one launch. All have one size, and each pair
@@ -73,14 +73,14 @@ impl Stream {
         from: impl Inputs<Pixels = Pixels>,
         mut to: impl Destinations<Pixels = Pixels>,
     ) -> Result<()> {
-        let (to, mask) = to.as_targets();
+        let (to, mask) = to.as_destinations();
         self.copy_pairs(&from.as_inputs(), &to, mask)
     }
 
     /// Sets every pixel of `to` to `value`.
     #[doc(alias = "setTo")]
     pub fn fill(&self, mut to: impl Destination, value: impl Into<Scalar>) -> Result<()> {
-        self.fill_with(to.as_target(), value.into())
+        self.fill_with(to.as_destination(), value.into())
     }
 
     /// A new matrix whose every pixel is `value`. `spec` is a [`Size`](crate::Size), or any
@@ -95,7 +95,7 @@ impl Stream {
         self.fill(&mut matrix, value).map(|()| matrix)
     }
 
-    pub(crate) fn copy_to(&self, from: MatView<'_>, to: Target<'_>) -> Result<()> {
+    pub(crate) fn copy_to(&self, from: MatView<'_>, to: AnyDestination<'_>) -> Result<()> {
         to.view.pixel_type().require(from.pixel_type(), "destination")?;
         let kernel = &COPY.get(to.is_masked())[from.depth()];
         // SAFETY: the kernel is the one for elements of this size, and both have one type.
@@ -117,7 +117,7 @@ impl Stream {
         unsafe { self.run_each(COPY_EACH.get(mask.is_some()), &pairs) }
     }
 
-    fn fill_with(&self, to: Target<'_>, value: Scalar) -> Result<()> {
+    fn fill_with(&self, to: AnyDestination<'_>, value: Scalar) -> Result<()> {
         let (kernel, pattern) =
             (&FILL.get(to.is_masked())[to.view.depth()], value.pattern(to.view.pixel_type())?);
         // SAFETY: the kernel is the one for elements of this size.

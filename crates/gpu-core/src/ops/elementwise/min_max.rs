@@ -3,21 +3,21 @@
 use gpu_kernels::families::builtin;
 
 use crate::launch::operands::Items;
-use crate::mat::arguments::{AnyOperand, Destination, Input, Operand, Target};
+use crate::mat::arguments::{AnyDestination, AnyOperand, Destination, Input, Operand};
 use crate::mat::{GpuMat, MatView};
 use crate::runtime::stream::Stream;
 use crate::types::error::Result;
 use crate::types::pixel::PixelKind;
 
 #[derive(Clone, Copy)]
-pub(crate) struct Binary {
-    kernels: &'static builtin::Binary,
+pub(crate) struct Pairwise {
+    kernels: &'static builtin::PairwiseEntries,
     /// The scalar that changes nothing. A NaN must do the same, and integers cannot hold one.
     neutral: f64,
 }
 
-pub(crate) static MIN: Binary = Binary { kernels: &builtin::MIN, neutral: f64::INFINITY };
-pub(crate) static MAX: Binary = Binary { kernels: &builtin::MAX, neutral: f64::NEG_INFINITY };
+pub(crate) static MIN: Pairwise = Pairwise { kernels: &builtin::MIN, neutral: f64::INFINITY };
+pub(crate) static MAX: Pairwise = Pairwise { kernels: &builtin::MAX, neutral: f64::NEG_INFINITY };
 
 /// # Minimum and maximum
 ///
@@ -51,7 +51,7 @@ impl Stream {
         b: impl Operand<P>,
         mut to: impl Destination<Pixel = P>,
     ) -> Result<()> {
-        MIN.apply(self, Some(a.as_input()), b.as_operand(), to.as_target())
+        MIN.apply(self, Some(a.as_input()), b.as_operand(), to.as_destination())
     }
 
     /// Lowers each element of `a` to that of `b` where that is less.
@@ -60,7 +60,7 @@ impl Stream {
         mut a: impl Destination<Pixel = P>,
         b: impl Operand<P>,
     ) -> Result<()> {
-        MIN.apply(self, None, b.as_operand(), a.as_target())
+        MIN.apply(self, None, b.as_operand(), a.as_destination())
     }
 
     /// A new matrix with the greater of each pair of elements.
@@ -79,7 +79,7 @@ impl Stream {
         b: impl Operand<P>,
         mut to: impl Destination<Pixel = P>,
     ) -> Result<()> {
-        MAX.apply(self, Some(a.as_input()), b.as_operand(), to.as_target())
+        MAX.apply(self, Some(a.as_input()), b.as_operand(), to.as_destination())
     }
 
     /// Raises each element of `a` to that of `b` where that is greater.
@@ -88,11 +88,11 @@ impl Stream {
         mut a: impl Destination<Pixel = P>,
         b: impl Operand<P>,
     ) -> Result<()> {
-        MAX.apply(self, None, b.as_operand(), a.as_target())
+        MAX.apply(self, None, b.as_operand(), a.as_destination())
     }
 }
 
-impl Binary {
+impl Pairwise {
     fn new_matrix(self, stream: &Stream, a: MatView<'_>, b: AnyOperand<'_>) -> Result<GpuMat> {
         // SAFETY: given `a`, the kernel writes every pixel and reads none of them.
         unsafe {
@@ -107,7 +107,7 @@ impl Binary {
         stream: &Stream,
         a: Option<MatView<'_>>,
         b: AnyOperand<'_>,
-        to: Target<'_>,
+        to: AnyDestination<'_>,
     ) -> Result<()> {
         let a = a.unwrap_or(to.view);
         let (pixel, depth) = (a.pixel_type(), a.depth());

@@ -4,9 +4,9 @@
 
 use gpu_kernels::Depth;
 
-use super::min_max::{Binary, MAX, MIN};
+use super::min_max::{MAX, MIN, Pairwise};
 use crate::mat::arguments::{AnyOperand, Destination};
-use crate::mat::nd::arguments::{InputND, OperandND, OutputND, Second};
+use crate::mat::nd::arguments::{AnyOperandND, InputND, OperandND, OutputND};
 use crate::mat::nd::layout::planes;
 use crate::mat::nd::{GpuMatND, MatViewMutND, MatViewND};
 use crate::runtime::stream::Stream;
@@ -16,7 +16,7 @@ use crate::types::scalar::Scalar;
 use crate::types::scale::Scale;
 
 /// The three forms of a function of two operands.
-macro_rules! binary {
+macro_rules! pairwise {
     ($function:ident: $new:ident, $into:ident, $assign:ident, $flat:literal) => {
         #[doc = concat!("As [`", $flat, "`](Self::", $flat, "), in N dimensions.")]
         pub fn $new<P: PixelKind>(
@@ -37,7 +37,7 @@ macro_rules! binary {
             b: impl OperandND<P>,
             mut to: impl OutputND<Pixel = P>,
         ) -> Result<()> {
-            self.binary_nd(
+            self.pairwise_nd(
                 $function,
                 Some(a.as_view().into_dyn()),
                 b.as_operand(),
@@ -51,7 +51,7 @@ macro_rules! binary {
             mut a: impl OutputND<Pixel = P>,
             b: impl OperandND<P>,
         ) -> Result<()> {
-            self.binary_nd($function, None, b.as_operand(), a.as_view_mut().into_dyn())
+            self.pairwise_nd($function, None, b.as_operand(), a.as_view_mut().into_dyn())
         }
     };
 }
@@ -118,8 +118,8 @@ impl Stream {
         })
     }
 
-    binary!(MIN: min_nd, min_nd_into, min_nd_assign, "min");
-    binary!(MAX: max_nd, max_nd_into, max_nd_assign, "max");
+    pairwise!(MIN: min_nd, min_nd_into, min_nd_assign, "min");
+    pairwise!(MAX: max_nd, max_nd_into, max_nd_assign, "max");
 
     fn convert_to_new_nd<Q: PixelKind>(
         &self,
@@ -133,28 +133,28 @@ impl Stream {
     }
 
     /// Without `a`, this works in place.
-    fn binary_nd(
+    fn pairwise_nd(
         &self,
-        function: Binary,
+        function: Pairwise,
         a: Option<MatViewND<'_>>,
-        b: Second<'_>,
+        b: AnyOperandND<'_>,
         mut to: MatViewMutND<'_>,
     ) -> Result<()> {
         let target = to.layout.clone();
         let first = a.as_ref().map_or(&target, |a| &a.layout);
-        let second = if let Second::Matrix(b) = &b { &b.layout } else { first };
+        let second = if let AnyOperandND::Matrix(b) = &b { &b.layout } else { first };
         second.require_shape(&first.shape, "second operand")?;
         target.require_shape(&first.shape, "destination")?;
         planes([first, second, &target]).try_for_each(|[first, second, target]| {
             let b = match &b {
-                Second::Matrix(b) => AnyOperand::Matrix(b.part(second)),
-                Second::Scalar(b) => AnyOperand::Scalar(*b),
+                AnyOperandND::Matrix(b) => AnyOperand::Matrix(b.part(second)),
+                AnyOperandND::Scalar(b) => AnyOperand::Scalar(*b),
             };
             function.apply(
                 self,
                 a.as_ref().map(|a| a.part(first)),
                 b,
-                to.part_mut(target).as_target(),
+                to.part_mut(target).as_destination(),
             )
         })
     }

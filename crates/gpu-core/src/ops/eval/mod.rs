@@ -20,7 +20,7 @@ use crate::expr::split::with_last_pass;
 use crate::expr::traits::{Expression, Values};
 use crate::launch::operands::{Items, Operands};
 use crate::mat::GpuMat;
-use crate::mat::arguments::{Destination, Target};
+use crate::mat::arguments::{AnyDestination, Destination};
 use crate::runtime::stream::Stream;
 use crate::types::error::{Error, Result};
 use crate::types::pixel::{Pixel, PixelKind, PixelType};
@@ -43,7 +43,7 @@ impl Stream {
     /// Writes the values into `to`, in its depth.
     pub fn eval_into(&self, values: impl Expression, mut to: impl Destination) -> Result<()> {
         let values = values.as_values();
-        self.eval_to(values.nodes(), to.as_target().also_under(values.mask)?)
+        self.eval_to(values.nodes(), to.as_destination().also_under(values.mask)?)
     }
 
     /// Replaces the values of `matrix` with an expression of themselves.
@@ -65,10 +65,10 @@ impl Stream {
         // A stand-in, because the closure could hand a view to another thread while this one writes.
         static ASSIGNMENTS: AtomicU64 = AtomicU64::new(0);
         let number = ASSIGNMENTS.fetch_add(1, Ordering::Relaxed);
-        self.assign(number, update(Expr::of(Leaf::Old(number))).values(), matrix.as_target())
+        self.assign(number, update(Expr::of(Leaf::Old(number))).values(), matrix.as_destination())
     }
 
-    fn assign(&self, number: u64, values: Values<'_>, to: Target<'_>) -> Result<()> {
+    fn assign(&self, number: u64, values: Values<'_>, to: AnyDestination<'_>) -> Result<()> {
         let filled_in = values.nodes().iter().map(|&node| match node {
             Node::Leaf(Leaf::Old(of)) if of == number => Node::Leaf(Leaf::Matrix(to.view.into())),
             other => other,
@@ -96,7 +96,7 @@ impl Stream {
         }
     }
 
-    fn eval_to(&self, nodes: &[Node<'_>], to: Target<'_>) -> Result<()> {
+    fn eval_to(&self, nodes: &[Node<'_>], to: AnyDestination<'_>) -> Result<()> {
         let depth = to.view.depth();
         let summary = Summary::of(self, nodes, Some(depth))?;
         to.view.pixel_type().require(PixelType::new(depth, summary.channels())?, "destination")?;
@@ -105,10 +105,15 @@ impl Stream {
     }
 
     /// `summary` is that of `nodes` for the depth of `to`, which has their channels.
-    fn store_checked(&self, nodes: &[Node<'_>], summary: Summary, to: Target<'_>) -> Result<()> {
+    fn store_checked(
+        &self,
+        nodes: &[Node<'_>],
+        summary: Summary,
+        to: AnyDestination<'_>,
+    ) -> Result<()> {
         match Shortcut::find(nodes, to.view.depth()) {
             Some(Shortcut::Convert(from, scale)) => self.convert_to(from, scale, to),
-            Some(Shortcut::Binary(function, a, b)) => function.apply(self, Some(a), b, to),
+            Some(Shortcut::Pairwise(function, a, b)) => function.apply(self, Some(a), b, to),
             None => self.with_last_pass(nodes, summary, |pass| self.store(pass, summary, to)),
         }
     }
@@ -128,7 +133,12 @@ impl Stream {
     }
 
     /// `to` has the channels of `summary`, and a depth that its precision allows.
-    pub(super) fn store(&self, pass: &Pass<'_>, summary: Summary, to: Target<'_>) -> Result<()> {
+    pub(super) fn store(
+        &self,
+        pass: &Pass<'_>,
+        summary: Summary,
+        to: AnyDestination<'_>,
+    ) -> Result<()> {
         let (depth, narrow) = (to.view.depth(), &FUSED_STORE.elements[summary.precision()]);
         let fits = narrow.entry().lanes * depth.bytes() <= Stores::PACKET_BYTES;
         let kernel = if fits { narrow } else { &FUSED_STORE_WIDE[summary.precision()] };

@@ -10,7 +10,7 @@ use crate::expr::compile::Pass;
 use crate::expr::traits::{Expression, Values};
 use crate::launch::operands::{Items, Operands};
 use crate::mat::MatView;
-use crate::mat::arguments::{Target, Views};
+use crate::mat::arguments::{AnyDestination, Views};
 use crate::mat::nd::arguments::OutputND;
 use crate::mat::nd::{GpuMatND, MatViewMutND};
 use crate::runtime::stream::Stream;
@@ -116,7 +116,7 @@ impl Stream {
     ) -> Result<()> {
         let (kernels, at_once) = match summary.channels() {
             1 => {
-                let store = |&view| self.store(pass, summary, Target { view, mask });
+                let store = |&view| self.store(pass, summary, AnyDestination { view, mask });
                 return planes.iter().try_for_each(store);
             }
             channels @ ..=4 => (&FUSED_STORE.pixels[channels - 2], MAX_OPERANDS),

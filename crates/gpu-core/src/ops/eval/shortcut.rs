@@ -6,13 +6,13 @@ use gpu_kernels::families::fused::program::Operation;
 use crate::expr::node::{Leaf, Node, Operator};
 use crate::mat::MatView;
 use crate::mat::arguments::AnyOperand;
-use crate::ops::elementwise::min_max::{Binary, MAX, MIN};
+use crate::ops::elementwise::min_max::{MAX, MIN, Pairwise};
 use crate::types::scale::Scale;
 
 /// One operation that has a kernel of its own.
 pub(crate) enum Shortcut<'a> {
     Convert(MatView<'a>, Scale),
-    Binary(Binary, MatView<'a>, AnyOperand<'a>),
+    Pairwise(Pairwise, MatView<'a>, AnyOperand<'a>),
 }
 
 impl<'a> Shortcut<'a> {
@@ -24,19 +24,19 @@ impl<'a> Shortcut<'a> {
             [L(Matrix(a)), O(Operator::Cast(depth))] if depth == stored => {
                 Some(Self::Convert(a.view(), Scale::NONE))
             }
-            [L(Matrix(a)), L(b), O(Operator::Binary(operation, _))] => {
-                Self::binary(operation, a.view(), b, stored)
+            [L(Matrix(a)), L(b), O(Operator::Pairwise(operation, _))] => {
+                Self::pairwise(operation, a.view(), b, stored)
             }
-            [L(a), L(Matrix(b)), O(Operator::Binary(operation, _))]
+            [L(a), L(Matrix(b)), O(Operator::Pairwise(operation, _))]
                 if operation != Operation::Subtract =>
             {
-                Self::binary(operation, b.view(), a, stored)
+                Self::pairwise(operation, b.view(), a, stored)
             }
             _ => None,
         }
     }
 
-    fn binary(operation: Operation, a: MatView<'a>, b: Leaf<'a>, stored: Depth) -> Option<Self> {
+    fn pairwise(operation: Operation, a: MatView<'a>, b: Leaf<'a>, stored: Depth) -> Option<Self> {
         // A multiply-add rounds once, so it matches a product or a sum, but not both. Adding −0
         // changes nothing. Adding +0 does, and a conversion would leave that out.
         if let Leaf::Scalar(b) = b
@@ -65,7 +65,7 @@ impl<'a> Shortcut<'a> {
             Leaf::Scalar(b) => AnyOperand::Scalar(b),
             _ => return None,
         };
-        Some(Self::Binary(function, a, b))
+        Some(Self::Pairwise(function, a, b))
     }
 }
 

@@ -1,18 +1,18 @@
 //! The extrema of every plane of an N-dimensional matrix.
 
-use gpu_kernels::families::statistics::samples::Survey;
+use gpu_kernels::families::statistics::samples::MatrixParams;
 
 use super::extrema::{Locations, locations};
-use super::{EACH_CHANNEL, Statistic, layers};
+use super::{EACH_CHANNEL, StatisticEntries, layers};
 use crate::launch::operands::{Cut, Items, Operands};
-use crate::launch::pending::{Extent, Pending, Report};
+use crate::launch::pending::{Pending, RawPending, ResultShape};
 use crate::mat::nd::MatViewND;
 use crate::mat::nd::arguments::InputND;
 use crate::runtime::stream::Stream;
 use crate::types::error::{Error, Result};
 use crate::types::pixel::PixelKind;
 
-/// Their findings take 512 MiB of page-locked memory.
+/// Their results take 512 MiB of page-locked memory.
 const MAX_SEARCHES: usize = 1 << 24;
 
 impl Stream {
@@ -32,41 +32,41 @@ impl Stream {
         &self,
         matrix: impl InputND<Pixel = P>,
     ) -> Result<Pending<Vec<Locations<P>>>> {
-        Ok(Pending::new(self.search_planes(matrix.as_view().into_dyn())?, |findings, extent| {
-            let of_plane = |plane| findings.get(plane * 2 * extent.channels..).unwrap_or_default();
-            (0..extent.planes).map(|plane| locations::<P>(of_plane(plane), extent)).collect()
+        Ok(Pending::new(self.search_planes(matrix.as_view().into_dyn())?, |results, shape| {
+            let of_plane = |plane| results.get(plane * 2 * shape.channels..).unwrap_or_default();
+            (0..shape.planes).map(|plane| locations::<P>(of_plane(plane), shape)).collect()
         }))
     }
 
-    fn search_planes(&self, matrix: MatViewND<'_>) -> Result<Report> {
+    fn search_planes(&self, matrix: MatViewND<'_>) -> Result<RawPending> {
         self.require_device(matrix.device(), "input")?;
-        let (pixel, shape) = (matrix.pixel_type(), matrix.shape());
-        let (channels, planes) = (pixel.channels(), shape.iter().rev().skip(2).product::<usize>());
+        let (pixel, sides) = (matrix.pixel_type(), matrix.shape());
+        let (channels, planes) = (pixel.channels(), sides.iter().rev().skip(2).product::<usize>());
         if planes * channels > MAX_SEARCHES {
             return Err(Error::invalid(format!(
                 "{planes} planes of {pixel} are too many: one call searches {MAX_SEARCHES} channels"
             )));
         }
-        let extent = Extent { width: shape[shape.len() - 1], channels, planes };
+        let shape = ResultShape { width: sides[sides.len() - 1], channels, planes };
         if matrix.is_empty() {
-            return Ok(Report { receipt: None, extent });
+            return Ok(RawPending { queued: None, shape });
         }
         let Some((first, batch)) = matrix.as_batch() else {
             return self.search_planes(self.copy_nd(&matrix)?.view());
         };
-        let search = Statistic::EXTREMA.surveyor(pixel.depth(), channels, false);
+        let search = StatisticEntries::EXTREMA.for_matrix(pixel.depth(), channels, false);
         let entry = search.expect("any matrix has a search").entry();
-        let survey = Survey { goal: EACH_CHANNEL, channels: channels as u32, batch };
+        let params = MatrixParams { goal: EACH_CHANNEL, channels: channels as u32, batch };
         let inputs = [first];
         let operands = Operands {
             cut: Cut::Repeated(batch.steps),
             ..Operands::new(Items::Pixels, &inputs, &[], None)
         };
         // SAFETY: the kernel is the one for this depth and channel count. The batch is the matrix's
-        // planes, which share a block with the first, and the walk is cut to suit them all.
-        let receipt = unsafe {
-            self.reduce(entry, survey, operands, planes * layers(channels), 2 * planes * channels)
+        // planes, which share a buffer with the first, and the walk is cut to suit them all.
+        let queued = unsafe {
+            self.reduce(entry, params, operands, planes * layers(channels), 2 * planes * channels)
         }?;
-        Ok(Report { receipt, extent })
+        Ok(RawPending { queued, shape })
     }
 }

@@ -1,18 +1,18 @@
 //! The least and greatest values, and where they are.
 
-use gpu_kernels::engine::run::reduce::{Finding, NOTHING};
+use gpu_kernels::engine::run::reduce::{NOTHING, RawResult};
 use gpu_kernels::families::statistics::samples::Measure;
 use gpu_kernels::{Element, Point};
 
-use super::{EACH_CHANNEL, Statistic, overall};
+use super::{EACH_CHANNEL, StatisticEntries, overall};
 use crate::expr::traits::Expression;
-use crate::launch::pending::{Extent, Pending};
+use crate::launch::pending::{Pending, ResultShape};
 use crate::runtime::stream::Stream;
 use crate::types::error::Result;
 use crate::types::pixel::PixelKind;
 use crate::types::results::{MinMax, MinMaxLoc};
 
-type Range<P> = Option<MinMax<<P as PixelKind>::Value>>;
+type Extremes<P> = Option<MinMax<<P as PixelKind>::Value>>;
 pub(crate) type Locations<P> =
     <P as PixelKind>::PerChannel<Option<MinMaxLoc<<P as PixelKind>::Value>>>;
 
@@ -24,13 +24,13 @@ pub(crate) type Locations<P> =
 impl Stream {
     /// The least and greatest element over all channels, in one launch.
     #[doc(alias = "minMax", alias = "findMinMax")]
-    pub fn min_max<E: Expression>(&self, values: E) -> Result<Pending<Range<E::Pixel>>> {
+    pub fn min_max<E: Expression>(&self, values: E) -> Result<Pending<Extremes<E::Pixel>>> {
         self.reduce_values(
             values.as_values(),
-            Statistic::EXTREMA,
+            StatisticEntries::EXTREMA,
             overall(Measure::Value),
-            |findings, _| {
-                let MinMaxLoc { min, max, .. } = decode(findings.first_chunk()?, 1)?;
+            |results, _| {
+                let MinMaxLoc { min, max, .. } = decode(results.first_chunk()?, 1)?;
                 Some(MinMax { min, max })
             },
         )
@@ -55,22 +55,25 @@ impl Stream {
     pub fn min_max_loc<E: Expression>(&self, values: E) -> Result<Pending<Locations<E::Pixel>>> {
         self.reduce_values(
             values.as_values(),
-            Statistic::EXTREMA,
+            StatisticEntries::EXTREMA,
             EACH_CHANNEL,
             locations::<E::Pixel>,
         )
     }
 }
 
-pub(crate) fn locations<P: PixelKind>(findings: &[Finding], searched: Extent) -> Locations<P> {
+pub(crate) fn locations<P: PixelKind>(
+    results: &[RawResult],
+    searched: ResultShape,
+) -> Locations<P> {
     P::per_channel(searched.channels, |channel| {
-        decode(findings.as_chunks().0.get(channel)?, searched.width)
+        decode(results.as_chunks().0.get(channel)?, searched.width)
     })
 }
 
-fn decode<T: Element>(&[min, max]: &[Finding; 2], width: usize) -> Option<MinMaxLoc<T>> {
-    let value = |[bits, _]: Finding| T::round_from_f64(f64::from_bits(bits));
-    let point = |[_, index]: Finding| Point::new(index as usize % width, index as usize / width);
+fn decode<T: Element>(&[min, max]: &[RawResult; 2], width: usize) -> Option<MinMaxLoc<T>> {
+    let value = |[bits, _]: RawResult| T::round_from_f64(f64::from_bits(bits));
+    let point = |[_, index]: RawResult| Point::new(index as usize % width, index as usize / width);
     (min != NOTHING).then(|| MinMaxLoc {
         min: value(min),
         max: value(max),

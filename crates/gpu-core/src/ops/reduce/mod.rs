@@ -5,19 +5,19 @@ pub(crate) mod extrema;
 pub(crate) mod statistics;
 
 use gpu_kernels::Depth;
-use gpu_kernels::engine::run::reduce::Finding;
+use gpu_kernels::engine::run::reduce::RawResult;
 use gpu_kernels::families::builtin::{
-    ByDepth, EXTREMA, FUSED_EXTREMA, FUSED_SPREADS, FUSED_SUMS, Folds, LAYERED_EXTREMA, Maskable,
-    SPREADS, SUMS, Surveyor, Surveyors,
+    ByDepth, EXTREMA, FUSED_EXTREMA, FUSED_SPREADS, FUSED_SUMS, LAYERED_EXTREMA, Maskable,
+    MatrixReduction, MatrixReductions, ProgramReductions, SPREADS, SUMS,
 };
 use gpu_kernels::families::fused::kernels::Fused;
-use gpu_kernels::families::statistics::samples::{Batch, Goal, Measure, Survey};
+use gpu_kernels::families::statistics::samples::{Batch, Goal, MatrixParams, Measure};
 
 use crate::expr::check::Summary;
 use crate::expr::traits::Values;
 use crate::launch::operands::{Cut, Items, Operands};
-use crate::launch::pending::{Extent, Pending, Report};
-use crate::runtime::receipt::Receipt;
+use crate::launch::pending::{Pending, RawPending, ResultShape};
+use crate::runtime::results::QueuedResults;
 use crate::runtime::stream::Stream;
 use crate::types::error::Result;
 
@@ -26,40 +26,43 @@ const INTERLEAVED: usize = 4;
 
 /// A family of reduction kernels. A program links only the families that it names.
 #[derive(Clone, Copy)]
-pub(super) struct Statistic {
-    surveyors: &'static Surveyors,
+pub(super) struct StatisticEntries {
+    matrix_reductions: &'static MatrixReductions,
     /// For more channels than those take.
-    layered: Option<&'static Maskable<ByDepth<Surveyor>>>,
-    folds: &'static Folds,
-    findings_per_channel: usize,
+    layered: Option<&'static Maskable<ByDepth<MatrixReduction>>>,
+    of_programs: &'static ProgramReductions,
+    results_per_channel: usize,
     /// Whether the order of the values can change the result.
     rounds: bool,
 }
 
-impl Statistic {
+impl StatisticEntries {
     pub(super) const EXTREMA: Self = Self {
-        surveyors: &EXTREMA,
+        matrix_reductions: &EXTREMA,
         layered: Some(&LAYERED_EXTREMA),
-        folds: &FUSED_EXTREMA,
-        findings_per_channel: 2,
+        of_programs: &FUSED_EXTREMA,
+        results_per_channel: 2,
         rounds: false,
     };
     pub(super) const SUM: Self = Self::adding(&SUMS, &FUSED_SUMS);
     pub(super) const SPREAD: Self = Self::adding(&SPREADS, &FUSED_SPREADS);
 
-    const fn adding(surveyors: &'static Surveyors, folds: &'static Folds) -> Self {
-        Self { surveyors, layered: None, folds, findings_per_channel: 1, rounds: true }
+    const fn adding(
+        matrix_reductions: &'static MatrixReductions,
+        of_programs: &'static ProgramReductions,
+    ) -> Self {
+        Self { matrix_reductions, layered: None, of_programs, results_per_channel: 1, rounds: true }
     }
 
     /// The kernel that is made for such a matrix, if there is one.
-    pub(super) fn surveyor(
+    pub(super) fn for_matrix(
         self,
         depth: Depth,
         channels: usize,
         masked: bool,
-    ) -> Option<&'static Surveyor> {
+    ) -> Option<&'static MatrixReduction> {
         let layered = || Some(self.layered?.get(masked));
-        Some(&self.surveyors.get(masked).get(channels - 1).or_else(layered)?[depth])
+        Some(&self.matrix_reductions.get(masked).get(channels - 1).or_else(layered)?[depth])
     }
 
     /// What can round must not depend on where the values lie. Sums of bytes never do.
@@ -82,34 +85,42 @@ pub(super) fn layers(channels: usize) -> usize {
 }
 
 impl Stream {
-    /// Queues `statistic` of `values`, whose findings `decode` will turn into the result.
+    /// Queues `statistic` of `values`, whose raw results `decode` will turn into the result.
     pub(super) fn reduce_values<T>(
         &self,
         values: Values<'_>,
-        statistic: Statistic,
+        statistic: StatisticEntries,
         goal: Goal,
-        decode: fn(&[Finding], Extent) -> T,
+        decode: fn(&[RawResult], ResultShape) -> T,
     ) -> Result<Pending<T>> {
         Ok(Pending::new(self.report(values, statistic, goal)?, decode))
     }
 
-    fn report(&self, values: Values<'_>, statistic: Statistic, goal: Goal) -> Result<Report> {
+    fn report(
+        &self,
+        values: Values<'_>,
+        statistic: StatisticEntries,
+        goal: Goal,
+    ) -> Result<RawPending> {
         let summary = Summary::of(self, values.nodes(), None)?;
-        let receipt = match self.survey(values, statistic, goal) {
+        let queued = match self.reduce_matrix(values, statistic, goal) {
             Some(launched) => launched,
-            None => self.fold(values, summary, statistic, goal),
+            None => self.reduce_expression(values, summary, statistic, goal),
         }?;
         let channels = if goal.joins_channels { 1 } else { summary.channels() };
-        Ok(Report { receipt, extent: Extent { width: summary.size.width, channels, planes: 1 } })
+        Ok(RawPending {
+            queued,
+            shape: ResultShape { width: summary.size.width, channels, planes: 1 },
+        })
     }
 
     /// Reduces a plain matrix, if it has a kernel of its own.
-    fn survey(
+    fn reduce_matrix(
         &self,
         values: Values<'_>,
-        statistic: Statistic,
+        statistic: StatisticEntries,
         goal: Goal,
-    ) -> Option<Result<Option<Receipt>>> {
+    ) -> Option<Result<Option<QueuedResults>>> {
         let (matrix, mask) = (values.matrix()?, values.mask);
         // Without a mask to keep in step with, joined channels are just more columns.
         let (items, channels) = match (goal.joins_channels, mask) {
@@ -117,35 +128,35 @@ impl Stream {
             (true, Some(_)) if matrix.channels() > INTERLEAVED => return None,
             _ => (Items::Pixels, matrix.channels()),
         };
-        let entry = statistic.surveyor(matrix.depth(), channels, mask.is_some())?.entry();
-        let survey = Survey { goal, channels: channels as u32, batch: Batch::SINGLE };
+        let entry = statistic.for_matrix(matrix.depth(), channels, mask.is_some())?.entry();
+        let params = MatrixParams { goal, channels: channels as u32, batch: Batch::SINGLE };
         let inputs = [matrix];
         let operands = Operands {
             cut: statistic.cut(matrix.depth()),
             ..Operands::new(items, &inputs, &[], mask)
         };
-        let findings = channels * statistic.findings_per_channel;
+        let results = channels * statistic.results_per_channel;
         // SAFETY: the kernel is the one for this depth, channel count and mask.
-        Some(unsafe { self.reduce(entry, survey, operands, layers(channels), findings) })
+        Some(unsafe { self.reduce(entry, params, operands, layers(channels), results) })
     }
 
     /// Reduces the results of a program.
-    fn fold(
+    fn reduce_expression(
         &self,
         values: Values<'_>,
         summary: Summary,
-        statistic: Statistic,
+        statistic: StatisticEntries,
         goal: Goal,
-    ) -> Result<Option<Receipt>> {
-        let folds = statistic.folds;
+    ) -> Result<Option<QueuedResults>> {
+        let of_programs = statistic.of_programs;
         let channels = if goal.joins_channels { 1 } else { summary.channels() };
         let (kernels, items) = match channels {
-            1 => (&folds.elements, Items::Elements),
-            ..=INTERLEAVED => (&folds.pixels[channels - 2], Items::Pixels),
-            _ => (&folds.one_channel, Items::Pixels),
+            1 => (&of_programs.elements, Items::Elements),
+            ..=INTERLEAVED => (&of_programs.pixels[channels - 2], Items::Pixels),
+            _ => (&of_programs.one_channel, Items::Pixels),
         };
-        let (entry, findings) =
-            (kernels[summary.precision()].entry(), channels * statistic.findings_per_channel);
+        let (entry, results) =
+            (kernels[summary.precision()].entry(), channels * statistic.results_per_channel);
         let cut = statistic.cut(summary.precision());
         self.with_last_pass(values.nodes(), summary, |pass| {
             let operands = Operands {
@@ -156,7 +167,7 @@ impl Stream {
             let extra = Fused { program: pass.program, sink: goal };
             // SAFETY: the kernel is the one for this precision and channel count, and the program
             // is valid for these inputs.
-            unsafe { self.reduce(entry, extra, operands, layers(channels), findings) }
+            unsafe { self.reduce(entry, extra, operands, layers(channels), results) }
         })
     }
 }

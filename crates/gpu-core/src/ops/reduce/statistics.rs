@@ -1,9 +1,9 @@
 //! Sums, and what is made of them: means, standard deviations, counts and norms.
 
-use gpu_kernels::engine::run::reduce::{Finding, NOTHING};
+use gpu_kernels::engine::run::reduce::{NOTHING, RawResult};
 use gpu_kernels::families::statistics::samples::Measure;
 
-use super::{EACH_CHANNEL, Statistic, overall};
+use super::{EACH_CHANNEL, StatisticEntries, overall};
 use crate::expr::traits::Expression;
 use crate::launch::pending::Pending;
 use crate::runtime::stream::Stream;
@@ -50,9 +50,14 @@ impl Stream {
     /// The sum of each channel, as a [`PixelKind::Sum`]. That of an integer matrix is exact.
     #[doc(alias = "calcSum")]
     pub fn sum<E: Expression>(&self, values: E) -> Result<Pending<Sums<E::Pixel>>> {
-        self.reduce_values(values.as_values(), Statistic::SUM, EACH_CHANNEL, |findings, extent| {
-            E::Pixel::per_channel(extent.channels, |channel| Total::of(parts(findings, channel)))
-        })
+        self.reduce_values(
+            values.as_values(),
+            StatisticEntries::SUM,
+            EACH_CHANNEL,
+            |results, shape| {
+                E::Pixel::per_channel(shape.channels, |channel| Total::of(parts(results, channel)))
+            },
+        )
     }
 
     /// The mean and the standard deviation of each channel, or `None` if no pixel is selected.
@@ -60,12 +65,12 @@ impl Stream {
     pub fn mean_std_dev<E: Expression>(&self, values: E) -> Result<Pending<Spreads<E::Pixel>>> {
         self.reduce_values(
             values.as_values(),
-            Statistic::SPREAD,
+            StatisticEntries::SPREAD,
             EACH_CHANNEL,
-            |findings, extent| {
-                E::Pixel::per_channel(extent.channels, |channel| {
-                    let finding = findings.get(channel).filter(|&&finding| finding != NOTHING)?;
-                    let [mean, std_dev] = finding.map(f64::from_bits);
+            |results, shape| {
+                E::Pixel::per_channel(shape.channels, |channel| {
+                    let result = results.get(channel).filter(|&&result| result != NOTHING)?;
+                    let [mean, std_dev] = result.map(f64::from_bits);
                     Some(MeanStdDev { mean, std_dev })
                 })
             },
@@ -77,9 +82,9 @@ impl Stream {
     pub fn count_non_zero(&self, values: impl Expression) -> Result<Pending<usize>> {
         self.reduce_values(
             values.as_values(),
-            Statistic::SUM,
+            StatisticEntries::SUM,
             overall(Measure::NonZero),
-            |findings, _| parts(findings, 0)[0] as usize,
+            |results, _| parts(results, 0)[0] as usize,
         )
     }
 
@@ -88,17 +93,17 @@ impl Stream {
     #[doc(alias = "calcNorm", alias = "calcNormDiff")]
     pub fn norm(&self, values: impl Expression, norm: Norm) -> Result<Pending<f64>> {
         let (statistic, measure) = match norm {
-            Norm::L1 => (Statistic::SUM, Measure::Magnitude),
-            Norm::L2 => (Statistic::SUM, Measure::Square),
-            Norm::Infinity => (Statistic::EXTREMA, Measure::Magnitude),
+            Norm::L1 => (StatisticEntries::SUM, Measure::Magnitude),
+            Norm::L2 => (StatisticEntries::SUM, Measure::Square),
+            Norm::Infinity => (StatisticEntries::EXTREMA, Measure::Magnitude),
         };
-        self.reduce_values(values.as_values(), statistic, overall(measure), |findings, _| {
-            parts(findings, 0)[0]
+        self.reduce_values(values.as_values(), statistic, overall(measure), |results, _| {
+            parts(results, 0)[0]
         })
     }
 }
 
-/// The two numbers that make up a sum. An empty matrix has no findings.
-fn parts(findings: &[Finding], channel: usize) -> [f64; 2] {
-    findings.get(channel).map_or([0.0; 2], |finding| finding.map(f64::from_bits))
+/// The two numbers that make up a sum. An empty matrix has no results.
+fn parts(results: &[RawResult], channel: usize) -> [f64; 2] {
+    results.get(channel).map_or([0.0; 2], |result| result.map(f64::from_bits))
 }

@@ -34,7 +34,7 @@ impl<'a> HostRows<'a> {
         Self {
             start: matrix.plane().start,
             layout: matrix.layout(),
-            record: (!is_borrowed).then(|| matrix.block().record()),
+            record: (!is_borrowed).then(|| matrix.buffer().record()),
         }
     }
 }
@@ -186,7 +186,7 @@ impl Stream {
                 Access::Read => (plane, matrix.plane(), Access::Write),
                 Access::Write => (matrix.plane(), plane, Access::Read),
             };
-            let mut uses: SmallVec<[_; 2]> = smallvec![(matrix.block().record(), access)];
+            let mut uses: SmallVec<[_; 2]> = smallvec![(matrix.buffer().record(), access)];
             uses.extend(host.record.map(|record| (record, host_access)));
             self.timeline().submit(&uses, |queue| {
                 // SAFETY: both sides hold these rows. The host's are kept by their record, or by

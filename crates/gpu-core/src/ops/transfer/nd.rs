@@ -101,7 +101,7 @@ impl Stream {
                 matrix,
                 host.plane().start,
                 host.layout().span(),
-                Some(host.block().record()),
+                Some(host.buffer().record()),
             )
         }
     }

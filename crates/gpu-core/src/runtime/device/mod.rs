@@ -11,7 +11,7 @@ use parking_lot::Mutex;
 
 use self::memory::Accounts;
 use super::event::Event;
-use super::slots::Slots;
+use super::mailbox::Mailboxes;
 use super::timeline::Timeline;
 use crate::backend;
 use crate::backend::info::DeviceInfo;
@@ -42,7 +42,7 @@ struct Opened {
     backend: Box<dyn Backend>,
     /// Frees memory that several streams have used, so that none of those waits for another.
     reaper: Arc<Timeline>,
-    slots: Slots,
+    mailboxes: Mailboxes,
     accounts: Accounts,
 }
 
@@ -128,10 +128,10 @@ impl Device {
         }
         let backend = backend::open(id)?;
         let reaper = Timeline::new(backend.queue(QueueSource::New(StreamOptions::default()))?);
-        let (info, slots, accounts) =
-            (DeviceInfo::query(id)?, Slots::default(), Accounts::default());
-        let device = Self(Arc::new(Opened { info, backend, reaper, slots, accounts }));
-        device.slots().prepare(&device)?;
+        let (info, mailboxes, accounts) =
+            (DeviceInfo::query(id)?, Mailboxes::default(), Accounts::default());
+        let device = Self(Arc::new(Opened { info, backend, reaper, mailboxes, accounts }));
+        device.mailboxes().prepare(&device)?;
         opened.push(device.clone());
         Ok(device)
     }
@@ -164,8 +164,8 @@ impl Device {
         &self.0.reaper
     }
 
-    pub(crate) fn slots(&self) -> &Slots {
-        &self.0.slots
+    pub(crate) fn mailboxes(&self) -> &Mailboxes {
+        &self.0.mailboxes
     }
 }
 

@@ -31,7 +31,7 @@ impl Marker for ModelMarker {
     }
 
     fn synchronize(&self) -> Result<()> {
-        unreachable!("ordering must not block the host")
+        unreachable!("ordering must not buffer the host")
     }
 
     fn since(&self, _: &dyn Marker) -> Result<Duration> {
@@ -65,7 +65,7 @@ impl Queue for Arc<Model> {
     }
 
     fn synchronize(&self) -> Result<()> {
-        unreachable!("ordering must not block the host")
+        unreachable!("ordering must not buffer the host")
     }
 
     unsafe fn zero(&self, _: *mut u8, _: usize) -> Result<()> {
@@ -129,14 +129,14 @@ fn every_conflicting_pair_of_a_random_program_is_ordered() {
                 })
                 .collect();
             let uses: Vec<_> =
-                operands.iter().map(|&(block, access)| (&records[block], access)).collect();
+                operands.iter().map(|&(buffer, access)| (&records[buffer], access)).collect();
             let clock = streams.run(stream, &uses);
-            for (block, access) in operands {
-                for &(earlier_stream, tick, earlier) in &history[block] {
+            for (buffer, access) in operands {
+                for &(earlier_stream, tick, earlier) in &history[buffer] {
                     let conflicts = access == Access::Write || earlier == Access::Write;
                     assert!(!conflicts || clock[earlier_stream] >= tick);
                 }
-                history[block].push((stream, clock[stream], access));
+                history[buffer].push((stream, clock[stream], access));
             }
         }
     }

@@ -1,8 +1,8 @@
-//! Host memory that kernels write their findings to, reused without asking the driver.
+//! Host memory that kernels write their results to, reused without asking the driver.
 //!
-//! A slot is filled with [`UNWRITTEN`] before a launch, and the kernel writes each word once. When
-//! no such word is left, the kernel is done with the slot. That is all the record that it needs,
-//! so a slot whose result nobody waited for is reused without any stream waiting for another.
+//! A mailbox is filled with [`UNWRITTEN`] before a launch, and the kernel writes each word once. When
+//! no such word is left, the kernel is done with the mailbox. That is all the record that it needs,
+//! so a mailbox whose result nobody waited for is reused without any stream waiting for another.
 
 use std::ptr::NonNull;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -15,26 +15,26 @@ use crate::backend::HostMemory;
 use crate::backend::options::HostMemKind;
 use crate::types::error::Result;
 
-/// A cache line, so that polling one slot does not disturb the writes to another.
+/// A cache line, so that polling one mailbox does not disturb the writes to another.
 const SMALLEST_WORDS: usize = 8;
 /// Allocating page-locked memory can wait for every stream, so it is done rarely.
 const ARENA_WORDS: usize = 1 << 15;
 
-/// Room for findings. It stays valid as long as its device.
+/// Room for results. It stays valid as long as its device.
 #[derive(Debug)]
-pub(super) struct Slot {
+pub(super) struct Mailbox {
     start: NonNull<AtomicU64>,
     words: usize,
 }
 
-// SAFETY: a slot is a reference to atomics.
-unsafe impl Send for Slot {}
+// SAFETY: a mailbox is a reference to atomics.
+unsafe impl Send for Mailbox {}
 // SAFETY: as above.
-unsafe impl Sync for Slot {}
+unsafe impl Sync for Mailbox {}
 
-impl Slot {
+impl Mailbox {
     pub(super) fn words(&self) -> &[AtomicU64] {
-        // SAFETY: the arena is initialised, and outlives the slots, which never leave its device.
+        // SAFETY: the arena is initialised, and outlives the mailboxes, which never leave its device.
         unsafe { NonNull::slice_from_raw_parts(self.start, self.words).as_ref() }
     }
 
@@ -43,12 +43,12 @@ impl Slot {
     }
 }
 
-/// The slots of one capacity.
+/// The mailboxes of one capacity.
 #[derive(Default)]
 struct Class {
-    free: Vec<Slot>,
+    free: Vec<Mailbox>,
     /// Dropped while a kernel could still write to them.
-    abandoned: Vec<Slot>,
+    abandoned: Vec<Mailbox>,
 }
 
 #[derive(Default)]
@@ -56,41 +56,41 @@ struct Pool {
     /// By the logarithm of their capacity.
     classes: Vec<Class>,
     arenas: Vec<Box<dyn HostMemory>>,
-    /// The words of the last arena that are in no slot yet.
-    unused: Option<Slot>,
+    /// The words of the last arena that are in no mailbox yet.
+    unused: Option<Mailbox>,
 }
 
-/// All the slots of a device.
+/// All the mailboxes of a device.
 #[derive(Default)]
-pub(crate) struct Slots(Mutex<Pool>);
+pub(crate) struct Mailboxes(Mutex<Pool>);
 
-impl Slots {
+impl Mailboxes {
     /// Allocates the first arena, so that the first reduction need not.
     pub(crate) fn prepare(&self, device: &Device) -> Result<()> {
         self.0.lock().grow(device, ARENA_WORDS).map(drop)
     }
 
-    /// A slot of `words` unwritten words.
-    pub(super) fn take(&self, device: &Device, words: usize) -> Result<Slot> {
+    /// A mailbox of `words` unwritten words.
+    pub(super) fn take(&self, device: &Device, words: usize) -> Result<Mailbox> {
         let mut pool = self.0.lock();
-        let slot = match pool.class(words).free.pop() {
-            Some(slot) => slot,
+        let mailbox = match pool.class(words).free.pop() {
+            Some(mailbox) => mailbox,
             None => pool.refill(device, words)?,
         };
-        let slot = Slot { words, ..slot };
-        for word in slot.words() {
+        let mailbox = Mailbox { words, ..mailbox };
+        for word in mailbox.words() {
             word.store(UNWRITTEN, Ordering::Relaxed);
         }
-        Ok(slot)
+        Ok(mailbox)
     }
 
-    /// Takes a slot back. `launched` says whether a kernel was told to write to it.
-    pub(super) fn give_back(&self, slot: Slot, launched: bool) {
+    /// Takes a mailbox back. `launched` says whether a kernel was told to write to it.
+    pub(super) fn give_back(&self, mailbox: Mailbox, launched: bool) {
         let mut pool = self.0.lock();
-        let class = pool.class(slot.words);
+        let class = pool.class(mailbox.words);
         let list =
-            if launched && !slot.is_written() { &mut class.abandoned } else { &mut class.free };
-        list.push(slot);
+            if launched && !mailbox.is_written() { &mut class.abandoned } else { &mut class.free };
+        list.push(mailbox);
     }
 }
 
@@ -107,31 +107,31 @@ impl Pool {
         &mut self.classes[index]
     }
 
-    /// Sweeps the abandoned slots, then adds enough new ones to pay for the next sweep.
-    fn refill(&mut self, device: &Device, words: usize) -> Result<Slot> {
+    /// Sweeps the abandoned mailboxes, then adds enough new ones to pay for the next sweep.
+    fn refill(&mut self, device: &Device, words: usize) -> Result<Mailbox> {
         let Class { free, abandoned } = self.class(words);
-        free.extend(abandoned.extract_if(.., |slot| slot.is_written()));
+        free.extend(abandoned.extract_if(.., |mailbox| mailbox.is_written()));
         for _ in free.len()..abandoned.len() / 2 {
-            let slot = self.carve(device, capacity(words))?;
-            self.class(words).free.push(slot);
+            let mailbox = self.carve(device, capacity(words))?;
+            self.class(words).free.push(mailbox);
         }
         self.class(words).free.pop().map_or_else(|| self.carve(device, capacity(words)), Ok)
     }
 
-    fn carve(&mut self, device: &Device, words: usize) -> Result<Slot> {
+    fn carve(&mut self, device: &Device, words: usize) -> Result<Mailbox> {
         let unused = match self.unused.as_mut().filter(|unused| unused.words >= words) {
             Some(unused) => unused,
             None => self.grow(device, words.max(ARENA_WORDS))?,
         };
         unused.words -= words;
         // SAFETY: this is the end of the unused part, which is within the arena.
-        Ok(Slot { start: unsafe { unused.start.add(unused.words) }, words })
+        Ok(Mailbox { start: unsafe { unused.start.add(unused.words) }, words })
     }
 
-    fn grow(&mut self, device: &Device, words: usize) -> Result<&mut Slot> {
+    fn grow(&mut self, device: &Device, words: usize) -> Result<&mut Mailbox> {
         let arena = device.host_memory(words * size_of::<u64>(), HostMemKind::Shared)?;
         let start = arena.start().cast();
         self.arenas.push(arena);
-        Ok(self.unused.insert(Slot { start, words }))
+        Ok(self.unused.insert(Mailbox { start, words }))
     }
 }

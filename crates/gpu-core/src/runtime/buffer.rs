@@ -20,14 +20,14 @@ static BUILT_IN: LazyLock<Arc<dyn Allocator>> = LazyLock::new(|| Arc::new(Stream
 ///
 /// It is `pub` only so that sealed traits can name it.
 #[derive(Debug)]
-pub struct Block {
+pub struct Buffer {
     allocation: ManuallyDrop<Allocation>,
     /// The bytes that were asked for. Any more in the allocation may be uninitialised.
     bytes: usize,
     home: Weak<Cache>,
 }
 
-impl Block {
+impl Buffer {
     fn homeless(allocation: Allocation) -> Self {
         Self {
             bytes: allocation.bytes,
@@ -57,7 +57,7 @@ impl Block {
         }
     }
 
-    /// Uninitialised room for the findings of a reduction, which the user's pool does not see.
+    /// Uninitialised room for the results of a reduction, which the user's pool does not see.
     pub(super) fn for_results(stream: &Stream, bytes: usize) -> Result<Self> {
         Self::cached(stream, bytes, stream.results_cache())
     }
@@ -135,7 +135,7 @@ impl Block {
     }
 }
 
-impl Drop for Block {
+impl Drop for Buffer {
     fn drop(&mut self) {
         // SAFETY: the field is not used again.
         let allocation = unsafe { ManuallyDrop::take(&mut self.allocation) };

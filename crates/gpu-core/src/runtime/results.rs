@@ -1,0 +1,97 @@
+//! Waiting for the results of one reduction.
+
+use std::mem::ManuallyDrop;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::{Duration, Instant};
+use std::{hint, thread};
+
+use gpu_kernels::engine::run::reduce::RawResult;
+use gpu_sys::callback::release_outside;
+use smallvec::SmallVec;
+
+use super::buffer::Buffer;
+use super::mailbox::Mailbox;
+use super::stream::Stream;
+use super::timeline::Timeline;
+use crate::backend;
+use crate::types::error::{Error, Result};
+
+/// How long to watch the mailbox alone. Most results arrive sooner, and asking the driver is slower.
+const SPIN: Duration = Duration::from_micros(50);
+/// How long to keep the core. After this, a nap's delay is small beside the wait.
+const YIELD: Duration = Duration::from_millis(2);
+const NAP: Duration = Duration::from_micros(50);
+
+/// The claim to a mailbox that a kernel will write, and to its copy on the device.
+pub(crate) struct QueuedResults {
+    mailbox: ManuallyDrop<Mailbox>,
+    copies: Buffer,
+    timeline: Arc<Timeline>,
+}
+
+impl QueuedResults {
+    /// Lets `launch` queue a kernel that writes `count` results to each place, or fail
+    /// without doing so.
+    pub(crate) fn new(
+        stream: &Stream,
+        count: usize,
+        launch: impl FnOnce(*mut RawResult, &Buffer) -> Result<()>,
+    ) -> Result<Self> {
+        backend::outside_callback()?;
+        let device = stream.device();
+        let copies = Buffer::for_results(stream, count * size_of::<RawResult>())?;
+        let mailbox =
+            device.mailboxes().take(device, count * size_of::<RawResult>() / size_of::<u64>())?;
+        if let Err(error) = launch(mailbox.words().as_ptr().cast_mut().cast(), &copies) {
+            device.mailboxes().give_back(mailbox, false);
+            return Err(error);
+        }
+        Ok(Self {
+            mailbox: ManuallyDrop::new(mailbox),
+            copies,
+            timeline: stream.timeline().clone(),
+        })
+    }
+
+    /// The results in device memory, for kernels to read.
+    pub(crate) fn copies(&self) -> &Buffer {
+        &self.copies
+    }
+
+    /// Whether the results are there. This asks the stream too, so that a fault is not taken for
+    /// slowness.
+    pub(crate) fn poll(&self) -> Result<bool> {
+        if self.mailbox.is_written() {
+            return Ok(true);
+        }
+        match (self.timeline.is_idle()?, self.mailbox.is_written()) {
+            (true, false) => Err(Error::invalid("the kernel ended without reporting its result")),
+            (_, written) => Ok(written),
+        }
+    }
+
+    pub(crate) fn wait(&self) -> Result<SmallVec<[RawResult; 8]>> {
+        let start = Instant::now();
+        while !self.mailbox.is_written() {
+            match start.elapsed() {
+                waited if waited < SPIN => hint::spin_loop(),
+                _ if self.poll()? => break,
+                waited if waited < YIELD => thread::yield_now(),
+                _ => thread::sleep(NAP),
+            }
+        }
+        let results = self.mailbox.words().as_chunks().0.iter();
+        Ok(results.map(|words| words.each_ref().map(|word| word.load(Ordering::Relaxed))).collect())
+    }
+}
+
+impl Drop for QueuedResults {
+    fn drop(&mut self) {
+        // SAFETY: the field is not used again.
+        let (mailbox, device) =
+            (unsafe { ManuallyDrop::take(&mut self.mailbox) }, self.copies.device().clone());
+        // The mailboxes are locked while an arena is allocated, which can wait for a callback.
+        release_outside(move || device.mailboxes().give_back(mailbox, true));
+    }
+}
