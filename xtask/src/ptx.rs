@@ -10,39 +10,48 @@ use rayon::prelude::*;
 use crate::cargo::succeed;
 use crate::root;
 
-/// What every user downloads and links.
-const MAX_BYTES: u64 = 2_000_000;
+/// What every user downloads and links, over all kernel crates.
+const MAX_BYTES: u64 = 5_000_000;
 /// The oldest GPU that CUDA 13's ptxas knows.
 const OLDEST_PTXAS_TARGET: u32 = 75;
 
-fn kernels() -> KernelCrate {
-    KernelCrate::new(root().join("kernels-rs"), root().join("target/gpu-build")).feature("builtin")
+/// The folder of each crate whose PTX is committed, and the features that give its kernels.
+const CRATES: &[(&str, &[&str])] = &[("kernels-rs", &["builtin"]), ("kernels-rs/outside", &[])];
+
+fn kernel_crate(folder: &str, features: &[&str]) -> KernelCrate {
+    let kernels = KernelCrate::new(root().join(folder), root().join("target/gpu-build"));
+    features.iter().copied().fold(kernels, KernelCrate::feature)
 }
 
 pub(crate) fn build(check: bool, ptxas: bool) -> Result<()> {
-    let folder = root().join("kernels-rs/ptx");
-    let compiled = kernels().compile()?;
-    if check {
-        let stale = compiled.stale_files(&folder)?;
-        ensure!(
-            stale.is_empty(),
-            "the committed PTX is stale ({}); run `cargo xtask build-ptx` with Rust {}",
-            stale.join(", "),
-            env!("CARGO_PKG_RUST_VERSION"),
-        );
-    } else {
-        compiled.write(&folder)?;
+    let mut bytes = 0;
+    for &(folder, features) in CRATES {
+        let (compiled, ptx) =
+            (kernel_crate(folder, features).compile()?, root().join(folder).join("ptx"));
+        if check {
+            let stale = compiled.stale_files(&ptx)?;
+            ensure!(
+                stale.is_empty(),
+                "the PTX in {folder} is stale ({}); run `cargo xtask build-ptx` with Rust {}",
+                stale.join(", "),
+                env!("CARGO_PKG_RUST_VERSION"),
+            );
+        } else {
+            compiled.write(&ptx)?;
+        }
+        bytes +=
+            fs::read_dir(&ptx)?.map(|file| Ok(file?.metadata()?.len())).sum::<Result<u64>>()?;
+        println!("{folder}: {} modules", compiled.modules().len());
+        if ptxas {
+            let refusals =
+                compiled.modules().par_iter().filter_map(|module| assemble(module).err());
+            let refusals: Vec<_> = refusals.map(|refusal| format!("{refusal:#}")).collect();
+            ensure!(refusals.is_empty(), refusals.join("\n"));
+            println!("ptxas accepts them all, with no local memory; see target/ptxas");
+        }
     }
-    let bytes =
-        fs::read_dir(&folder)?.map(|file| Ok(file?.metadata()?.len())).sum::<Result<u64>>()?;
     ensure!(bytes <= MAX_BYTES, "the PTX takes {bytes} bytes, and the limit is {MAX_BYTES}");
-    println!("{} modules, {} kB compressed", compiled.modules().len(), bytes / 1000);
-    if ptxas {
-        let refusals = compiled.modules().par_iter().filter_map(|module| assemble(module).err());
-        let refusals: Vec<_> = refusals.map(|refusal| format!("{refusal:#}")).collect();
-        ensure!(refusals.is_empty(), refusals.join("\n"));
-        println!("ptxas accepts them all, with no local memory; see target/ptxas");
-    }
+    println!("{} kB compressed", bytes / 1000);
     Ok(())
 }
 
@@ -74,5 +83,7 @@ fn assemble(module: &Module) -> Result<()> {
 /// For the newest target. The host's build has all that the others add.
 pub(crate) fn clippy() -> Result<()> {
     let newest = *Target::ALL.last().context("there is a target")?;
-    succeed(kernels().cargo("clippy", newest).args(["--", "-Dwarnings"]))
+    CRATES.iter().try_for_each(|&(folder, features)| {
+        succeed(kernel_crate(folder, features).cargo("clippy", newest).args(["--", "-Dwarnings"]))
+    })
 }

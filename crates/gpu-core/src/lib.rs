@@ -60,6 +60,7 @@ pub use gpu_kernels::{Depth, Element, Point, PtrStep, PtrStepSz, f16};
 pub use interop::image::{HostImage, ImagePixel, OwnedImage};
 #[cfg(feature = "ndarray")]
 pub use interop::ndarray::ArrayPixel;
+pub use launch::function::Arguments;
 pub use launch::pending::Pending;
 pub use mat::arguments::{
     Destination, Destinations, Input, Inputs, Mask, Operand, Output, Selection,
@@ -72,7 +73,6 @@ pub use mat::nd::arguments::{InputND, OperandND, OutputND};
 pub use mat::nd::{GpuMatND, MatND, MatViewMutND, MatViewND};
 pub use mat::spec::MatSpec;
 pub use mat::{GpuMat, Mat, MatView, MatViewMut, storage};
-pub use ops::custom::function::Arguments;
 pub use ops::custom::raw::{LoadedKernel, Use};
 pub use ops::reduce::statistics::Norm;
 pub use plan::grid::Grid;
@@ -91,3 +91,11 @@ pub use types::pixel::{Dyn, Pixel, PixelKind, PixelType, Total};
 pub use types::results::{MeanStdDev, MinMax, MinMaxLoc};
 pub use types::scalar::Scalar;
 pub use types::scale::Scale;
+
+/// What other crates of this workspace need to launch kernels of their own. It is not public API.
+#[doc(hidden)]
+pub mod extend {
+    pub use crate::launch::operands::Operands;
+    pub use crate::mat::blank::Blank;
+    pub use crate::mat::output::{AnyDestination, AnyOutput};
+}

@@ -9,6 +9,7 @@ use half::f16;
 use super::{MAX_WORDS, Pixel, fingerprint, mix};
 use crate::engine::access::plane::{Plane, Position};
 use crate::engine::access::source::{Matrix, Repeat, Source};
+use crate::engine::run::contract::Item;
 use crate::engine::run::job::MAX_OPERANDS;
 use crate::types::element::Element;
 use crate::types::point::Point;
@@ -36,6 +37,8 @@ pub mod kind {
 pub struct Signature {
     /// Input matrices.
     pub matrices: usize,
+    /// Their pixels, and then filler.
+    pub pixels: [Item; MAX_OPERANDS],
     /// The size of a pixel of all those together.
     pub pixel_bytes: usize,
     /// Words for parameters and tables.
@@ -45,25 +48,43 @@ pub struct Signature {
 }
 
 impl Signature {
-    const NOTHING: Self = Self { matrices: 0, pixel_bytes: 0, words: 0, fingerprint: 0 };
+    const NOTHING: Self = Self {
+        matrices: 0,
+        pixels: [Item::bits::<u8>(1); _],
+        pixel_bytes: 0,
+        words: 0,
+        fingerprint: 0,
+    };
     /// Word 0 carries the host's fingerprint to the kernel.
     const START: Self = Self { words: 1, ..Self::NOTHING };
 
-    const fn of_matrix<P>() -> Self {
+    const fn of_matrix<P: Pixel>() -> Self {
         Self {
             matrices: 1,
+            pixels: [P::ITEM; _],
             pixel_bytes: size_of::<P>(),
             words: 0,
             fingerprint: fingerprint::<P>(1),
         }
     }
 
+    /// These arguments, and then the one argument `next`.
     const fn then(self, next: Self) -> Self {
         let (matrices, words) = (self.matrices + next.matrices, self.words + next.words);
         assert!(matrices <= MAX_OPERANDS, "a kernel reads at most 4 matrices");
         assert!(words <= MAX_WORDS, "a kernel takes at most 1024 bytes of parameters; use a table");
         let pixel_bytes = self.pixel_bytes + next.pixel_bytes;
-        Self { matrices, pixel_bytes, words, fingerprint: mix(self.fingerprint, next.fingerprint) }
+        let mut pixels = self.pixels;
+        if next.matrices > 0 {
+            pixels[self.matrices] = next.pixels[0];
+        }
+        Self {
+            matrices,
+            pixels,
+            pixel_bytes,
+            words,
+            fingerprint: mix(self.fingerprint, next.fingerprint),
+        }
     }
 }
 

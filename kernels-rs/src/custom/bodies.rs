@@ -10,9 +10,11 @@ use crate::engine::access::mask::RunMask;
 use crate::engine::access::plane::Position;
 use crate::engine::access::sink::{Blend, Sink};
 use crate::engine::access::source::{Matrix, Source};
+use crate::engine::run::contract::{Contract, Item, Items, LaunchFacts};
 use crate::engine::run::job::Job;
-use crate::engine::run::reduce::{Reduce, Reduction};
+use crate::engine::run::reduce::{Reduce, Reducing, Reduction};
 use crate::engine::run::transform::Transform;
+use crate::engine::run::tuning::Tuning;
 use crate::families::statistics::extrema::Extrema;
 use crate::families::statistics::samples::{Goal, Samples, Statistic};
 
@@ -27,6 +29,13 @@ const fn lanes<F: Function>(mut lanes: usize) -> usize {
         lanes /= 2;
     }
     lanes
+}
+
+/// The contract of a kernel that reads `F`'s inputs, and writes its results to `outputs`.
+const fn contract<F: Function>(outputs: &'static [Item], masked: bool) -> Contract {
+    let inputs = const { F::SIGNATURE.pixels.split_at(F::SIGNATURE.matrices).0 };
+    let contract = Contract::new(Items::Pixels, inputs, outputs).masked_if(masked);
+    Contract { overwrites: !F::Outcome::IS_PARTIAL, ..contract }
 }
 
 /// Identifies how `F` reads and writes memory. The two targets compile it separately, and a `cfg`
@@ -56,13 +65,21 @@ fn selection<const N: usize>(results: [u8; N], mask: Option<[u8; N]>) -> [u8; N]
 #[derive(Debug)]
 pub struct CustomTransform<F, const WORDS: usize, const MASKED: bool>(PhantomData<F>);
 
-impl<F: Function, const WORDS: usize, const MASKED: bool> Transform
+// SAFETY: it accepts no words, as they hold addresses that only the arguments' types can vouch for.
+// The contract lists the matrices that it uses.
+unsafe impl<F: Function, const WORDS: usize, const MASKED: bool> Transform
     for CustomTransform<F, WORDS, MASKED>
 {
     type Params = [u64; WORDS];
     type Item = F::Outcome;
     const LANES: usize = lanes::<F>(OutputsOf::<F>::LANES);
-    const LOOKS_AHEAD: bool = true;
+    const CONTRACT: Contract = contract::<F>(OutputsOf::<F>::ITEMS, MASKED);
+    const TUNING: Tuning =
+        if F::SIGNATURE.matrices == 0 { Tuning::WITHOUT_INPUTS } else { Tuning::LOOKING_AHEAD };
+
+    fn accepts(_: &[u64; WORDS], _: &LaunchFacts<'_>) -> bool {
+        false
+    }
 
     #[inline(always)]
     unsafe fn source(job: &Job, words: &[u64; WORDS]) -> impl Source<Item = F::Outcome> {
@@ -138,13 +155,20 @@ where
 #[derive(Debug)]
 pub struct CustomExtrema<F, const WORDS: usize, const C: usize, const MASKED: bool>(PhantomData<F>);
 
-impl<F, const WORDS: usize, const C: usize, const MASKED: bool> Reduce
+// SAFETY: as for `CustomTransform`.
+unsafe impl<F, const WORDS: usize, const C: usize, const MASKED: bool> Reduce
     for CustomExtrema<F, WORDS, C, MASKED>
 where
     F: Function<Outcome: Outcome<Outputs: Pixel>>,
 {
     type Extra = [u64; WORDS];
+    const CONTRACT: Contract = contract::<F>(&[], MASKED);
+    const REDUCING: Reducing = Reducing::with_results(C * Extrema::RESULTS_PER_CHANNEL);
     const LANES: usize = lanes::<F>(16);
+
+    fn accepts(_: &[u64; WORDS], _: &LaunchFacts<'_>) -> bool {
+        false
+    }
 
     #[inline(always)]
     unsafe fn reduction(job: &Job, words: &[u64; WORDS], _: u32) -> impl Reduction {

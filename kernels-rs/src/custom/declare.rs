@@ -159,21 +159,12 @@ macro_rules! raw_kernel {
 #[macro_export]
 macro_rules! __ptx {
     ($name:ident) => {
-        #[cfg(target_arch = "nvptx64")]
-        static __PTX: $crate::engine::run::kernel::Ptx = $crate::engine::run::kernel::Ptx::NONE;
-        #[cfg(not(target_arch = "nvptx64"))]
-        static __PTX: $crate::engine::run::kernel::Ptx = {
-            use $crate::engine::run::kernel::{Family, Ptx};
-            include!(concat!(
-                env!(
-                    "GPUMAT_KERNELS",
-                    "this crate needs a build.rs that calls gpu_build::build_script()"
-                ),
-                "/",
-                stringify!($name),
-                "/index.rs"
-            ))
-        };
+        $crate::__embed_ptx!(static __PTX = concat!(
+            env!("GPUMAT_KERNELS", "this crate needs a build.rs that calls gpu_build::build_script()"),
+            "/",
+            stringify!($name),
+            "/index.rs"
+        ));
     };
 }
 

@@ -14,6 +14,7 @@ use half::f16;
 use self::arguments::{Binder, Signature};
 use self::outputs::Outcome;
 use crate::engine::access::source::Source;
+use crate::engine::run::contract::Item;
 use crate::types::element::Element;
 
 /// The most words of parameters and tables that a function can take, its fingerprint included.
@@ -39,6 +40,8 @@ pub trait Pixel: bytemuck::Pod + private::Sealed {
     type Element: Element;
     /// The number of channels.
     const CHANNELS: usize = size_of::<Self>() / size_of::<Self::Element>();
+    /// Its type, for a kernel's contract.
+    const ITEM: Item = Item::of::<Self::Element>(Self::CHANNELS);
 }
 
 mod private {

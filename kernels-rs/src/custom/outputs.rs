@@ -7,11 +7,14 @@ use crate::engine::access::packet::lanes_for;
 use crate::engine::access::plane::Plane;
 use crate::engine::access::sink::Blend;
 use crate::engine::access::source::Matrix;
+use crate::engine::run::contract::Item;
 
 /// A pixel for each output matrix: one pixel, or a tuple of two to four.
 pub trait Outputs: Copy + private::Sealed {
     /// The same pixels as nested pairs, which is how sinks combine.
     type Nested: Copy;
+    /// Their types.
+    const ITEMS: &[Item];
     /// Stands in where there is no result.
     const BLANK: Self;
     /// The packet that makes the largest pixel whole chunks. A longer one would store slowly.
@@ -34,6 +37,7 @@ impl<P: Pixel> private::Sealed for P {}
 
 impl<P: Pixel> Outputs for P {
     type Nested = P;
+    const ITEMS: &[Item] = &[P::ITEM];
     // SAFETY: a pixel is numbers, for which zero bits are a value.
     const BLANK: Self = unsafe { core::mem::zeroed() };
     const LANES: usize = lanes_for(size_of::<P>());
@@ -56,6 +60,7 @@ macro_rules! tuple {
 
         impl<$($type: Pixel),+> Outputs for ($($type),+) {
             type Nested = nest!($($type)+);
+            const ITEMS: &[Item] = &[$($type::ITEM),+];
             const BLANK: Self = ($($type::BLANK),+);
             const LANES: usize = 1 << ($($type::LANES)|+).trailing_zeros();
             const FINGERPRINT: u64 = {

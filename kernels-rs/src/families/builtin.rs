@@ -1,9 +1,5 @@
 //! The table of built-in kernels. After changing any, run `cargo xtask build-ptx`.
 
-use core::ops::Index;
-
-use half::f16;
-
 use super::elementwise::channels::{Merge, Order, Select, SelectFromMany, Split};
 use super::elementwise::convert::{Affine, Convert};
 use super::elementwise::copy::{Bits, Fill};
@@ -15,103 +11,14 @@ use super::statistics::extrema::Extrema;
 use super::statistics::moments::Spread;
 use super::statistics::samples::{Goal, Interleaved, Layered, MatrixParams};
 use super::statistics::sums::Sum;
-use crate::engine::run::job::MoreJobs;
-use crate::engine::run::kernel::{Kernel, Ptx};
-use crate::engine::run::reduce;
-use crate::engine::run::transform::{Everywhere, UnderMask};
-use crate::types::element::Depth;
+use crate::__table as table;
+use crate::engine::run::kernel::Kernel;
+use crate::engine::run::table::{ByDepth, ByPrecision, BySize, Maskable};
+use crate::engine::run::transform::Everywhere;
 
-/// The PTX of every kernel below.
-#[cfg(not(target_arch = "nvptx64"))]
-pub static PTX: Ptx = {
-    use crate::engine::run::kernel::Family;
-    include!("../../ptx/index.rs")
-};
-/// The device build is what makes the PTX, so it cannot hold it.
-#[cfg(target_arch = "nvptx64")]
-pub static PTX: Ptx = Ptx::NONE;
-
-/// One `T` for each depth, in the order of their numbers.
-#[derive(Debug)]
-pub struct ByDepth<T>([T; 8]);
-
-impl<T> Index<Depth> for ByDepth<T> {
-    type Output = T;
-
-    fn index(&self, depth: Depth) -> &T {
-        &self.0[depth as usize]
-    }
-}
-
-/// One `T` for each size of element.
-#[derive(Debug)]
-pub struct BySize<T>([T; 4]);
-
-impl<T> Index<Depth> for BySize<T> {
-    type Output = T;
-
-    fn index(&self, depth: Depth) -> &T {
-        &self.0[depth.bytes().ilog2() as usize]
-    }
-}
-
-/// One `T` for programs that work in `f32`, and one for `f64`.
-#[derive(Debug)]
-pub struct ByPrecision<T>([T; 2]);
-
-impl<T> Index<Depth> for ByPrecision<T> {
-    type Output = T;
-
-    fn index(&self, precision: Depth) -> &T {
-        &self.0[usize::from(precision == Depth::F64)]
-    }
-}
-
-/// One `T` that writes everywhere, and one that writes under a mask.
-#[derive(Debug)]
-pub struct Maskable<T>([T; 2]);
-
-impl<T> Maskable<T> {
-    /// The one for a launch with or without a mask.
-    pub fn get(&self, masked: bool) -> &T {
-        &self.0[usize::from(masked)]
-    }
-}
-
-/// A table of the kernels named by the parts in brackets. Each `for` adds a dimension, and a part
-/// to the name: `T in depths`, `T in sizes` and `T in precisions` define the type `T`, `C in [..]`
-/// the constant `C`, and `Write in masks` the way that a producer writes.
-macro_rules! table {
-    ($name:tt for $alias:ident in depths $($rest:tt)+) => {
-        ByDepth(table!(@types $name $alias [u8 i8 u16 i16 i32 f32 f64 f16] [$($rest)+]))
-    };
-    ($name:tt for $alias:ident in sizes $($rest:tt)+) => {
-        BySize(table!(@types $name $alias [u8 u16 u32 u64] [$($rest)+]))
-    };
-    ($name:tt for $alias:ident in precisions $($rest:tt)+) => {
-        ByPrecision(table!(@types $name $alias [f32 f64] [$($rest)+]))
-    };
-    ($name:tt for $alias:ident in masks $($rest:tt)+) => {
-        Maskable([
-            { use Everywhere as $alias; table!(@then $name ["whole"] [$($rest)+]) },
-            { use UnderMask as $alias; table!(@then $name ["masked"] [$($rest)+]) },
-        ])
-    };
-    ($name:tt for $alias:ident in $values:tt $($rest:tt)+) => {
-        table!(@constants $name $alias $values [$($rest)+])
-    };
-    ([$($name:tt)+] $kind:ident $body:ty) => {
-        crate::__kernel!($kind $body, concat!($($name)+), &PTX)
-    };
-    (@types $name:tt $alias:ident [$($type:ident)+] $rest:tt) => {
-        [$({ type $alias = $type; table!(@then $name [stringify!($type)] $rest) }),+]
-    };
-    (@constants $name:tt $alias:ident [$($value:literal),+] $rest:tt) => {
-        [$({ const $alias: usize = $value; table!(@then $name ["c", $value] $rest) }),+]
-    };
-    (@then [$($name:tt)+] [$($part:tt)+] [$($rest:tt)+]) => {
-        table!([$($name)+, "_", $($part)+] $($rest)+)
-    };
+crate::__embed_ptx! {
+    /// The PTX of every kernel below.
+    pub static PTX = "../../ptx/index.rs"
 }
 
 /// The kernels of one element-wise function of two operands.
@@ -141,7 +48,7 @@ pub static MAX: PairwiseEntries = pairwise!(Max, "max");
 pub static COPY: Maskable<BySize<Kernel<()>>> =
     table!(["copy"] for Write in masks for T in sizes Transform Write<Bits<T>>);
 /// Copies the bytes of up to four jobs.
-pub static COPY_EACH: Maskable<Kernel<MoreJobs>> =
+pub static COPY_EACH: Maskable<Kernel<()>> =
     table!(["copy_each"] for Write in masks Transforms Write<Bits<u8>>);
 /// Fills with a scalar.
 pub static FILL: Maskable<BySize<Kernel<Pattern>>> =
@@ -165,7 +72,7 @@ pub static SELECT: [[BySize<Kernel<Order>>; 4]; 3] = table!(
 pub static SELECT_FROM_MANY: [BySize<Kernel<Order>>; 4] = table!(["select_many"] for TO in [1, 2, 3, 4] for T in sizes Transform Everywhere<SelectFromMany<T, TO>>);
 
 /// A reduction of a matrix.
-pub type MatrixReduction = Kernel<reduce::Params<MatrixParams>>;
+pub type MatrixReduction = Kernel<MatrixParams>;
 
 /// The kernels of one statistic, for 1, 2, 3 and 4 channels.
 pub type MatrixReductions = Maskable<[ByDepth<MatrixReduction>; 4]>;
@@ -213,7 +120,7 @@ macro_rules! arranged {
 }
 
 /// The kernels that reduce a program's results.
-pub type ProgramReductions = Arranged<reduce::Params<Fused<Goal>>>;
+pub type ProgramReductions = Arranged<Fused<Goal>>;
 
 /// Stores a program's results: interleaved if the items are elements, and otherwise as planes.
 pub static FUSED_STORE: Arranged<Fused<Stores>> =

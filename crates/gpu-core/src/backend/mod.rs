@@ -18,10 +18,11 @@ use std::time::Duration;
 use gpu_kernels::engine::access::plane::Plane;
 use gpu_kernels::engine::run::job::Job;
 use gpu_kernels::engine::run::kernel::{Entry, Ptx};
+use gpu_kernels::engine::run::tuning::{Traffic, Tuning};
 
 use self::info::DeviceInfo;
 use self::options::{EventOptions, HostMemKind, StreamOptions};
-use crate::plan::grid::{Grid, Traffic};
+use crate::plan::grid::Grid;
 use crate::plan::policy::Policy;
 use crate::types::device_id::DeviceId;
 use crate::types::error::{Error, Result};
@@ -155,10 +156,12 @@ pub(crate) enum Shape {
     Transform {
         slots: usize,
         traffic: Traffic,
+        tuning: Tuning,
         policy: Policy,
     },
     Reduce {
         layers: usize,
+        looks_ahead: bool,
     },
 }
 

@@ -13,6 +13,8 @@ use smallvec::SmallVec;
 
 use super::check::Summary;
 use super::node::{Leaf, Node, Operator, PendingScalar, split_last_tree};
+use crate::launch::operands::Operands;
+use crate::mat::output::AnyOutput;
 use crate::mat::{GpuMat, MatView};
 use crate::runtime::buffer::Buffer;
 
@@ -22,8 +24,8 @@ const MAX_NODES: usize = 128;
 /// A valid program, and all that it reads.
 pub(crate) struct Pass<'a> {
     pub(crate) program: Program,
-    pub(crate) inputs: SmallVec<[MatView<'a>; MAX_INPUTS]>,
-    pub(crate) results: SmallVec<[&'a Buffer; 4]>,
+    inputs: SmallVec<[MatView<'a>; MAX_INPUTS]>,
+    results: SmallVec<[&'a Buffer; 4]>,
     precision: Depth,
     temporaries: &'a [Option<GpuMat>],
 }
@@ -48,6 +50,15 @@ impl<'a> Pass<'a> {
         pass.evaluate(tree, 0)?;
         pass.program.push_stage(Stage::End, None)?;
         Some(pass)
+    }
+
+    /// The operands of a launch that runs this program.
+    pub(crate) fn operands<'b>(
+        &'b self,
+        outputs: &'b [AnyOutput<'b>],
+        mask: Option<MatView<'b>>,
+    ) -> Operands<'b> {
+        Operands::new(&self.inputs, outputs, mask).with_tables(&self.results)
     }
 
     /// Leaves the value of `tree` in `x`, and the shelves below `shelf` as they are.

@@ -5,13 +5,13 @@ use std::borrow::Cow;
 use gpu_kernels::{Element, f16};
 use ndarray::{Array, ArrayD, ArrayRef, ArrayView, ArrayViewMut, Dimension, Ix2, Ix3};
 
+use crate::launch::transfer::{HostSink, HostSource};
 use crate::mat::GpuMat;
 use crate::mat::arguments::{Input, Output};
 use crate::mat::host_mat::{HostMat, zeroed_vec};
 use crate::mat::nd::GpuMatND;
 use crate::mat::nd::arguments::{InputND, OutputND};
-use crate::ops::transfer::HostRows;
-use crate::runtime::record::Access;
+use crate::mat::output::AnyOutput;
 use crate::runtime::stream::Stream;
 use crate::types::error::{Error, Result};
 use crate::types::geometry::Size;
@@ -60,9 +60,7 @@ impl Stream {
         &self,
         array: &ArrayRef<P::Value, P::Dim>,
     ) -> Result<GpuMat<P>> {
-        // SAFETY: an upload writes every pixel and reads none.
-        let mut to = unsafe { self.uninitialised::<P>(packed_layout(array)?.size) }?;
-        self.upload_array_into(array, &mut to).map(|()| to)
+        self.new_matrix(packed_layout(array)?.size, |to| self.upload_array_to(array, to))
     }
 
     /// Copies `array` into `to`.
@@ -71,12 +69,20 @@ impl Stream {
         array: &ArrayRef<P::Value, P::Dim>,
         mut to: impl Output<Pixel = P>,
     ) -> Result<()> {
+        self.upload_array_to(array, to.as_output().into())
+    }
+
+    fn upload_array_to(
+        &self,
+        array: &ArrayRef<impl Element, impl Dimension>,
+        to: AnyOutput<'_>,
+    ) -> Result<()> {
         let Some(layout) = pitched_layout(array)? else {
-            return self.upload_into(&HostMat::wrap(packed_layout(array)?, packed(array)?)?, to);
+            return HostSource::from(&*packed(array)?).upload(self, packed_layout(array)?, to);
         };
-        let host = HostRows { start: array.as_ptr().cast_mut().cast(), layout, record: None };
-        // SAFETY: the rows are the array's, which is only read, and the view is exclusive.
-        unsafe { self.exchange(Access::Write, [(to.as_output().into_shared(), host)]) }
+        // SAFETY: the rows are the array's, and keep their layout.
+        unsafe { HostSource::of_rows(array.as_ptr().cast_mut().cast(), layout) }
+            .upload(self, layout, to)
     }
 
     /// A new array in standard layout that holds `from`'s elements.
@@ -104,9 +110,9 @@ impl Stream {
                 self.download_into(from, &mut HostMat::wrap(layout, packed)?)
             });
         };
-        let host = HostRows { start: array.as_mut_ptr().cast(), layout, record: None };
-        // SAFETY: the rows are the array's, which is exclusive, and the view is only read.
-        unsafe { self.exchange(Access::Read, [(from.as_input(), host)]) }
+        // SAFETY: the rows are the array's, which is exclusive, and keep their layout.
+        let host = unsafe { HostSink::of_rows(array.as_mut_ptr().cast(), layout) };
+        host.download(self, layout, from.as_input())
     }
 
     /// A new one-channel matrix of `array`'s shape and elements.

@@ -4,13 +4,14 @@ use gpu_kernels::engine::run::job::MAX_OPERANDS;
 use smallvec::{SmallVec, smallvec};
 
 use super::masked::Masked;
+use super::output::{AnyDestination, AnyOutput};
 use super::storage::{Storage, StorageMut};
 use super::{Mat, MatView, MatViewMut};
-use crate::types::error::{Error, Result};
 use crate::types::pixel::{Dyn, PixelKind};
 use crate::types::scalar::Scalar;
 
 pub(crate) type Views<'a> = SmallVec<[MatView<'a>; MAX_OPERANDS]>;
+pub(crate) type Outputs<'a> = SmallVec<[AnyOutput<'a>; MAX_OPERANDS]>;
 
 mod private {
     pub trait Sealed {}
@@ -145,47 +146,11 @@ pub trait Destination: private::Sealed {
     fn as_destination(&mut self) -> AnyDestination<'_>;
 }
 
-/// A [`Destination`] without its type.
-#[derive(Clone, Copy, Debug)]
-pub struct AnyDestination<'a> {
-    /// A reborrow of an exclusive view.
-    pub(crate) view: MatView<'a>,
-    pub(crate) mask: Option<MatView<'a>>,
-}
-
-impl<'a> From<MatViewMut<'a>> for AnyDestination<'a> {
-    fn from(view: MatViewMut<'a>) -> Self {
-        Self { view: view.into_shared(), mask: None }
-    }
-}
-
-impl<'t> AnyDestination<'t> {
-    /// The same target under `mask`, which came with what is to be written.
-    pub(crate) fn also_under(self, mask: Option<MatView<'t>>) -> Result<Self> {
-        Ok(Self { mask: one_mask(self.mask, mask)?, ..self })
-    }
-
-    pub(crate) fn is_masked(&self) -> bool {
-        self.mask.is_some()
-    }
-}
-
-/// Whichever of the two masks there is.
-pub(crate) fn one_mask<'a>(
-    first: Option<MatView<'a>>,
-    second: Option<MatView<'a>>,
-) -> Result<Option<MatView<'a>>> {
-    if first.is_some() && second.is_some() {
-        return Err(Error::invalid("a launch takes one mask"));
-    }
-    Ok(first.or(second))
-}
-
 impl<O: Output> Destination for O {
     type Pixel = O::Pixel;
 
     fn as_destination(&mut self) -> AnyDestination<'_> {
-        self.as_output().into()
+        AnyOutput::from(self.as_output()).under(None)
     }
 }
 
@@ -193,7 +158,7 @@ impl<V: Output, M: Mask> Destination for Masked<V, M> {
     type Pixel = V::Pixel;
 
     fn as_destination(&mut self) -> AnyDestination<'_> {
-        AnyDestination { mask: Some(self.mask.as_input()), ..self.view.as_destination() }
+        AnyDestination { mask: Some(self.mask.as_input()), output: self.view.as_output().into() }
     }
 }
 
@@ -213,15 +178,15 @@ pub trait Destinations: private::Sealed {
     type Pixels;
 
     #[doc(hidden)]
-    fn as_destinations(&mut self) -> (Views<'_>, Option<MatView<'_>>);
+    fn as_destinations(&mut self) -> (Outputs<'_>, Option<MatView<'_>>);
 }
 
 impl<D: Destination> Destinations for D {
     type Pixels = D::Pixel;
 
-    fn as_destinations(&mut self) -> (Views<'_>, Option<MatView<'_>>) {
-        let AnyDestination { view, mask } = self.as_destination();
-        (smallvec![view], mask)
+    fn as_destinations(&mut self) -> (Outputs<'_>, Option<MatView<'_>>) {
+        let AnyDestination { output, mask } = self.as_destination();
+        (smallvec![output], mask)
     }
 }
 
@@ -240,15 +205,15 @@ macro_rules! tuple {
         impl<$($type: Output),+> Destinations for ($($type),+) {
             type Pixels = ($($type::Pixel),+);
 
-            fn as_destinations(&mut self) -> (Views<'_>, Option<MatView<'_>>) {
-                (smallvec![$(self.$index.as_output().into_shared()),+], None)
+            fn as_destinations(&mut self) -> (Outputs<'_>, Option<MatView<'_>>) {
+                (smallvec![$(self.$index.as_output().into()),+], None)
             }
         }
 
         impl<$($type: Output),+, M: Mask> Destinations for Masked<($($type),+), M> {
             type Pixels = ($($type::Pixel),+);
 
-            fn as_destinations(&mut self) -> (Views<'_>, Option<MatView<'_>>) {
+            fn as_destinations(&mut self) -> (Outputs<'_>, Option<MatView<'_>>) {
                 (self.view.as_destinations().0, Some(self.mask.as_input()))
             }
         }

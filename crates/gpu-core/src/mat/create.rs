@@ -1,22 +1,19 @@
 //! New matrices, and new shapes for old memory.
 
-use super::arguments::AnyDestination;
+use super::GpuMat;
+use super::blank::Blank;
 use super::spec::MatSpec;
-use super::{GpuMat, MatView};
-use crate::runtime::buffer::Buffer;
 use crate::runtime::pool::BufferPool;
 use crate::runtime::stream::Stream;
 use crate::types::error::Result;
-use crate::types::geometry::Size;
 use crate::types::layout::Layout;
-use crate::types::pixel::{PixelKind, PixelType};
+use crate::types::pixel::PixelKind;
 
 /// # New matrices
 impl Stream {
     /// A matrix of zeros. `spec` is a [`Size`], or any [`MatSpec`].
     pub fn zeros<P: PixelKind>(&self, spec: impl Into<MatSpec<P>>) -> Result<GpuMat<P>> {
-        let (buffer, layout) = self.room_for(&spec.into())?;
-        Ok(GpuMat::from_buffer(self.zeroed(buffer)?, layout).assume())
+        Blank::new(self, spec)?.finish(self)
     }
 
     /// Makes `matrix` exactly what `spec` describes, in its own memory if that is large enough.
@@ -63,43 +60,6 @@ impl Stream {
             return Ok(());
         }
         self.create(matrix, spec)
-    }
-
-    fn room_for<P>(&self, spec: &MatSpec<P>) -> Result<(Buffer, Layout)> {
-        let layout = spec.layout()?;
-        Ok((self.allocate(layout.span(), spec.allocator.as_ref())?, layout))
-    }
-
-    /// A matrix with any bytes in its pixels.
-    ///
-    /// # Safety
-    /// Every pixel must be written before any is read, or the matrix dropped.
-    pub(crate) unsafe fn uninitialised<P>(&self, spec: impl Into<MatSpec<P>>) -> Result<GpuMat<P>> {
-        let (buffer, layout) = self.room_for(&spec.into())?;
-        // `create` can make pixels of the gaps between rows.
-        let buffer = if layout.is_continuous() { buffer } else { self.zeroed(buffer)? };
-        Ok(GpuMat::from_buffer(buffer, layout).assume())
-    }
-
-    /// A packed matrix that `write` fills where `mask` selects, and that is 0 elsewhere.
-    ///
-    /// # Safety
-    /// Without a mask the target starts uninitialised: `write` must not read it, and must have
-    /// written every pixel if it succeeds.
-    pub(crate) unsafe fn new_under(
-        &self,
-        size: Size,
-        pixel: PixelType,
-        mask: Option<MatView<'_>>,
-        write: impl FnOnce(AnyDestination<'_>) -> Result<()>,
-    ) -> Result<GpuMat> {
-        let matrix = match mask {
-            Some(_) => self.zeros((size, pixel)),
-            // SAFETY: the caller's promise is the same.
-            None => unsafe { self.uninitialised((size, pixel)) },
-        }?;
-        write(AnyDestination { view: matrix.view(), mask })?;
-        Ok(matrix)
     }
 }
 

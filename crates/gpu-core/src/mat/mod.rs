@@ -1,6 +1,7 @@
 //! The matrix: an owner or a view, with a pixel type that is fixed or dynamic.
 
 pub(crate) mod arguments;
+pub(crate) mod blank;
 pub(crate) mod create;
 pub(crate) mod data;
 pub(crate) mod header;
@@ -8,6 +9,7 @@ pub(crate) mod host_mat;
 pub(crate) mod host_mem;
 pub(crate) mod masked;
 pub(crate) mod nd;
+pub(crate) mod output;
 pub(crate) mod spec;
 pub mod storage;
 mod view;

@@ -1,6 +1,7 @@
 //! Laying a grid of GPU threads over a walk.
 
 use gpu_kernels::engine::run::reduce::{BLOCK_THREADS, MAX_BLOCKS};
+use gpu_kernels::engine::run::tuning::{Traffic, Tuning};
 use gpu_kernels::engine::run::walk::Walk;
 
 use super::policy::Policy;
@@ -23,41 +24,12 @@ const WARP: usize = 32;
 const MAX_BLOCKS_X: usize = i32::MAX as usize;
 const MAX_BLOCKS_YZ: usize = 65535;
 
-/// Threads in a block of a transform. On an H200, small blocks with one packet for each thread
-/// beat every larger share.
-const TRANSFORM_THREADS: usize = 128;
-const _: () =
-    assert!(TRANSFORM_THREADS <= gpu_kernels::families::fused::kernels::Stores::BLOCK_THREADS);
 /// The bytes that a thread must move. An H200 starts blocks only fast enough for that many.
 const THREAD_TRAFFIC: usize = 32;
 /// Packets for a thread that only writes. It never waits, so its set-up is all that can slow it.
 const WRITE_ONLY_SHARE: usize = 4;
-/// The same under a mask. Two have enough on their way from memory, and more are slower.
-const MASKED_FILL_SHARE: usize = 2;
-/// Its blocks are faster at this size. A larger one would not fit every kernel's registers.
-const MASKED_FILL_THREADS: usize = 256;
-/// The bytes for a thread that looks ahead, as long as enough threads are left to fill an H200.
-const LOOKING_TRAFFIC: usize = 192;
+/// The threads that fill an H200. A thread takes several packets only if this many are left.
 const FULL_GPU_THREADS: usize = 1 << 17;
-
-/// The bytes that one packet moves, and how they are fetched.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Traffic {
-    pub(crate) read: usize,
-    pub(crate) written: usize,
-    pub(crate) lanes: usize,
-    /// Without any, all that a kernel can read is its mask and the items that it may replace.
-    pub(crate) has_inputs: bool,
-    pub(crate) looks_ahead: bool,
-    /// Whether the kernel is the interpreter, whose blocks must be the default ones.
-    pub(crate) is_program: bool,
-}
-
-impl Traffic {
-    fn is_masked_fill(self) -> bool {
-        self.looks_ahead && !self.has_inputs && !self.is_program
-    }
-}
 
 fn grid(blocks: [usize; 3], [across, down]: [usize; 2]) -> Grid {
     Grid::new(blocks.map(|count| count as u32), [across as u32, down as u32, 1])
@@ -71,32 +43,21 @@ fn block(rows: usize, slots: usize, threads: usize, widest: usize) -> [usize; 2]
     [threads / down, down]
 }
 
-/// Packets for a thread that looks ahead.
-fn looking_share(traffic: Traffic) -> usize {
-    let Traffic { read, written, lanes, is_program, .. } = traffic;
-    let share = LOOKING_TRAFFIC / (read + written);
-    // On narrow items a program is bound by instructions, of which a longer share saves some. On
-    // wide ones it is bound by memory, which is fastest with short-lived threads.
-    match (is_program, (read + written) / lanes) {
-        (true, ..=3) => 2 * share,
-        (true, 12..) => share / 2,
-        _ if traffic.is_masked_fill() => MASKED_FILL_SHARE,
-        _ => share,
-    }
-}
-
 /// Covers `rows` rows of `slots`. Rows go down y, and on into z.
-pub(crate) fn transform(rows: usize, slots: usize, traffic: Traffic, policy: Policy) -> Grid {
-    let share = policy.packets_per_thread.unwrap_or(match traffic {
-        Traffic { read: 0, .. } => WRITE_ONLY_SHARE,
-        Traffic { looks_ahead: true, .. } => {
-            (rows * slots / FULL_GPU_THREADS).min(looking_share(traffic)).max(1)
-        }
-        Traffic { read, written, .. } => THREAD_TRAFFIC.div_ceil(read + written),
+pub(crate) fn transform(
+    rows: usize,
+    slots: usize,
+    traffic: Traffic,
+    tuning: Tuning,
+    policy: Policy,
+) -> Grid {
+    let share = policy.packets_per_thread.unwrap_or(match tuning.look_ahead {
+        _ if traffic.read == 0 => WRITE_ONLY_SHARE,
+        Some(most) => (rows * slots / FULL_GPU_THREADS).min(most(traffic)).max(1),
+        None => THREAD_TRAFFIC.div_ceil(traffic.read + traffic.written),
     });
-    let threads = slots.div_ceil(share);
-    let size = if traffic.is_masked_fill() { MASKED_FILL_THREADS } else { TRANSFORM_THREADS };
-    let [across, down] = match policy.block.filter(|_| !traffic.is_program) {
+    let (threads, size) = (slots.div_ceil(share), tuning.block_threads);
+    let [across, down] = match policy.block.filter(|_| !tuning.is_block_fixed) {
         Some([across, down]) if rows == 1 => [across * down, 1],
         Some(block) => block,
         // A wide block on a short row would leave much of the last one idle.
@@ -162,10 +123,11 @@ mod tests {
 
     #[test]
     fn a_transform_gives_every_row_a_thread_within_the_limits() {
-        let traffic = Traffic { read: 4, written: 16, lanes: 4, ..Traffic::default() };
+        let traffic = Traffic { read: 4, written: 16, lanes: 4 };
         let policies = [Policy::default(), Policy::default().block(1, 1).unwrap()];
         for (walk, policy) in walks().flat_map(|walk| policies.map(|policy| (walk, policy))) {
-            let Grid { blocks, threads } = transform(walk.rows, walk.slots, traffic, policy);
+            let Grid { blocks, threads } =
+                transform(walk.rows, walk.slots, traffic, Tuning::PLAIN, policy);
             let rows = blocks[1] as usize * blocks[2] as usize * threads[1] as usize;
             assert!((walk.rows..1 << 32).contains(&rows), "{walk:?}");
             assert!(

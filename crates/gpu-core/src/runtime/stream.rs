@@ -170,13 +170,19 @@ impl Stream {
 
     /// `buffer`, with every byte zero.
     pub(crate) fn zeroed(&self, buffer: Buffer) -> Result<Buffer> {
-        if buffer.bytes() > 0 {
-            self.timeline().submit(&[(buffer.record(), Access::Write)], |queue| {
-                // SAFETY: these are the buffer's bytes, and its record orders every other use.
-                unsafe { queue.zero(buffer.start(), buffer.bytes()) }
-            })?;
+        self.zero_from(&buffer, 0).map(|()| buffer)
+    }
+
+    /// Zeroes the bytes from `offset` on of a buffer that only the caller has.
+    pub(crate) fn zero_from(&self, buffer: &Buffer, offset: usize) -> Result<()> {
+        if offset >= buffer.bytes() {
+            return Ok(());
         }
-        Ok(buffer)
+        self.require_device(buffer.device(), "destination")?;
+        self.timeline().submit(&[(buffer.record(), Access::Write)], |queue| {
+            // SAFETY: these are the buffer's bytes, and its record orders every other use.
+            unsafe { queue.zero(buffer.start().add(offset), buffer.bytes() - offset) }
+        })
     }
 
     /// Where this stream's reductions meet. They run one after another, so one is enough.

@@ -61,6 +61,22 @@ impl Layout {
         (y < self.size.height).then(|| y * self.pitch..y * self.pitch + self.row_bytes())
     }
 
+    /// Whether these rows share a byte with those of `other`, which start `distance` bytes later.
+    pub(crate) fn overlaps(self, other: Self, distance: usize) -> bool {
+        if distance >= self.span() || other.size.is_empty() {
+            return false;
+        }
+        let meets_row = |y: usize| {
+            let start = distance + y * other.pitch;
+            let (row, within) = (start / self.pitch, start % self.pitch);
+            let reaches_next =
+                within + other.row_bytes() > self.pitch && row + 1 < self.size.height;
+            row < self.size.height && within < self.row_bytes() || reaches_next
+        };
+        // With one pitch, every later row meets the same columns as the first.
+        (0..if self.pitch == other.pitch { 1 } else { other.size.height }).any(meets_row)
+    }
+
     /// The layout of `region`, and the bytes from this one's first pixel to its first.
     pub(crate) fn region(self, region: Rect) -> Result<(Self, usize)> {
         let within =
@@ -124,5 +140,27 @@ impl Layout {
     pub(crate) fn require_like(self, other: Self, operand: &'static str) -> Result<()> {
         self.require_size(other.size, operand)?;
         self.pixel.require(other.pixel, operand)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use gpu_kernels::Depth;
+
+    use super::*;
+
+    #[test]
+    fn rows_overlap_exactly_when_they_share_a_byte() {
+        let mut random = fastrand::Rng::with_seed(3);
+        for _ in 0..20_000 {
+            let [first, second] = [(); 2].map(|()| {
+                let size = Size::new(random.usize(..5), random.usize(..5));
+                Layout::pitched(size, Depth::U8.into(), size.width + random.usize(..5)).unwrap()
+            });
+            let bytes = |layout: Layout| (0..).map_while(move |y| layout.row_range(y)).flatten();
+            let distance = random.usize(..30);
+            let shares = bytes(first).any(|a| bytes(second).any(|b| a == b + distance));
+            assert_eq!(first.overlaps(second, distance), shares, "{first:?} {second:?} {distance}");
+        }
     }
 }

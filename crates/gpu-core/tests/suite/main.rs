@@ -18,6 +18,7 @@ mod geometry;
 mod host_mem;
 mod images;
 mod large;
+mod launch;
 mod memory;
 mod min_max;
 mod nd;

@@ -1,5 +1,7 @@
 //! Where the rows of a matrix lie, and the place of an item in them.
 
+use core::num::NonZero;
+
 use crate::arch;
 
 /// The place of an item. `x` counts items: pixels, or elements where channels are flattened.
@@ -53,5 +55,32 @@ impl Plane {
             arch::prefetch(address.wrapping_add(ahead as usize * step));
         }
         address
+    }
+}
+
+/// Evenly spaced groups of evenly spaced matrices, each of which is reduced on its own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(C)]
+pub struct Batch {
+    /// The matrices in a group.
+    pub group: NonZero<u32>,
+    /// Bytes from one matrix to the next, and from one group to the next.
+    pub steps: [usize; 2],
+}
+
+impl Batch {
+    /// A matrix on its own.
+    pub const SINGLE: Self = Self { group: NonZero::<u32>::MIN, steps: [0; 2] };
+
+    /// Matrix number `index`, where `first` is number 0.
+    #[inline(always)]
+    pub fn member(self, first: Plane, index: u32) -> Plane {
+        let (group, member) = if index < self.group.get() {
+            (0, index)
+        } else {
+            (index / self.group, index % self.group)
+        };
+        let offset = member as usize * self.steps[0] + group as usize * self.steps[1];
+        Plane { start: first.start.wrapping_add(offset), ..first }
     }
 }

@@ -78,7 +78,7 @@ pub unsafe fn run_reduce<R: Reduce, const LANES: usize>(
     for layer in 0..params.layers {
         // SAFETY: the caller's promise is the same.
         unsafe {
-            let reduction = R::reduction(job, &params.extra, layer);
+            let reduction = reduce::as_stated::<R, _>(R::reduction(job, &params.extra, layer));
             reduce_layer::<_, LANES>(&reduction, job, params, layer);
         }
     }

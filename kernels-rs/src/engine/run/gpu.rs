@@ -34,7 +34,7 @@ pub unsafe fn run_transform<T: Transform, const LANES: usize>(job: &Job, params:
     // SAFETY: the caller vouches for the job, and no two threads have the same slot.
     unsafe {
         let mut pipe = pipe::<T>(job, params);
-        if T::LOOKS_AHEAD {
+        if const { T::TUNING.looks_ahead() } {
             // The slots of a walk include its packets. Knowing so saves two registers.
             assert_unchecked(job.walk.packets <= job.walk.slots);
             let slots = Stride { start: tile + column, end: job.walk.slots, step };
@@ -97,7 +97,7 @@ pub unsafe fn run_reduce<R: Reduce, const LANES: usize>(
     let layer = arch::block_index()[0];
     // SAFETY: the caller's promise is the same.
     unsafe {
-        let reduction = R::reduction(job, &params.extra, layer);
+        let reduction = reduce::as_stated::<R, _>(R::reduction(job, &params.extra, layer));
         reduce_layer::<_, LANES>(&reduction, job, params, layer);
     }
 }

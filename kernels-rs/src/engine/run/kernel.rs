@@ -1,8 +1,9 @@
 //! A kernel as the host sees it: an entry in some PTX, and the same body compiled for the CPU.
 
-use core::marker::PhantomData;
-
+use super::contract::{Contract, LaunchFacts};
 use super::job::Job;
+use super::reduce::Reducing;
+use super::tuning::Tuning;
 
 /// The PTX of a kernel crate, as gpu-build writes it.
 #[derive(Debug)]
@@ -28,6 +29,17 @@ pub struct Family {
     pub modules: &'static [u8],
 }
 
+/// The kinds of kernel, each of which has a runner and a grid of its own.
+#[derive(Clone, Copy, Debug)]
+pub enum Kind {
+    /// A [`Transform`](super::transform::Transform).
+    Transform(Tuning),
+    /// A transform of up to four jobs. Its second parameter is those after the first.
+    Transforms(Tuning),
+    /// A [`Reduce`](super::reduce::Reduce).
+    Reduce(Reducing),
+}
+
 /// A kernel whose parameter type is forgotten.
 #[derive(Debug)]
 pub struct Entry {
@@ -35,35 +47,46 @@ pub struct Entry {
     pub name: &'static str,
     /// The PTX that holds it.
     pub ptx: &'static Ptx,
+    /// How it is run.
+    pub kind: Kind,
+    /// What it reads and writes.
+    pub contract: Contract,
     /// Items in a packet.
     pub lanes: usize,
-    /// As [`Transform::LOOKS_AHEAD`](super::Transform::LOOKS_AHEAD).
-    pub looks_ahead: bool,
-    /// Runs it on the CPU, given a valid job and a pointer to its parameters.
+    /// Runs it on the CPU, given a valid job and a pointer to its second parameter.
     pub host: unsafe fn(&Job, *const ()),
 }
 
-/// A kernel whose second parameter is a `Params`.
+/// A kernel whose own parameters are a `Params`.
 #[derive(Debug)]
-pub struct Kernel<Params>(Entry, PhantomData<fn(Params)>);
+pub struct Kernel<Params> {
+    entry: Entry,
+    accepts: fn(&Params, &LaunchFacts<'_>) -> bool,
+}
 
 impl<Params> Kernel<Params> {
-    /// Pairs an entry with its signature.
+    /// Pairs an entry with the check of its parameters.
     ///
     /// # Safety
-    /// Both forms of the entry must be the same body, taking a [`Job`] and a `Params`.
-    pub const unsafe fn new(entry: Entry) -> Self {
-        Self(entry, PhantomData)
+    /// Both forms of the entry must be the runner of its kind on one body, whose contract, lanes,
+    /// parameters and `accepts` these are.
+    pub const unsafe fn new(entry: Entry, accepts: fn(&Params, &LaunchFacts<'_>) -> bool) -> Self {
+        Self { entry, accepts }
     }
 
     /// The kernel without its type.
     pub const fn entry(&self) -> &Entry {
-        &self.0
+        &self.entry
     }
 
     /// The same by value.
     pub const fn into_entry(self) -> Entry {
-        self.0
+        self.entry
+    }
+
+    /// Whether `params` suit a launch that meets the contract.
+    pub fn accepts(&self, params: &Params, launch: &LaunchFacts<'_>) -> bool {
+        (self.accepts)(params, launch)
     }
 }
 
@@ -72,44 +95,42 @@ impl<Params> Kernel<Params> {
 #[macro_export]
 #[cfg_attr(target_arch = "nvptx64", allow_internal_unstable(abi_ptx))]
 macro_rules! __kernel {
-    (Transform $body:ty, $name:expr, $ptx:expr) => {
+    (Transform $body:ty, $name:expr, $ptx:expr) => {{
+        use $crate::engine::run::transform::Transform as Body;
         $crate::__kernel!(
-            run_transform,
+            run_transform(<$body as Body>::Params),
+            Transform(TUNING),
             $body,
-            <$body as $crate::engine::run::transform::Transform>::LANES,
-            <$body as $crate::engine::run::transform::Transform>::LOOKS_AHEAD,
-            <$body as $crate::engine::run::transform::Transform>::Params,
             $name,
             $ptx
         )
-    };
-    (Transforms $body:ty, $name:expr, $ptx:expr) => {
+    }};
+    (Transforms $body:ty, $name:expr, $ptx:expr) => {{
+        use $crate::engine::run::transform::Transform as Body;
         $crate::__kernel!(
-            run_transforms,
+            run_transforms($crate::engine::run::job::MoreJobs),
+            Transforms(TUNING),
             $body,
-            <$body as $crate::engine::run::transform::Transform>::LANES,
-            <$body as $crate::engine::run::transform::Transform>::LOOKS_AHEAD,
-            $crate::engine::run::job::MoreJobs,
             $name,
             $ptx
         )
-    };
-    (Reduce $body:ty, $name:expr, $ptx:expr) => {
+    }};
+    (Reduce $body:ty, $name:expr, $ptx:expr) => {{
+        use $crate::engine::run::reduce::Reduce as Body;
         $crate::__kernel!(
-            run_reduce,
+            run_reduce($crate::engine::run::reduce::Params<<$body as Body>::Extra>),
+            Reduce(REDUCING),
             $body,
-            <$body as $crate::engine::run::reduce::Reduce>::LANES,
-            <$body as $crate::engine::run::reduce::Reduce>::LOOKS_AHEAD,
-            $crate::engine::run::reduce::Params<
-                <$body as $crate::engine::run::reduce::Reduce>::Extra,
-            >,
             $name,
             $ptx
         )
-    };
-    ($run:ident, $body:ty, $lanes:expr, $looks_ahead:expr, $params:ty, $name:expr, $ptx:expr) => {{
+    }};
+    ($run:ident($params:ty), $kind:ident($details:ident), $body:ty, $name:expr, $ptx:expr) => {{
         use $crate::engine::run::job::Job;
-        use $crate::engine::run::kernel::{Entry, Kernel};
+        use $crate::engine::run::kernel::{Entry, Kernel, Kind};
+        use $crate::engine::run::on_target::$run;
+
+        const LANES: usize = <$body as Body>::LANES;
 
         #[cfg(target_arch = "nvptx64")]
         #[allow(
@@ -119,19 +140,34 @@ macro_rules! __kernel {
         #[unsafe(export_name = $name)]
         unsafe extern "ptx-kernel" fn device(job: Job, params: $params) {
             // SAFETY: whoever launches an entry vouches for the job and the grid.
-            unsafe { $crate::engine::run::on_target::$run::<$body, { $lanes }>(&job, &params) }
+            unsafe { $run::<$body, LANES>(&job, &params) }
         }
 
         unsafe fn host(job: &Job, params: *const ()) {
             // SAFETY: whoever calls an entry vouches for the job and the parameters' type.
-            unsafe {
-                $crate::engine::run::on_target::$run::<$body, { $lanes }>(job, &*params.cast())
-            }
+            unsafe { $run::<$body, LANES>(job, &*params.cast()) }
         }
 
-        let entry =
-            Entry { name: $name, ptx: $ptx, lanes: $lanes, looks_ahead: $looks_ahead, host };
-        // SAFETY: both functions above run `$body` on a `$params`.
-        unsafe { Kernel::<$params>::new(entry) }
+        let (kind, contract) = (Kind::$kind(<$body as Body>::$details), <$body as Body>::CONTRACT);
+        let entry = Entry { name: $name, ptx: $ptx, kind, contract, lanes: LANES, host };
+        // SAFETY: both functions above run `$body`, and all the rest is that body's own.
+        unsafe { Kernel::new(entry, <$body as Body>::accepts) }
     }};
+}
+
+/// Defines a static that holds the PTX which gpu-build wrote, given the path of its index.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __embed_ptx {
+    ($(#[$doc:meta])* $vis:vis static $name:ident = $index:expr) => {
+        $(#[$doc])*
+        #[cfg(not(target_arch = "nvptx64"))]
+        $vis static $name: $crate::engine::run::kernel::Ptx = {
+            use $crate::engine::run::kernel::{Family, Ptx};
+            include!($index)
+        };
+        /// The device build is what makes the PTX, so it cannot hold it.
+        #[cfg(target_arch = "nvptx64")]
+        $vis static $name: $crate::engine::run::kernel::Ptx = $crate::engine::run::kernel::Ptx::NONE;
+    };
 }

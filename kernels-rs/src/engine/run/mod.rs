@@ -5,6 +5,7 @@
 //! A [`Transform`](transform::Transform) moves the items of a source into a sink, and a
 //! [`Reduction`](reduce::Reduction) combines them into a result.
 
+pub mod contract;
 #[cfg(not(target_arch = "nvptx64"))]
 pub mod cpu;
 #[cfg(target_arch = "nvptx64")]
@@ -12,7 +13,9 @@ pub mod gpu;
 pub mod job;
 pub mod kernel;
 pub mod reduce;
+pub mod table;
 pub mod transform;
+pub mod tuning;
 pub mod walk;
 
 #[cfg(not(target_arch = "nvptx64"))]

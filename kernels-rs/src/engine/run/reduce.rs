@@ -2,10 +2,11 @@
 
 use bytemuck::Pod;
 
+use super::contract::{Contract, LaunchFacts};
 use super::job::Job;
 use super::walk::{Span, Visitor};
 use crate::arch;
-use crate::engine::access::plane::Position;
+use crate::engine::access::plane::{Batch, Position};
 
 /// Threads in each block of a reduction.
 pub const BLOCK_THREADS: u32 = 256;
@@ -56,20 +57,60 @@ pub struct Params<Extra> {
     pub extra: Extra,
 }
 
+/// What the host must know of a reduction, beside its [`Contract`].
+///
+/// A launch has a *layer* for each matrix of its batch, which is reduced on its own.
+#[derive(Clone, Copy, Debug)]
+pub struct Reducing {
+    /// The raw results of each layer.
+    pub results: usize,
+    /// Whether each channel of each matrix is a layer.
+    pub has_layer_per_channel: bool,
+    /// Whether the order in which values are combined can change the result. Rows are then cut
+    /// at the same items wherever they lie in memory.
+    pub rounds: bool,
+    /// Whether it [looks ahead](super::tuning::Tuning::look_ahead).
+    pub looks_ahead: bool,
+}
+
+impl Reducing {
+    /// An exact reduction with that many results for each matrix.
+    pub const fn with_results(results: usize) -> Self {
+        Self { results, has_layer_per_channel: false, rounds: false, looks_ahead: false }
+    }
+}
+
 /// A reduction kernel.
-pub trait Reduce {
+///
+/// # Safety
+/// In any launch that meets its contract and that it accepts, it must read only the operands.
+pub unsafe trait Reduce {
     /// Its own parameters, which must be `repr(C)`.
     type Extra;
+    /// What it reads.
+    const CONTRACT: Contract;
+    /// What it reports, and how.
+    const REDUCING: Reducing;
     /// Items in a packet.
     const LANES: usize;
-    /// That of its [`Reduction`], for the host to shape the grid by.
-    const LOOKS_AHEAD: bool = false;
+
+    /// Whether `extra` suits a launch that meets the contract.
+    fn accepts(_extra: &Self::Extra, launch: &LaunchFacts<'_>) -> bool {
+        launch.batch == Batch::SINGLE
+    }
 
     /// The work of one of the launch's layers.
     ///
     /// # Safety
-    /// `extra` must be as the host packs it, since it may hold addresses.
+    /// `extra` must be part of the kernel's second parameter, and have been accepted.
     unsafe fn reduction(job: &Job, extra: &Self::Extra, layer: u32) -> impl Reduction;
+}
+
+/// `reduction`, once the compiler has checked that it is what `K` told the host.
+#[inline(always)]
+pub(super) fn as_stated<K: Reduce, R: Reduction>(reduction: R) -> R {
+    const { assert!(R::RESULTS == K::REDUCING.results && R::LOOKS_AHEAD == K::REDUCING.looks_ahead) };
+    reduction
 }
 
 /// A fold over a grid of items. Partial results are merged in an order that depends on the walk
@@ -79,7 +120,7 @@ pub trait Reduction {
     type Partial: Pod + Send + Sync;
     /// The number of results.
     const RESULTS: usize;
-    /// As [`Transform::LOOKS_AHEAD`](super::Transform::LOOKS_AHEAD).
+    /// Whether it [looks ahead](super::tuning::Tuning::look_ahead).
     const LOOKS_AHEAD: bool;
 
     /// The result for no items.

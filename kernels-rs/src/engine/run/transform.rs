@@ -2,30 +2,41 @@
 
 use core::marker::PhantomData;
 
+use super::contract::{Contract, LaunchFacts};
 use super::job::Job;
+use super::tuning::Tuning;
 use super::walk::Visitor;
 use crate::engine::access::plane::Position;
 use crate::engine::access::sink::{MaskedSink, Sink};
 use crate::engine::access::source::{Matrix, Source};
 
 /// An element-wise kernel: a source to read and a sink to write it to.
-pub trait Transform {
+///
+/// # Safety
+/// In any launch that meets its contract and that it accepts, it must access only the operands,
+/// and write what the contract says.
+pub unsafe trait Transform {
     /// The kernel's second parameter. It must be `repr(C)`.
     type Params: Copy + Sync;
     /// What passes from the source to the sink.
     type Item: Copy;
+    /// What it reads and writes.
+    const CONTRACT: Contract;
     /// Items in a packet.
     const LANES: usize;
-    /// Whether a thread takes several packets, and asks the cache for the next before it starts on
-    /// each. That keeps the memory busy when a kernel reads little, or has too many registers for
-    /// all threads to be resident.
-    const LOOKS_AHEAD: bool = false;
+    /// How it wants to be launched.
+    const TUNING: Tuning = Tuning::PLAIN;
+
+    /// Whether `params` suit a launch that meets the contract.
+    fn accepts(_params: &Self::Params, _launch: &LaunchFacts<'_>) -> bool {
+        true
+    }
 
     /// What to read.
     ///
     /// # Safety
-    /// `params` must be the kernel's second parameter as the host packs it, since that may hold
-    /// addresses or be read in place.
+    /// `params` must be the kernel's second parameter, which may be read in place, and must have
+    /// been accepted.
     unsafe fn source(job: &Job, params: &Self::Params) -> impl Source<Item = Self::Item>;
 
     /// Where to write it.
@@ -33,15 +44,25 @@ pub trait Transform {
 }
 
 /// The usual transform: a source for output 0. [`Everywhere`] and [`UnderMask`] make it a kernel.
-pub trait Producer {
+///
+/// # Safety
+/// As for [`Transform`].
+pub unsafe trait Producer {
     /// As [`Transform::Params`].
     type Params: Copy + Sync;
     /// The output's items.
     type Item: bytemuck::Pod;
+    /// What it reads and writes, leaving out the mask.
+    const CONTRACT: Contract;
     /// Items in a packet.
     const LANES: usize;
-    /// Whether it [looks ahead](Transform::LOOKS_AHEAD) under a mask.
-    const LOOKS_AHEAD_UNDER_MASK: bool = false;
+    /// How it wants to be launched under a mask.
+    const TUNING_UNDER_MASK: Tuning = Tuning::PLAIN;
+
+    /// As [`Transform::accepts`].
+    fn accepts(_params: &Self::Params, _launch: &LaunchFacts<'_>) -> bool {
+        true
+    }
 
     /// What to read.
     ///
@@ -51,16 +72,23 @@ pub trait Producer {
 }
 
 macro_rules! from_producer {
-    ($(#[$doc:meta])* $name:ident, $looks_ahead:expr, |$job:ident| $sink:expr) => {
+    ($(#[$doc:meta])* $name:ident, masked: $masked:literal, |$job:ident| $sink:expr) => {
         $(#[$doc])*
         #[derive(Debug)]
         pub struct $name<P>(PhantomData<P>);
 
-        impl<P: Producer> Transform for $name<P> {
+        // SAFETY: the producer vouches for its source, and the sink is output 0 with or without the
+        // mask, as the contract says.
+        unsafe impl<P: Producer> Transform for $name<P> {
             type Params = P::Params;
             type Item = P::Item;
             const LANES: usize = P::LANES;
-            const LOOKS_AHEAD: bool = $looks_ahead;
+            const CONTRACT: Contract = P::CONTRACT.masked_if($masked);
+            const TUNING: Tuning = if $masked { P::TUNING_UNDER_MASK } else { Tuning::PLAIN };
+
+            fn accepts(params: &P::Params, launch: &LaunchFacts<'_>) -> bool {
+                P::accepts(params, launch)
+            }
 
             #[inline(always)]
             unsafe fn source(job: &Job, params: &P::Params) -> impl Source<Item = P::Item> {
@@ -78,11 +106,11 @@ macro_rules! from_producer {
 
 from_producer! {
     /// Writes every item.
-    Everywhere, false, |job| Matrix::new(job.outputs[0])
+    Everywhere, masked: false, |job| Matrix::new(job.outputs[0])
 }
 from_producer! {
     /// Writes the items that the job's mask selects.
-    UnderMask, P::LOOKS_AHEAD_UNDER_MASK, |job| MaskedSink(Matrix::new(job.outputs[0]), job.mask)
+    UnderMask, masked: true, |job| MaskedSink(Matrix::new(job.outputs[0]), job.mask)
 }
 
 /// The visitor that runs `T`. No two threads may give one the same slot.
@@ -103,7 +131,7 @@ struct Pipe<T, From, To> {
 }
 
 impl<T: Transform, From: Source, To: Sink<Item = From::Item>> Visitor for Pipe<T, From, To> {
-    const LOOKS_AHEAD: bool = T::LOOKS_AHEAD;
+    const LOOKS_AHEAD: bool = T::TUNING.looks_ahead();
 
     #[inline(always)]
     unsafe fn visit<const N: usize>(&mut self, at: Position) {

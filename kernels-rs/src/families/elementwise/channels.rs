@@ -14,6 +14,7 @@ use crate::engine::access::packet::lanes_for;
 use crate::engine::access::plane::Position;
 use crate::engine::access::sink::Sink;
 use crate::engine::access::source::{Channel, Matrix, Source};
+use crate::engine::run::contract::{Contract, Item, Items, LaunchFacts};
 use crate::engine::run::job::{Job, MAX_OPERANDS};
 use crate::engine::run::transform::{Producer, Transform};
 
@@ -101,9 +102,12 @@ impl<T: Pod, const C: usize> Sink for Planar<Matrix<T>, C> {
 #[derive(Debug)]
 pub struct Split<T, const C: usize>(PhantomData<T>);
 
-impl<T: Pod, const C: usize> Transform for Split<T, C> {
+// SAFETY: the contract lists the matrices that it uses.
+unsafe impl<T: Pod, const C: usize> Transform for Split<T, C> {
     type Params = ();
     type Item = [T; C];
+    const CONTRACT: Contract =
+        Contract::new(Items::Pixels, &[Item::bits::<T>(C)], &[Item::bits::<T>(1); C]);
     const LANES: usize = lanes_for(size_of::<T>());
 
     #[inline(always)]
@@ -121,9 +125,12 @@ impl<T: Pod, const C: usize> Transform for Split<T, C> {
 #[derive(Debug)]
 pub struct Merge<T, const C: usize>(PhantomData<T>);
 
-impl<T: Pod, const C: usize> Producer for Merge<T, C> {
+// SAFETY: the contract lists the matrices that it uses.
+unsafe impl<T: Pod, const C: usize> Producer for Merge<T, C> {
     type Params = ();
     type Item = [T; C];
+    const CONTRACT: Contract =
+        Contract::new(Items::Pixels, &[Item::bits::<T>(1); C], &[Item::bits::<T>(C)]);
     /// Four narrow planes would cost more in addresses than in loads, so those store two chunks.
     const LANES: usize =
         lanes_for(size_of::<[T; C]>()) * if C == 4 && size_of::<T>() < 4 { 2 } else { 1 };
@@ -138,9 +145,12 @@ impl<T: Pod, const C: usize> Producer for Merge<T, C> {
 #[derive(Debug)]
 pub struct Select<T, const FROM: usize, const TO: usize>(PhantomData<T>);
 
-impl<T: Pod, const FROM: usize, const TO: usize> Producer for Select<T, FROM, TO> {
+// SAFETY: the contract lists the matrices that it uses, and any pick gives one of the channels.
+unsafe impl<T: Pod, const FROM: usize, const TO: usize> Producer for Select<T, FROM, TO> {
     type Params = Order;
     type Item = [T; TO];
+    const CONTRACT: Contract =
+        Contract::new(Items::Pixels, &[Item::bits::<T>(FROM)], &[Item::bits::<T>(TO)]);
     const LANES: usize = lanes_for(size_of::<[T; TO]>());
 
     #[inline(always)]
@@ -209,10 +219,18 @@ fn choose<T, const COUNT: usize>(pick: u32, option: impl Fn(usize) -> T) -> T {
 #[derive(Debug)]
 pub struct SelectFromMany<T, const TO: usize>(PhantomData<T>);
 
-impl<T: Pod, const TO: usize> Producer for SelectFromMany<T, TO> {
+// SAFETY: the contract lists the matrices that it uses, and `accepts` checks the picks.
+unsafe impl<T: Pod, const TO: usize> Producer for SelectFromMany<T, TO> {
     type Params = Order;
     type Item = [T; TO];
+    const CONTRACT: Contract =
+        Contract::new(Items::Pixels, &[Item::bits::<T>(1).in_any_number()], &[Item::bits::<T>(TO)]);
     const LANES: usize = if size_of::<T>() < 4 { 4 } else { 1 };
+
+    fn accepts(order: &Order, launch: &LaunchFacts<'_>) -> bool {
+        order.channels as usize == launch.inputs[0].channels
+            && order.picks[..TO].iter().all(|&pick| pick < order.channels)
+    }
 
     #[inline(always)]
     unsafe fn source(job: &Job, order: &Order) -> impl Source<Item = [T; TO]> {

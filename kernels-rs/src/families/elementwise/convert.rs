@@ -4,6 +4,7 @@ use core::marker::PhantomData;
 
 use crate::engine::access::packet::lanes_for;
 use crate::engine::access::source::{Matrix, Source};
+use crate::engine::run::contract::{Contract, Item, Items};
 use crate::engine::run::job::Job;
 use crate::engine::run::transform::Producer;
 use crate::math::mul_add;
@@ -39,9 +40,12 @@ impl Affine {
 #[derive(Debug)]
 pub struct Convert<From, To>(PhantomData<(From, To)>);
 
-impl<From: Element, To: Element> Producer for Convert<From, To> {
+// SAFETY: the contract lists the matrices that it uses.
+unsafe impl<From: Element, To: Element> Producer for Convert<From, To> {
     type Params = Affine;
     type Item = To;
+    const CONTRACT: Contract =
+        Contract::new(Items::Elements, &[Item::of::<From>(1)], &[Item::of::<To>(1)]);
     /// One chunk to store, unless that would be more than two to load.
     const LANES: usize = {
         let (stored, loaded) = (lanes_for(size_of::<To>()), 2 * lanes_for(size_of::<From>()));

@@ -10,6 +10,7 @@ use crate::engine::access::bytes;
 use crate::engine::access::packet::lanes_for;
 use crate::engine::access::plane::Position;
 use crate::engine::access::source::{Matrix, Source};
+use crate::engine::run::contract::{Contract, Item, Items};
 use crate::engine::run::job::Job;
 use crate::engine::run::transform::Producer;
 use crate::types::element::{Depth, Element};
@@ -87,9 +88,12 @@ impl<Op: Pairwise, T: Element, A: Source<Item = T>, B: Source<Item = T>> Source
 #[derive(Debug)]
 pub struct WithMatrix<Op, T>(PhantomData<(Op, T)>);
 
-impl<Op: Pairwise, T: Element> Producer for WithMatrix<Op, T> {
+// SAFETY: the contract lists the matrices that it uses.
+unsafe impl<Op: Pairwise, T: Element> Producer for WithMatrix<Op, T> {
     type Params = ();
     type Item = T;
+    const CONTRACT: Contract =
+        Contract::new(Items::Elements, &[Item::of::<T>(1); 2], &[Item::of::<T>(1)]);
     const LANES: usize = lanes_for(size_of::<T>());
 
     #[inline(always)]
@@ -102,9 +106,12 @@ impl<Op: Pairwise, T: Element> Producer for WithMatrix<Op, T> {
 #[derive(Debug)]
 pub struct WithScalar<Op, T>(PhantomData<(Op, T)>);
 
-impl<Op: Pairwise, T: Element> Producer for WithScalar<Op, T> {
+// SAFETY: the contract lists the matrices that it uses, and any pattern can be read.
+unsafe impl<Op: Pairwise, T: Element> Producer for WithScalar<Op, T> {
     type Params = Pattern;
     type Item = T;
+    const CONTRACT: Contract =
+        Contract::new(Items::Elements, &[Item::of::<T>(1)], &[Item::of::<T>(1)]);
     const LANES: usize = lanes_for(size_of::<T>());
 
     #[inline(always)]

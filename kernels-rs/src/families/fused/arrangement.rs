@@ -7,11 +7,14 @@ use crate::engine::access::mask::RunMask;
 use crate::engine::access::packet::{MAX_CHUNK, Window};
 use crate::engine::access::plane::{Plane, Position};
 use crate::engine::access::source::{Channel, Matrix, Source};
+use crate::engine::run::contract::Items;
 use crate::math::Float;
 use crate::types::element::Element;
 
 /// A way to see matrices as rows of items that have `C` elements each.
 pub trait Arrangement<const C: usize>: Copy {
+    /// What an item is.
+    const ITEMS: Items = Items::Pixels;
     /// Whether a packet is consecutive bytes. If not, it is read by element, and is shorter.
     const READS_CHUNKS: bool = true;
 
@@ -66,6 +69,8 @@ pub struct Elements {
 }
 
 impl Arrangement<1> for Elements {
+    const ITEMS: Items = Items::Elements;
+
     #[inline(always)]
     fn new(_: u32, channels: u32) -> Self {
         Self { channels }

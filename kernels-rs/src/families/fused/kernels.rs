@@ -12,12 +12,14 @@ use super::machine::Machine;
 use super::program::Program;
 use crate::arch;
 use crate::engine::access::mask::RunMask;
-use crate::engine::access::plane::{Plane, Position};
+use crate::engine::access::plane::{Batch, Plane, Position};
 use crate::engine::access::sink::{Blend, Sink};
 use crate::engine::access::source::{Matrix, Source};
+use crate::engine::run::contract::{Contract, Items, LaunchFacts, Masking, Matrices, MatrixFacts};
 use crate::engine::run::job::{Job, MAX_OPERANDS};
-use crate::engine::run::reduce::{self, Reduce, Reduction};
+use crate::engine::run::reduce::{self, Reduce, Reducing, Reduction};
 use crate::engine::run::transform::Transform;
+use crate::engine::run::tuning::Tuning;
 use crate::families::statistics::samples::{Goal, Samples, Statistic};
 use crate::math::Float;
 use crate::types::element::{Depth, Element, with_element};
@@ -34,6 +36,21 @@ pub struct Fused<Sink> {
 
 // SAFETY: the addresses in a program are valid on any thread that runs it.
 unsafe impl<Sink: Sync> Sync for Fused<Sink> {}
+
+/// The contract of a kernel that runs a program and writes no matrix.
+const fn contract(items: Items) -> Contract {
+    let inputs = Matrices::InParameters;
+    Contract { inputs, mask: Masking::Optional, ..Contract::new(items, &[], &[]) }
+}
+
+/// Whether a machine of this precision and arrangement can run `program` in `launch`.
+fn can_run<F: Float, A: Arrangement<C>, const C: usize>(
+    program: &Program,
+    launch: &LaunchFacts<'_>,
+) -> bool {
+    let reads_whole_pixels = A::ITEMS == Items::Pixels && A::READS_CHUNKS;
+    (!reads_whole_pixels || program.channels as usize == C) && program.is_valid(F::DEPTH, launch)
+}
 
 /// The matrices that a [`StoreProgram`] writes: output 0 and, if items are pixels, the planes after it.
 #[derive(Clone, Copy, Debug)]
@@ -65,6 +82,15 @@ impl Stores {
             step,
         }
     }
+
+    fn describes(&self, outputs: &[MatrixFacts]) -> bool {
+        let is_expected = |(index, output): (usize, &MatrixFacts)| {
+            let first = outputs[0].plane;
+            let start = first.start.wrapping_add(index.wrapping_mul(self.step));
+            output.depth == self.depth && output.plane == Plane { start, ..first }
+        };
+        outputs.len() == self.planes as usize && outputs.iter().enumerate().all(is_expected)
+    }
 }
 
 /// Stores a program's results under the job's mask, if it has one. Packets are half as long if
@@ -72,13 +98,37 @@ impl Stores {
 #[derive(Debug)]
 pub struct StoreProgram<F, A, const C: usize, const WIDE: bool>(PhantomData<(F, A)>);
 
-impl<F: Float, A: Arrangement<C>, const C: usize, const WIDE: bool> Transform
+// SAFETY: `accepts` checks the program against the inputs and the stores against the outputs, and
+// the tuning keeps blocks within the shared memory.
+unsafe impl<F: Float, A: Arrangement<C>, const C: usize, const WIDE: bool> Transform
     for StoreProgram<F, A, C, WIDE>
 {
     type Params = Fused<Stores>;
     type Item = [F; C];
+    const CONTRACT: Contract = Contract { outputs: Matrices::InParameters, ..contract(A::ITEMS) };
     const LANES: usize = Machine::<F, A, C>::LANES >> WIDE as u32;
-    const LOOKS_AHEAD: bool = true;
+    const TUNING: Tuning = Tuning {
+        block_threads: Stores::BLOCK_THREADS,
+        is_block_fixed: true,
+        // On narrow items a program is bound by instructions, of which a longer share saves some.
+        // On wide ones it is bound by memory, which is fastest with short-lived threads.
+        look_ahead: Some(|traffic| match (traffic.read + traffic.written) / traffic.lanes {
+            ..=3 => 2 * traffic.packets_ahead(),
+            12.. => traffic.packets_ahead() / 2,
+            _ => traffic.packets_ahead(),
+        }),
+    };
+
+    fn accepts(Fused { program, sink }: &Fused<Stores>, launch: &LaunchFacts<'_>) -> bool {
+        let is_planar = A::ITEMS == Items::Pixels;
+        can_run::<F, A, C>(program, launch)
+            && sink.describes(launch.outputs)
+            && (C > 1 || sink.planes == 1)
+            && (!is_planar || launch.outputs.iter().all(|plane| plane.channels == 1))
+            && u32::from(sink.order as u16) < program.channels
+            && Self::LANES * sink.depth.bytes() <= Stores::PACKET_BYTES
+            && (F::DEPTH == Depth::F64 || sink.depth.fits_f32())
+    }
 
     #[inline(always)]
     unsafe fn source(_: &Job, params: &Fused<Stores>) -> impl Source<Item = [F; C]> {
@@ -186,12 +236,24 @@ impl<F: Float, const C: usize> Rounded<F, C> {
 #[derive(Debug)]
 pub struct ReduceProgram<S, F, A, const C: usize>(PhantomData<(S, F, A)>);
 
-impl<S: Statistic, F: Float, A: Arrangement<C>, const C: usize> Reduce
+// SAFETY: `accepts` checks the program against the inputs, and a layer is at most one of their
+// channels.
+unsafe impl<S: Statistic, F: Float, A: Arrangement<C>, const C: usize> Reduce
     for ReduceProgram<S, F, A, C>
 {
     type Extra = Fused<Goal>;
+    const CONTRACT: Contract = contract(A::ITEMS);
+    const REDUCING: Reducing = Reducing {
+        results: C * S::RESULTS_PER_CHANNEL,
+        has_layer_per_channel: !A::READS_CHUNKS,
+        rounds: S::ROUNDS,
+        looks_ahead: true,
+    };
     const LANES: usize = Machine::<F, A, C>::LANES;
-    const LOOKS_AHEAD: bool = true;
+
+    fn accepts(extra: &Fused<Goal>, launch: &LaunchFacts<'_>) -> bool {
+        launch.batch == Batch::SINGLE && can_run::<F, A, C>(&extra.program, launch)
+    }
 
     #[inline(always)]
     unsafe fn reduction(job: &Job, extra: &Fused<Goal>, layer: u32) -> impl Reduction {

@@ -10,3 +10,4 @@ mod lanes;
 mod machine;
 pub mod program;
 pub mod stash;
+mod validity;

@@ -146,6 +146,12 @@ impl Step {
         Self { operand, index: 0, operation, condition: 0, stages: 0, numbers: 0, shelf: 0 }
     }
 
+    /// How many numbers its stages take.
+    pub(super) fn numbers_taken(self) -> usize {
+        let without_number = Stage::Swap as u8 | Stage::Save as u8 | Stage::End as u8;
+        (self.stages & !without_number).count_ones() as usize
+    }
+
     /// Whether it runs `stage`.
     #[inline(always)]
     pub const fn has(self, stage: Stage) -> bool {
@@ -186,11 +192,7 @@ impl Number {
 
 /// Steps, and the tables that they index. Each method gives `None` if its table is full.
 ///
-/// A program is *valid* for a job when the job is valid for its inputs; its first step is a
-/// [`Take`](Operation::Take), and its last ends it;
-/// each step has the depth of the input and the precision of the numbers that it indexes; each
-/// shelf exists, and is saved before it is read; and each address is that of an `f64` that nothing
-/// writes during the launch.
+/// Any steps can be added. A kernel runs only a program that [is valid](Self::is_valid).
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct Program {

@@ -29,6 +29,9 @@ const MAX: usize = 1;
 pub struct Extrema;
 
 impl Statistic for Extrema {
+    const RESULTS_PER_CHANNEL: usize = 2;
+    const ROUNDS: bool = false;
+
     #[inline(always)]
     fn of<const C: usize>(job: &Job, pixels: impl Samples<C>, goal: Goal) -> impl Reduction {
         let Walk { width, .. } = job.walk;

@@ -23,6 +23,9 @@ use crate::types::element::Element;
 pub struct Spread;
 
 impl Statistic for Spread {
+    const RESULTS_PER_CHANNEL: usize = 1;
+    const ROUNDS: bool = true;
+
     #[inline(always)]
     fn of<const C: usize>(_: &Job, samples: impl Samples<C>, _: Goal) -> impl Reduction {
         AddMoments(samples)

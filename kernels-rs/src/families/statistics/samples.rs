@@ -1,20 +1,20 @@
 //! What the built-in reductions share: where their pixels come from, and what is asked of them.
 
 use core::marker::PhantomData;
-use core::num::NonZero;
 
 use crate::engine::access::packet::lanes_for;
-use crate::engine::access::plane::{Plane, Position};
+use crate::engine::access::plane::{Batch, Position};
 use crate::engine::access::source::{Channel, Matrix, Source};
+use crate::engine::run::contract::{Contract, Item, Items, LaunchFacts};
 use crate::engine::run::job::Job;
-use crate::engine::run::reduce::{Reduce, Reduction};
+use crate::engine::run::reduce::{Reduce, Reducing, Reduction};
 use crate::types::element::Element;
 
 /// The pixels that a reduction looks at, with `C` channels.
 pub trait Samples<const C: usize> {
     /// The type of a channel.
     type Element: Element;
-    /// As [`Transform::LOOKS_AHEAD`](crate::engine::Transform::LOOKS_AHEAD).
+    /// Whether their reader [looks ahead](crate::engine::run::tuning::Tuning::look_ahead).
     const LOOKS_AHEAD: bool = false;
 
     /// Gives `then` the `N` pixels from `at`, and a mask unless all of them count. Returned, a
@@ -56,34 +56,13 @@ pub struct Goal {
 
 /// A kind of reduction.
 pub trait Statistic {
+    /// The raw results that it reports for each channel.
+    const RESULTS_PER_CHANNEL: usize;
+    /// Whether the order in which values are combined can change the result.
+    const ROUNDS: bool;
+
     /// The reduction of `samples`.
     fn of<const C: usize>(job: &Job, samples: impl Samples<C>, goal: Goal) -> impl Reduction;
-}
-
-/// Evenly spaced groups of evenly spaced matrices, each of which is reduced on its own.
-#[derive(Clone, Copy, Debug)]
-#[repr(C)]
-pub struct Batch {
-    /// The matrices in a group.
-    pub group: NonZero<u32>,
-    /// Bytes from one matrix to the next, and from one group to the next.
-    pub steps: [usize; 2],
-}
-
-impl Batch {
-    /// A matrix on its own.
-    pub const SINGLE: Self = Self { group: NonZero::<u32>::MIN, steps: [0; 2] };
-
-    #[inline(always)]
-    fn member(self, first: Plane, index: u32) -> Plane {
-        let (group, member) = if index < self.group.get() {
-            (0, index)
-        } else {
-            (index / self.group, index % self.group)
-        };
-        let offset = member as usize * self.steps[0] + group as usize * self.steps[1];
-        Plane { start: first.start.wrapping_add(offset), ..first }
-    }
 }
 
 /// The parameters of a reduction of input 0.
@@ -98,16 +77,37 @@ pub struct MatrixParams {
     pub batch: Batch,
 }
 
+impl MatrixParams {
+    fn describes(&self, launch: &LaunchFacts<'_>) -> bool {
+        self.batch == launch.batch && self.channels as usize == launch.inputs[0].channels
+    }
+}
+
 /// `S` of matrices that have `C` channels. Each matrix is a layer.
 #[derive(Debug)]
 pub struct Interleaved<S, T, const C: usize, const MASKED: bool>(PhantomData<(S, T)>);
 
-impl<S: Statistic, T: Element, const C: usize, const MASKED: bool> Reduce
+// SAFETY: it reads the pixels of the batch that `accepts` checks, and the mask if `MASKED`.
+unsafe impl<S: Statistic, T: Element, const C: usize, const MASKED: bool> Reduce
     for Interleaved<S, T, C, MASKED>
 {
     type Extra = MatrixParams;
+    const CONTRACT: Contract = {
+        // With no mask to keep in step with, any channels can be joined as more columns.
+        let items = if C == 1 && !MASKED { Items::Elements } else { Items::Pixels };
+        Contract::new(items, const { &[Item::of::<T>(C)] }, &[]).masked_if(MASKED)
+    };
+    const REDUCING: Reducing = Reducing {
+        // Sums of bytes are exact.
+        rounds: S::ROUNDS && size_of::<T>() > 1,
+        ..Reducing::with_results(C * S::RESULTS_PER_CHANNEL)
+    };
     /// Three or four chunks, to keep that many loads in flight for each thread.
     const LANES: usize = if C == 3 { lanes_for(size_of::<T>()) } else { 64 / size_of::<[T; C]>() };
+
+    fn accepts(params: &MatrixParams, launch: &LaunchFacts<'_>) -> bool {
+        params.describes(launch)
+    }
 
     #[inline(always)]
     unsafe fn reduction(job: &Job, params: &MatrixParams, layer: u32) -> impl Reduction {
@@ -120,9 +120,21 @@ impl<S: Statistic, T: Element, const C: usize, const MASKED: bool> Reduce
 #[derive(Debug)]
 pub struct Layered<S, T, const MASKED: bool>(PhantomData<(S, T)>);
 
-impl<S: Statistic, T: Element, const MASKED: bool> Reduce for Layered<S, T, MASKED> {
+// SAFETY: as for `Interleaved`, and `accepts` checks the channel count too.
+unsafe impl<S: Statistic, T: Element, const MASKED: bool> Reduce for Layered<S, T, MASKED> {
     type Extra = MatrixParams;
+    const CONTRACT: Contract =
+        Contract::new(Items::Pixels, &[Item::of::<T>(1).in_any_number()], &[]).masked_if(MASKED);
+    const REDUCING: Reducing = Reducing {
+        has_layer_per_channel: true,
+        rounds: S::ROUNDS,
+        ..Reducing::with_results(S::RESULTS_PER_CHANNEL)
+    };
     const LANES: usize = 4;
+
+    fn accepts(params: &MatrixParams, launch: &LaunchFacts<'_>) -> bool {
+        params.describes(launch)
+    }
 
     #[inline(always)]
     unsafe fn reduction(job: &Job, params: &MatrixParams, layer: u32) -> impl Reduction {

@@ -23,6 +23,9 @@ use crate::types::element::{Depth, Element};
 pub struct Sum;
 
 impl Statistic for Sum {
+    const RESULTS_PER_CHANNEL: usize = 1;
+    const ROUNDS: bool = true;
+
     #[inline(always)]
     fn of<const C: usize>(_: &Job, samples: impl Samples<C>, goal: Goal) -> impl Reduction {
         AddUp(samples, goal)

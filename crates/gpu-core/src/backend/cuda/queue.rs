@@ -100,11 +100,11 @@ impl Queue for CudaQueue {
         let Launch { entry, job, params, shape } = *launch;
         let kernel = self.gpu.kernel(entry.name, Code::Embedded(entry.ptx))?;
         let grid = match shape {
-            Shape::Transform { slots, traffic, policy } => {
-                grid::transform(job.walk.rows, slots, traffic, policy)
+            Shape::Transform { slots, traffic, tuning, policy } => {
+                grid::transform(job.walk.rows, slots, traffic, tuning, policy)
             }
-            Shape::Reduce { layers } => {
-                grid::reduction(&job.walk, layers, kernel.resident_blocks, entry.looks_ahead)
+            Shape::Reduce { layers, looks_ahead } => {
+                grid::reduction(&job.walk, layers, kernel.resident_blocks, looks_ahead)
             }
         };
         let parameters = [ptr::from_ref(job).cast(), params.cast()];

@@ -1,8 +1,7 @@
 //! New N-dimensional matrices.
 
+use super::GpuMatND;
 use super::layout::LayoutND;
-use super::{GpuMatND, MatND};
-use crate::mat::storage::Owned;
 use crate::runtime::stream::Stream;
 use crate::types::error::Result;
 use crate::types::pixel::{Pixel, PixelType};
@@ -16,8 +15,7 @@ impl Stream {
 
     /// As [`zeros_nd`](Self::zeros_nd), for a pixel type that is known only at run time.
     pub fn zeros_nd_dyn(&self, shape: &[usize], pixel: impl Into<PixelType>) -> Result<GpuMatND> {
-        let layout = LayoutND::new(shape, None, pixel.into())?;
-        Ok(MatND::new(Owned::of(self.zeroed(self.allocate(layout.span(), None)?)?), layout))
+        self.new_matrix_nd(shape, pixel.into(), |_| Ok(()))
     }
 
     /// Makes `matrix` continuous and of `shape`, in its own memory if that is of the right size.
@@ -32,18 +30,5 @@ impl Stream {
         }
         matrix.layout = layout;
         Ok(())
-    }
-
-    /// A continuous matrix with any bytes in it. `pixel` must be what `P` proves.
-    ///
-    /// # Safety
-    /// Every pixel must be written before any is read, or the matrix dropped.
-    pub(crate) unsafe fn uninitialised_nd<P>(
-        &self,
-        shape: &[usize],
-        pixel: PixelType,
-    ) -> Result<GpuMatND<P>> {
-        let layout = LayoutND::new(shape, None, pixel)?;
-        Ok(MatND::new(Owned::of(self.allocate(layout.span(), None)?), layout))
     }
 }

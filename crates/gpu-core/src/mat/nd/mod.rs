@@ -187,10 +187,11 @@ impl<S: StorageMut, P> MatND<S, P> {
     pub fn plane_mut(&mut self, index: &[usize]) -> Result<MatViewMut<'_, P>> {
         Ok(Mat::of_part(Exclusive::of(&mut self.storage), self.layout.plane(index)?))
     }
+}
 
-    /// As [`part`](Self::part), for writing.
-    pub(crate) fn part_mut(&mut self, part: (Layout, usize)) -> MatViewMut<'_> {
-        Mat::of_part(Exclusive::of(&mut self.storage), part)
+impl<'a, P> MatViewMutND<'a, P> {
+    pub(super) fn into_shared(self) -> MatViewND<'a, P> {
+        MatND::new(Shared::of(self.storage.0), self.layout)
     }
 }
 

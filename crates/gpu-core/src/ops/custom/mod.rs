@@ -1,4 +1,4 @@
 //! Users' own kernels: plain functions of pixels, and hand-written ones.
 
-pub(crate) mod function;
+mod function;
 pub(crate) mod raw;

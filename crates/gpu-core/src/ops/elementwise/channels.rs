@@ -5,8 +5,10 @@ use gpu_kernels::families::builtin::{MERGE, SELECT, SELECT_FROM_MANY, SPLIT};
 use gpu_kernels::families::elementwise::channels::Order;
 use smallvec::SmallVec;
 
-use crate::launch::operands::{Items, Operands};
-use crate::mat::arguments::{AnyDestination, Input, Output, Views};
+use crate::launch::operands::Operands;
+use crate::mat::arguments::{Input, Output, Outputs, Views};
+use crate::mat::blank::Blank;
+use crate::mat::output::AnyOutput;
 use crate::mat::{GpuMat, MatView};
 use crate::runtime::stream::Stream;
 use crate::types::error::{Error, Result};
@@ -43,8 +45,7 @@ impl Stream {
         planes: impl IntoIterator<Item: Output<Pixel = P::Plane>>,
     ) -> Result<()> {
         let mut planes: SmallVec<[_; MAX_OPERANDS]> = planes.into_iter().collect();
-        let views: Views<'_> =
-            planes.iter_mut().map(|plane| plane.as_output().into_shared()).collect();
+        let views: Outputs<'_> = planes.iter_mut().map(|plane| plane.as_output().into()).collect();
         self.split_to(from.as_input(), &views)
     }
 
@@ -52,12 +53,8 @@ impl Stream {
     pub fn merge<Q: PixelKind>(&self, planes: impl IntoIterator<Item: Input>) -> Result<GpuMat<Q>> {
         let planes: SmallVec<[_; MAX_OPERANDS]> = planes.into_iter().collect();
         let planes: Views<'_> = planes.iter().map(Input::as_input).collect();
-        let (pixel, size) = (merged_type(&planes)?, planes[0].size());
-        // SAFETY: a merge writes every pixel and reads none.
-        unsafe {
-            self.new_under(size, pixel.of_kind::<Q>()?, None, |to| self.merge_to(&planes, to))
-        }
-        .map(GpuMat::assume)
+        let pixel = merged_type(&planes)?.of_kind::<Q>()?;
+        Ok(self.new_matrix((planes[0].size(), pixel), |to| self.merge_to(&planes, to))?.assume())
     }
 
     /// Writes one to four one-channel matrices into the channels of `to`.
@@ -82,9 +79,7 @@ impl Stream {
     ) -> Result<GpuMat<Q>> {
         let from = from.as_input();
         let pixel = selected_type(from, order)?.of_kind::<Q>()?;
-        // SAFETY: a selection writes every pixel and reads none.
-        unsafe { self.new_under(from.size(), pixel, None, |to| self.select_to(from, order, to)) }
-            .map(GpuMat::assume)
+        Ok(self.new_matrix((from.size(), pixel), |to| self.select_to(from, order, to))?.assume())
     }
 
     /// Writes the one to four channels that `order` names into `to`.
@@ -98,15 +93,13 @@ impl Stream {
     }
 
     fn split_to_new(&self, from: MatView<'_>) -> Result<Vec<GpuMat>> {
-        // SAFETY: a split writes every pixel and reads none, and a failure drops the planes.
-        let plane = |_| unsafe { self.uninitialised((from.size(), from.depth())) };
+        let plane = |_| Blank::new(self, (from.size(), from.depth()));
         let planes = (0..from.channels()).map(plane).collect::<Result<Vec<_>>>()?;
-        self.split_to(from, &planes.iter().map(GpuMat::view).collect::<Views<'_>>())?;
-        Ok(planes)
+        self.split_to(from, &planes.iter().map(Blank::output).collect::<Outputs<'_>>())?;
+        planes.into_iter().map(|plane| plane.finish(self)).collect()
     }
 
-    /// `planes` are reborrows of exclusive views.
-    pub(crate) fn split_to(&self, from: MatView<'_>, planes: &[MatView<'_>]) -> Result<()> {
+    pub(crate) fn split_to(&self, from: MatView<'_>, planes: &[AnyOutput<'_>]) -> Result<()> {
         if planes.len() != from.channels() {
             return Err(Error::invalid(format!(
                 "{} channels do not split into {} planes",
@@ -117,53 +110,40 @@ impl Stream {
         for plane in planes {
             plane.pixel_type().require(from.depth().into(), "plane")?;
             plane.layout().require_size(from.size(), "plane")?;
-            self.require_device(plane.device(), "plane")?;
+            self.require_device(plane.buffer().device(), "plane")?;
         }
         let inputs = [from];
-        let operands = Operands::new(Items::Pixels, &inputs, planes, None);
+        let operands = Operands::new(&inputs, planes, None);
         let kernel = SPLIT.get(planes.len().wrapping_sub(2)).map(|kernels| &kernels[from.depth()]);
-        match kernel.filter(|kernel| operands.are_outputs_in_step(kernel.entry().lanes)) {
-            // SAFETY: the kernel is the one for this element size and channel count.
-            Some(kernel) => unsafe { self.run(kernel, &(), operands) },
+        match kernel.filter(|kernel| operands.are_outputs_in_step(kernel)) {
+            Some(kernel) => operands.transform(self, kernel, &()),
             // Planes that are aligned differently are still written in packets, one at a time.
-            None => planes.iter().enumerate().try_for_each(|(channel, &view)| {
-                self.select_to(from, &[channel], AnyDestination { view, mask: None })
-            }),
+            None => planes
+                .iter()
+                .enumerate()
+                .try_for_each(|(channel, &plane)| self.select_to(from, &[channel], plane)),
         }
     }
 
-    fn merge_to(&self, planes: &[MatView<'_>], to: AnyDestination<'_>) -> Result<()> {
-        to.view.pixel_type().require(merged_type(planes)?, "destination")?;
-        match planes {
-            &[only] => self.copy_to(only, to),
-            // SAFETY: the kernel is the one for this element size and channel count.
-            _ => unsafe {
-                self.run(
-                    &MERGE[planes.len() - 2][to.view.depth()],
-                    &(),
-                    to.operands(Items::Pixels, planes),
-                )
-            },
+    fn merge_to(&self, planes: &[MatView<'_>], to: AnyOutput<'_>) -> Result<()> {
+        to.pixel_type().require(merged_type(planes)?, "destination")?;
+        if let &[only] = planes {
+            return self.copy_to(only, to.under(None));
         }
+        let kernel = &MERGE[planes.len() - 2][to.pixel_type().depth()];
+        Operands::new(planes, &[to], None).transform(self, kernel, &())
     }
 
-    fn select_to(&self, from: MatView<'_>, order: &[usize], to: AnyDestination<'_>) -> Result<()> {
-        to.view.pixel_type().require(selected_type(from, order)?, "destination")?;
+    fn select_to(&self, from: MatView<'_>, order: &[usize], to: AnyOutput<'_>) -> Result<()> {
+        to.pixel_type().require(selected_type(from, order)?, "destination")?;
         if order.iter().copied().eq(0..from.channels()) {
-            return self.copy_to(from, to);
+            return self.copy_to(from, to.under(None));
         }
         let kernels = SELECT.get(from.channels().wrapping_sub(2)).unwrap_or(&SELECT_FROM_MANY);
         let picks = std::array::from_fn(|index| order.get(index).map_or(0, |&pick| pick as u32));
         let params = Order { picks, channels: from.channels() as u32 };
-        // SAFETY: the kernel is the one for this element size and these channel counts, and every
-        // pick is a channel of the input.
-        unsafe {
-            self.run(
-                &kernels[order.len() - 1][from.depth()],
-                &params,
-                to.operands(Items::Pixels, &[from]),
-            )
-        }
+        let kernel = &kernels[order.len() - 1][from.depth()];
+        Operands::new(&[from], &[to], None).transform(self, kernel, &params)
     }
 }
 

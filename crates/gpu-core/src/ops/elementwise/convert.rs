@@ -4,8 +4,9 @@ use gpu_kernels::Depth;
 use gpu_kernels::families::builtin::CONVERT;
 use gpu_kernels::families::elementwise::convert::Affine;
 
-use crate::launch::operands::Items;
-use crate::mat::arguments::{AnyDestination, Destination, Selection};
+use crate::launch::operands::Operands;
+use crate::mat::arguments::{Destination, Selection};
+use crate::mat::output::AnyDestination;
 use crate::mat::{GpuMat, MatView};
 use crate::runtime::stream::Stream;
 use crate::types::error::Result;
@@ -54,8 +55,8 @@ impl Stream {
 
     /// Scales the values in place.
     pub fn convert_assign(&self, mut matrix: impl Destination, scale: Scale) -> Result<()> {
-        let target = matrix.as_destination();
-        self.convert_to(target.view, scale, target)
+        let to = matrix.as_destination();
+        self.convert_to(to.output.old_values(), scale, to)
     }
 
     fn convert_to_new(
@@ -64,8 +65,7 @@ impl Stream {
         pixel: PixelType,
         scale: Scale,
     ) -> Result<GpuMat> {
-        // SAFETY: a conversion writes every pixel that its mask selects, and without one reads none.
-        unsafe { self.new_under(from.size(), pixel, mask, |to| self.convert_to(from, scale, to)) }
+        self.new_matrix((from.size(), pixel), |to| self.convert_to(from, scale, to.under(mask)))
     }
 
     pub(crate) fn convert_to(
@@ -74,19 +74,16 @@ impl Stream {
         scale: Scale,
         to: AnyDestination<'_>,
     ) -> Result<()> {
-        let depth = to.view.depth();
-        to.view.pixel_type().require(PixelType::new(depth, from.channels())?, "destination")?;
+        let depth = to.pixel_type().depth();
+        to.pixel_type().require(PixelType::new(depth, from.channels())?, "destination")?;
         if scale == Scale::NONE && depth == from.depth() {
             return self.copy_to(from, to);
         }
         let kernel = &CONVERT.get(to.is_masked())[from.depth()][depth];
-        // SAFETY: the kernel is the one for these depths, and both have one channel count.
-        unsafe {
-            self.run(
-                kernel,
-                &Affine::new(scale.alpha(), scale.beta()),
-                to.operands(Items::Elements, &[from]),
-            )
-        }
+        Operands::onto(&[from], &to).transform(
+            self,
+            kernel,
+            &Affine::new(scale.alpha(), scale.beta()),
+        )
     }
 }

@@ -4,8 +4,9 @@ use gpu_kernels::engine::run::job::MAX_OPERANDS;
 use gpu_kernels::families::builtin::{COPY, COPY_EACH, FILL};
 use smallvec::SmallVec;
 
-use crate::launch::operands::{Items, Operands};
-use crate::mat::arguments::{AnyDestination, Destination, Destinations, Inputs, Selection};
+use crate::launch::operands::Operands;
+use crate::mat::arguments::{Destination, Destinations, Inputs, Selection};
+use crate::mat::output::{AnyDestination, AnyOutput};
 use crate::mat::spec::MatSpec;
 use crate::mat::{GpuMat, MatView};
 use crate::runtime::stream::Stream;
@@ -36,11 +37,7 @@ impl Stream {
     #[doc(alias = "clone")]
     pub fn copy<P: PixelKind>(&self, from: impl Selection<Pixel = P>) -> Result<GpuMat<P>> {
         let (from, mask) = from.as_selection();
-        // SAFETY: a copy writes every pixel that its mask selects, and without one reads none.
-        let copy = unsafe {
-            self.new_under(from.size(), from.pixel_type(), mask, |to| self.copy_to(from, to))
-        }?;
-        Ok(copy.assume())
+        Ok(self.new_matrix(from.spec(), |to| self.copy_to(from, to.under(mask)))?.assume())
     }
 
     /// Copies the bits of `from` into `to`, which has the same size and type.
@@ -90,37 +87,31 @@ impl Stream {
         spec: impl Into<MatSpec<P>>,
         value: impl Into<Scalar>,
     ) -> Result<GpuMat<P>> {
-        // SAFETY: a fill writes every pixel and reads none.
-        let mut matrix = unsafe { self.uninitialised(spec.into()) }?;
-        self.fill(&mut matrix, value).map(|()| matrix)
+        let value = value.into();
+        self.new_matrix(spec, |to| self.fill_with(to.under(None), value))
     }
 
     pub(crate) fn copy_to(&self, from: MatView<'_>, to: AnyDestination<'_>) -> Result<()> {
-        to.view.pixel_type().require(from.pixel_type(), "destination")?;
-        let kernel = &COPY.get(to.is_masked())[from.depth()];
-        // SAFETY: the kernel is the one for elements of this size, and both have one type.
-        unsafe { self.run(kernel, &(), to.operands(Items::Elements, &[from])) }
+        to.pixel_type().require(from.pixel_type(), "destination")?;
+        Operands::onto(&[from], &to).transform(self, &COPY.get(to.is_masked())[from.depth()], &())
     }
 
     fn copy_pairs(
         &self,
         from: &[MatView<'_>],
-        to: &[MatView<'_>],
+        to: &[AnyOutput<'_>],
         mask: Option<MatView<'_>>,
     ) -> Result<()> {
         let mut pairs = SmallVec::<[_; MAX_OPERANDS]>::new();
         for (from, to) in from.chunks(1).zip(to.chunks(1)) {
             to[0].pixel_type().require(from[0].pixel_type(), "destination")?;
-            pairs.push(Operands::new(Items::Bytes, from, to, mask));
+            pairs.push(Operands::new(from, to, mask));
         }
-        // SAFETY: each pair has pixels of one size.
-        unsafe { self.run_each(COPY_EACH.get(mask.is_some()), &pairs) }
+        Operands::transform_each(&pairs, self, COPY_EACH.get(mask.is_some()))
     }
 
-    fn fill_with(&self, to: AnyDestination<'_>, value: Scalar) -> Result<()> {
-        let (kernel, pattern) =
-            (&FILL.get(to.is_masked())[to.view.depth()], value.pattern(to.view.pixel_type())?);
-        // SAFETY: the kernel is the one for elements of this size.
-        unsafe { self.run(kernel, &pattern, to.operands(Items::Elements, &[])) }
+    pub(super) fn fill_with(&self, to: AnyDestination<'_>, value: Scalar) -> Result<()> {
+        let kernel = &FILL.get(to.is_masked())[to.pixel_type().depth()];
+        Operands::onto(&[], &to).transform(self, kernel, &value.pattern(to.pixel_type())?)
     }
 }

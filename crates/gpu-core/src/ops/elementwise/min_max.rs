@@ -2,13 +2,15 @@
 
 use gpu_kernels::families::builtin;
 
-use crate::launch::operands::Items;
-use crate::mat::arguments::{AnyDestination, AnyOperand, Destination, Input, Operand};
+use crate::launch::operands::Operands;
+use crate::mat::arguments::{AnyOperand, Destination, Input, Operand};
+use crate::mat::output::AnyDestination;
 use crate::mat::{GpuMat, MatView};
 use crate::runtime::stream::Stream;
 use crate::types::error::Result;
 use crate::types::pixel::PixelKind;
 
+/// An element-wise function of two operands.
 #[derive(Clone, Copy)]
 pub(crate) struct Pairwise {
     kernels: &'static builtin::PairwiseEntries,
@@ -94,11 +96,7 @@ impl Stream {
 
 impl Pairwise {
     fn new_matrix(self, stream: &Stream, a: MatView<'_>, b: AnyOperand<'_>) -> Result<GpuMat> {
-        // SAFETY: given `a`, the kernel writes every pixel and reads none of them.
-        unsafe {
-            stream
-                .new_under(a.size(), a.pixel_type(), None, |to| self.apply(stream, Some(a), b, to))
-        }
+        stream.new_matrix(a.spec(), |to| self.apply(stream, Some(a), b, to.under(None)))
     }
 
     /// Without `a`, this works in place.
@@ -109,23 +107,19 @@ impl Pairwise {
         b: AnyOperand<'_>,
         to: AnyDestination<'_>,
     ) -> Result<()> {
-        let a = a.unwrap_or(to.view);
+        let a = a.unwrap_or_else(|| to.output.old_values());
         let (pixel, depth) = (a.pixel_type(), a.depth());
-        to.view.pixel_type().require(pixel, "destination")?;
+        to.pixel_type().require(pixel, "destination")?;
         match b {
             AnyOperand::Matrix(b) => {
                 b.layout().require_like(a.layout(), "second operand")?;
                 let kernel = &self.kernels.matrix.get(to.is_masked())[depth];
-                // SAFETY: all three have the kernel's depth and one channel count.
-                unsafe { stream.run(kernel, &(), to.operands(Items::Elements, &[a, b])) }
+                Operands::onto(&[a, b], &to).transform(stream, kernel, &())
             }
             AnyOperand::Scalar(b) => {
                 let b = b.map(|b| if b.is_nan() && !depth.is_float() { self.neutral } else { b });
                 let kernel = &self.kernels.scalar.get(to.is_masked())[depth];
-                // SAFETY: both have the kernel's depth and one channel count.
-                unsafe {
-                    stream.run(kernel, &b.pattern(pixel)?, to.operands(Items::Elements, &[a]))
-                }
+                Operands::onto(&[a], &to).transform(stream, kernel, &b.pattern(pixel)?)
             }
         }
     }

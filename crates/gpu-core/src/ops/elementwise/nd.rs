@@ -5,10 +5,11 @@
 use gpu_kernels::Depth;
 
 use super::min_max::{MAX, MIN, Pairwise};
-use crate::mat::arguments::{AnyOperand, Destination};
+use crate::mat::arguments::AnyOperand;
 use crate::mat::nd::arguments::{AnyOperandND, InputND, OperandND, OutputND};
 use crate::mat::nd::layout::planes;
-use crate::mat::nd::{GpuMatND, MatViewMutND, MatViewND};
+use crate::mat::nd::{GpuMatND, MatViewND};
+use crate::mat::output::AnyOutputND;
 use crate::runtime::stream::Stream;
 use crate::types::error::Result;
 use crate::types::pixel::{Pixel, PixelKind, PixelType};
@@ -24,10 +25,10 @@ macro_rules! pairwise {
             a: impl InputND<Pixel = P>,
             b: impl OperandND<P>,
         ) -> Result<GpuMatND<P>> {
-            let a = a.as_view();
-            // SAFETY: the operation writes every pixel and reads none of them.
-            let mut to = unsafe { self.uninitialised_nd(a.shape(), a.pixel_type()) }?;
-            self.$into(a, b, &mut to).map(|()| to)
+            let a = a.as_view().into_dyn();
+            self.new_matrix_nd(a.shape(), a.pixel_type(), |to| {
+                self.pairwise_nd($function, Some(&a), b.as_operand(), to)
+            })
         }
 
         #[doc = concat!("As [`", $flat, "_into`](Self::", $flat, "_into), in N dimensions.")]
@@ -37,12 +38,8 @@ macro_rules! pairwise {
             b: impl OperandND<P>,
             mut to: impl OutputND<Pixel = P>,
         ) -> Result<()> {
-            self.pairwise_nd(
-                $function,
-                Some(a.as_view().into_dyn()),
-                b.as_operand(),
-                to.as_view_mut().into_dyn(),
-            )
+            let a = a.as_view().into_dyn();
+            self.pairwise_nd($function, Some(&a), b.as_operand(), to.as_view_mut().into())
         }
 
         #[doc = concat!("As [`", $flat, "_assign`](Self::", $flat, "_assign), in N dimensions.")]
@@ -51,7 +48,7 @@ macro_rules! pairwise {
             mut a: impl OutputND<Pixel = P>,
             b: impl OperandND<P>,
         ) -> Result<()> {
-            self.pairwise_nd($function, None, b.as_operand(), a.as_view_mut().into_dyn())
+            self.pairwise_nd($function, None, b.as_operand(), a.as_view_mut().into())
         }
     };
 }
@@ -63,9 +60,9 @@ macro_rules! pairwise {
 impl Stream {
     /// As [`fill`](Self::fill), in N dimensions.
     pub fn fill_nd(&self, mut to: impl OutputND, value: impl Into<Scalar>) -> Result<()> {
-        let mut to = to.as_view_mut();
-        let (layout, value) = (to.layout.clone(), value.into());
-        planes([&layout]).try_for_each(|[part]| self.fill(to.part_mut(part), value))
+        let (to, value) = (AnyOutputND::from(to.as_view_mut()), value.into());
+        planes([to.layout()])
+            .try_for_each(|[part]| self.fill_with(to.part(part).under(None), value))
     }
 
     /// A new continuous matrix with the same bits.
@@ -110,12 +107,7 @@ impl Stream {
         scale: Scale,
         mut to: impl OutputND,
     ) -> Result<()> {
-        let (from, mut to) = (from.as_view(), to.as_view_mut());
-        let layout = to.layout.clone();
-        layout.require_shape(from.shape(), "destination")?;
-        planes([&from.layout, &layout]).try_for_each(|[source, target]| {
-            self.convert_into(from.part(source), scale, to.part_mut(target))
-        })
+        self.convert_to_nd(&from.as_view().into_dyn(), scale, to.as_view_mut().into())
     }
 
     pairwise!(MIN: min_nd, min_nd_into, min_nd_assign, "min");
@@ -127,35 +119,35 @@ impl Stream {
         from: MatViewND<'_>,
         scale: Scale,
     ) -> Result<GpuMatND<Q>> {
-        // SAFETY: a conversion writes every pixel and reads none of them.
-        let mut to = unsafe { self.uninitialised_nd(from.shape(), pixel) }?;
-        self.convert_nd_into(&from, scale, &mut to).map(|()| to)
+        self.new_matrix_nd(from.shape(), pixel, |to| self.convert_to_nd(&from, scale, to))
+    }
+
+    fn convert_to_nd(&self, from: &MatViewND<'_>, scale: Scale, to: AnyOutputND<'_>) -> Result<()> {
+        to.layout().require_shape(from.shape(), "destination")?;
+        planes([&from.layout, to.layout()]).try_for_each(|[source, target]| {
+            self.convert_to(from.part(source), scale, to.part(target).under(None))
+        })
     }
 
     /// Without `a`, this works in place.
     fn pairwise_nd(
         &self,
         function: Pairwise,
-        a: Option<MatViewND<'_>>,
+        a: Option<&MatViewND<'_>>,
         b: AnyOperandND<'_>,
-        mut to: MatViewMutND<'_>,
+        to: AnyOutputND<'_>,
     ) -> Result<()> {
-        let target = to.layout.clone();
-        let first = a.as_ref().map_or(&target, |a| &a.layout);
+        let target = to.layout();
+        let first = a.map_or(target, |a| &a.layout);
         let second = if let AnyOperandND::Matrix(b) = &b { &b.layout } else { first };
         second.require_shape(&first.shape, "second operand")?;
         target.require_shape(&first.shape, "destination")?;
-        planes([first, second, &target]).try_for_each(|[first, second, target]| {
+        planes([first, second, target]).try_for_each(|[first, second, target]| {
             let b = match &b {
                 AnyOperandND::Matrix(b) => AnyOperand::Matrix(b.part(second)),
                 AnyOperandND::Scalar(b) => AnyOperand::Scalar(*b),
             };
-            function.apply(
-                self,
-                a.as_ref().map(|a| a.part(first)),
-                b,
-                to.part_mut(target).as_destination(),
-            )
+            function.apply(self, a.map(|a| a.part(first)), b, to.part(target).under(None))
         })
     }
 }

@@ -6,7 +6,6 @@ mod shortcut;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use gpu_kernels::Depth;
-use gpu_kernels::engine::run::kernel::Kernel;
 use gpu_kernels::families::builtin::{FUSED_STORE, FUSED_STORE_WIDE};
 use gpu_kernels::families::fused::kernels::{Fused, Stores};
 use smallvec::SmallVec;
@@ -18,9 +17,9 @@ use crate::expr::compile::Pass;
 use crate::expr::node::{Leaf, Node};
 use crate::expr::split::with_last_pass;
 use crate::expr::traits::{Expression, Values};
-use crate::launch::operands::{Items, Operands};
 use crate::mat::GpuMat;
-use crate::mat::arguments::{AnyDestination, Destination};
+use crate::mat::arguments::Destination;
+use crate::mat::output::AnyDestination;
 use crate::runtime::stream::Stream;
 use crate::types::error::{Error, Result};
 use crate::types::pixel::{Pixel, PixelKind, PixelType};
@@ -70,7 +69,9 @@ impl Stream {
 
     fn assign(&self, number: u64, values: Values<'_>, to: AnyDestination<'_>) -> Result<()> {
         let filled_in = values.nodes().iter().map(|&node| match node {
-            Node::Leaf(Leaf::Old(of)) if of == number => Node::Leaf(Leaf::Matrix(to.view.into())),
+            Node::Leaf(Leaf::Old(of)) if of == number => {
+                Node::Leaf(Leaf::Matrix(to.output.old_values().into()))
+            }
             other => other,
         });
         let nodes: SmallVec<[_; 32]> = filled_in.collect();
@@ -88,19 +89,16 @@ impl Stream {
     ) -> Result<GpuMat> {
         let summary = Summary::of(self, values.nodes(), Some(depth))?;
         let pixel = check(PixelType::new(depth, summary.channels())?)?;
-        // SAFETY: the last pass writes every pixel that its mask selects, and without one reads none.
-        unsafe {
-            self.new_under(summary.size, pixel, values.mask, |to| {
-                self.store_checked(values.nodes(), summary, to)
-            })
-        }
+        self.new_matrix((summary.size, pixel), |to| {
+            self.store_checked(values.nodes(), summary, to.under(values.mask))
+        })
     }
 
     fn eval_to(&self, nodes: &[Node<'_>], to: AnyDestination<'_>) -> Result<()> {
-        let depth = to.view.depth();
+        let depth = to.pixel_type().depth();
         let summary = Summary::of(self, nodes, Some(depth))?;
-        to.view.pixel_type().require(PixelType::new(depth, summary.channels())?, "destination")?;
-        to.view.layout().require_size(summary.size, "destination")?;
+        to.pixel_type().require(PixelType::new(depth, summary.channels())?, "destination")?;
+        to.output.layout().require_size(summary.size, "destination")?;
         self.store_checked(nodes, summary, to)
     }
 
@@ -111,7 +109,7 @@ impl Stream {
         summary: Summary,
         to: AnyDestination<'_>,
     ) -> Result<()> {
-        match Shortcut::find(nodes, to.view.depth()) {
+        match Shortcut::find(nodes, to.pixel_type().depth()) {
             Some(Shortcut::Convert(from, scale)) => self.convert_to(from, scale, to),
             Some(Shortcut::Pairwise(function, a, b)) => function.apply(self, Some(a), b, to),
             None => self.with_last_pass(nodes, summary, |pass| self.store(pass, summary, to)),
@@ -119,46 +117,31 @@ impl Stream {
     }
 
     /// Queues every pass of the checked `nodes` but the last, which `finish` gets.
-    pub(super) fn with_last_pass<T>(
+    pub(crate) fn with_last_pass<T>(
         &self,
         nodes: &[Node<'_>],
         summary: Summary,
         finish: impl FnOnce(&Pass<'_>) -> Result<T>,
     ) -> Result<T> {
-        // SAFETY: a pass writes every pixel and reads none.
-        let store = |pass: &Pass<'_>| unsafe {
-            self.new_under(summary.size, summary.pixel, None, |to| self.store(pass, summary, to))
+        let store = |pass: &Pass<'_>| {
+            self.new_matrix((summary.size, summary.pixel), |to| {
+                self.store(pass, summary, to.under(None))
+            })
         };
         with_last_pass(nodes, summary, store, finish)
     }
 
     /// `to` has the channels of `summary`, and a depth that its precision allows.
-    pub(super) fn store(
+    pub(crate) fn store(
         &self,
         pass: &Pass<'_>,
         summary: Summary,
         to: AnyDestination<'_>,
     ) -> Result<()> {
-        let (depth, narrow) = (to.view.depth(), &FUSED_STORE.elements[summary.precision()]);
+        let (depth, narrow) = (to.pixel_type().depth(), &FUSED_STORE.elements[summary.precision()]);
         let fits = narrow.entry().lanes * depth.bytes() <= Stores::PACKET_BYTES;
         let kernel = if fits { narrow } else { &FUSED_STORE_WIDE[summary.precision()] };
-        let operands = to.operands(Items::Elements, &pass.inputs);
-        // SAFETY: the kernel is one for this precision and depth, and all have one channel count.
-        unsafe { self.run_program(kernel, pass, Stores::new(depth, &[0], 0), operands) }
-    }
-
-    /// As [`run`](Self::run), where the inputs are those of `pass`.
-    pub(super) unsafe fn run_program(
-        &self,
-        kernel: &'static Kernel<Fused<Stores>>,
-        pass: &Pass<'_>,
-        sink: Stores,
-        operands: Operands<'_>,
-    ) -> Result<()> {
-        let params = Fused { program: pass.program, sink };
-        let operands = Operands { tables: &pass.results, is_program: true, ..operands };
-        // SAFETY: the caller vouches for the operands, the program is valid for them, and a
-        // program's blocks are small enough for the kernel.
-        unsafe { self.run_entry(kernel.entry(), (&raw const params).cast(), operands) }
+        let params = Fused { program: pass.program, sink: Stores::new(depth, &[0], 0) };
+        pass.operands(&[to.output], to.mask).transform(self, kernel, &params)
     }
 }

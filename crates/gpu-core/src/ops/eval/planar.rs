@@ -2,17 +2,16 @@
 
 use gpu_kernels::engine::run::job::MAX_OPERANDS;
 use gpu_kernels::families::builtin::FUSED_STORE;
-use gpu_kernels::families::fused::kernels::Stores;
+use gpu_kernels::families::fused::kernels::{Fused, Stores};
 use gpu_kernels::{Depth, Element};
 
 use crate::expr::check::Summary;
 use crate::expr::compile::Pass;
 use crate::expr::traits::{Expression, Values};
-use crate::launch::operands::{Items, Operands};
 use crate::mat::MatView;
-use crate::mat::arguments::{AnyDestination, Views};
+use crate::mat::nd::GpuMatND;
 use crate::mat::nd::arguments::OutputND;
-use crate::mat::nd::{GpuMatND, MatViewMutND};
+use crate::mat::output::{AnyOutput, AnyOutputND};
 use crate::runtime::stream::Stream;
 use crate::types::error::{Error, Result};
 use crate::types::pixel::Pixel;
@@ -61,22 +60,17 @@ impl Stream {
         order: &[usize],
         mut to: impl OutputND,
     ) -> Result<()> {
-        self.planes_to(values.as_values(), order, to.as_view_mut().into_dyn())
+        self.planes_to(values.as_values(), order, to.as_view_mut().into())
     }
 
     fn planes_to_new(&self, values: Values<'_>, order: &[usize], depth: Depth) -> Result<GpuMatND> {
         let size = Summary::of(self, values.nodes(), None)?.size;
         let shape = [order.len(), size.height, size.width];
-        let mut planes = match values.mask {
-            Some(_) => self.zeros_nd_dyn(&shape, depth),
-            // SAFETY: without a mask, every pixel of every plane is written and none is read.
-            None => unsafe { self.uninitialised_nd(&shape, depth.into()) },
-        }?;
-        self.planes_to(values, order, planes.view_mut()).map(|()| planes)
+        self.new_matrix_nd(&shape, depth.into(), |to| self.planes_to(values, order, to))
     }
 
-    fn planes_to(&self, values: Values<'_>, order: &[usize], to: MatViewMutND<'_>) -> Result<()> {
-        let depth = to.depth();
+    fn planes_to(&self, values: Values<'_>, order: &[usize], to: AnyOutputND<'_>) -> Result<()> {
+        let depth = to.layout().pixel.depth();
         let summary = Summary::of(self, values.nodes(), Some(depth))?;
         if let Some(channel) = order.iter().find(|&&channel| channel >= summary.channels()) {
             let channels = summary.channels();
@@ -84,9 +78,9 @@ impl Stream {
                 "an expression of {channels} channels has no channel {channel}"
             )));
         }
-        to.pixel_type().require(depth.into(), "destination")?;
-        self.require_device(to.device(), "destination")?;
-        let planes: Views<'_> = to.stack_of(order.len(), summary.size)?.collect();
+        to.layout().pixel.require(depth.into(), "destination")?;
+        self.require_device(to.buffer().device(), "destination")?;
+        let planes = to.stack_of(order.len(), summary.size)?;
 
         let is_permutation =
             order.len() == summary.channels() && (0..order.len()).all(|at| order.contains(&at));
@@ -104,32 +98,30 @@ impl Stream {
         }
     }
 
-    /// `planes` are evenly spaced reborrows of an exclusive view, one for each channel in `order`.
+    /// `planes` are evenly spaced, one for each channel in `order`.
     /// They have one channel, and a depth that the precision allows.
     fn store_planes(
         &self,
         pass: &Pass<'_>,
         summary: Summary,
         order: &[usize],
-        planes: &[MatView<'_>],
+        planes: &[AnyOutput<'_>],
         mask: Option<MatView<'_>>,
     ) -> Result<()> {
         let (kernels, at_once) = match summary.channels() {
             1 => {
-                let store = |&view| self.store(pass, summary, AnyDestination { view, mask });
+                let store = |plane: &AnyOutput<'_>| self.store(pass, summary, plane.under(mask));
                 return planes.iter().try_for_each(store);
             }
             channels @ ..=4 => (&FUSED_STORE.pixels[channels - 2], MAX_OPERANDS),
             _ => (&FUSED_STORE.one_channel, 1),
         };
         for (order, planes) in order.chunks(at_once).zip(planes.chunks(at_once)) {
-            let step =
-                planes.get(1).map_or(0, |next| next.as_ptr().addr() - planes[0].as_ptr().addr());
-            let stores = Stores::new(planes[0].depth(), order, step);
-            let operands = Operands::new(Items::Pixels, &pass.inputs, planes, mask);
-            // SAFETY: the kernel is the one for this precision and channel count, and its packets
-            // are short enough for any depth.
-            unsafe { self.run_program(&kernels[summary.precision()], pass, stores, operands) }?;
+            let address = |plane: &AnyOutput<'_>| plane.plane().start.addr();
+            let step = planes.get(1).map_or(0, |next| address(next) - address(&planes[0]));
+            let sink = Stores::new(planes[0].pixel_type().depth(), order, step);
+            let params = Fused { program: pass.program, sink };
+            pass.operands(planes, mask).transform(self, &kernels[summary.precision()], &params)?;
         }
         Ok(())
     }

@@ -3,17 +3,14 @@
 use gpu_kernels::families::statistics::samples::MatrixParams;
 
 use super::extrema::{Locations, locations};
-use super::{EACH_CHANNEL, StatisticEntries, layers};
-use crate::launch::operands::{Cut, Items, Operands};
+use super::{EACH_CHANNEL, StatisticEntries};
+use crate::launch::operands::Operands;
 use crate::launch::pending::{Pending, RawPending, ResultShape};
 use crate::mat::nd::MatViewND;
 use crate::mat::nd::arguments::InputND;
 use crate::runtime::stream::Stream;
-use crate::types::error::{Error, Result};
+use crate::types::error::Result;
 use crate::types::pixel::PixelKind;
-
-/// Their results take 512 MiB of page-locked memory.
-const MAX_SEARCHES: usize = 1 << 24;
 
 impl Stream {
     /// As [`min_max_loc`](Self::min_max_loc) of each plane, all in one launch. The planes are the
@@ -40,33 +37,19 @@ impl Stream {
 
     fn search_planes(&self, matrix: MatViewND<'_>) -> Result<RawPending> {
         self.require_device(matrix.device(), "input")?;
-        let (pixel, sides) = (matrix.pixel_type(), matrix.shape());
-        let (channels, planes) = (pixel.channels(), sides.iter().rev().skip(2).product::<usize>());
-        if planes * channels > MAX_SEARCHES {
-            return Err(Error::invalid(format!(
-                "{planes} planes of {pixel} are too many: one call searches {MAX_SEARCHES} channels"
-            )));
+        let (channels, planes) = (matrix.channels(), matrix.plane_count());
+        let shape =
+            ResultShape { width: matrix.shape()[matrix.shape().len() - 1], channels, planes };
+        let kernel = StatisticEntries::EXTREMA.for_matrix(matrix.depth(), channels, false);
+        let params = |batch| MatrixParams { goal: EACH_CHANNEL, channels: channels as u32, batch };
+        match Operands::reduce_planes(
+            &matrix,
+            self,
+            kernel.expect("any matrix has a search"),
+            params,
+        ) {
+            Some(queued) => Ok(RawPending { queued: queued?, shape }),
+            None => self.search_planes(self.copy_nd(&matrix)?.view()),
         }
-        let shape = ResultShape { width: sides[sides.len() - 1], channels, planes };
-        if matrix.is_empty() {
-            return Ok(RawPending { queued: None, shape });
-        }
-        let Some((first, batch)) = matrix.as_batch() else {
-            return self.search_planes(self.copy_nd(&matrix)?.view());
-        };
-        let search = StatisticEntries::EXTREMA.for_matrix(pixel.depth(), channels, false);
-        let entry = search.expect("any matrix has a search").entry();
-        let params = MatrixParams { goal: EACH_CHANNEL, channels: channels as u32, batch };
-        let inputs = [first];
-        let operands = Operands {
-            cut: Cut::Repeated(batch.steps),
-            ..Operands::new(Items::Pixels, &inputs, &[], None)
-        };
-        // SAFETY: the kernel is the one for this depth and channel count. The batch is the matrix's
-        // planes, which share a buffer with the first, and the walk is cut to suit them all.
-        let queued = unsafe {
-            self.reduce(entry, params, operands, planes * layers(channels), 2 * planes * channels)
-        }?;
-        Ok(RawPending { queued, shape })
     }
 }

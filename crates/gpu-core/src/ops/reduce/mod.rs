@@ -5,17 +5,19 @@ pub(crate) mod extrema;
 pub(crate) mod statistics;
 
 use gpu_kernels::Depth;
+use gpu_kernels::engine::access::plane::Batch;
 use gpu_kernels::engine::run::reduce::RawResult;
+use gpu_kernels::engine::run::table::{ByDepth, Maskable};
 use gpu_kernels::families::builtin::{
-    ByDepth, EXTREMA, FUSED_EXTREMA, FUSED_SPREADS, FUSED_SUMS, LAYERED_EXTREMA, Maskable,
-    MatrixReduction, MatrixReductions, ProgramReductions, SPREADS, SUMS,
+    EXTREMA, FUSED_EXTREMA, FUSED_SPREADS, FUSED_SUMS, LAYERED_EXTREMA, MatrixReduction,
+    MatrixReductions, ProgramReductions, SPREADS, SUMS,
 };
 use gpu_kernels::families::fused::kernels::Fused;
-use gpu_kernels::families::statistics::samples::{Batch, Goal, MatrixParams, Measure};
+use gpu_kernels::families::statistics::samples::{Goal, MatrixParams, Measure};
 
 use crate::expr::check::Summary;
 use crate::expr::traits::Values;
-use crate::launch::operands::{Cut, Items, Operands};
+use crate::launch::operands::Operands;
 use crate::launch::pending::{Pending, RawPending, ResultShape};
 use crate::runtime::results::QueuedResults;
 use crate::runtime::stream::Stream;
@@ -27,32 +29,22 @@ const INTERLEAVED: usize = 4;
 /// A family of reduction kernels. A program links only the families that it names.
 #[derive(Clone, Copy)]
 pub(super) struct StatisticEntries {
-    matrix_reductions: &'static MatrixReductions,
+    of_matrices: &'static MatrixReductions,
     /// For more channels than those take.
     layered: Option<&'static Maskable<ByDepth<MatrixReduction>>>,
     of_programs: &'static ProgramReductions,
-    results_per_channel: usize,
-    /// Whether the order of the values can change the result.
-    rounds: bool,
 }
 
 impl StatisticEntries {
     pub(super) const EXTREMA: Self = Self {
-        matrix_reductions: &EXTREMA,
+        of_matrices: &EXTREMA,
         layered: Some(&LAYERED_EXTREMA),
         of_programs: &FUSED_EXTREMA,
-        results_per_channel: 2,
-        rounds: false,
     };
-    pub(super) const SUM: Self = Self::adding(&SUMS, &FUSED_SUMS);
-    pub(super) const SPREAD: Self = Self::adding(&SPREADS, &FUSED_SPREADS);
-
-    const fn adding(
-        matrix_reductions: &'static MatrixReductions,
-        of_programs: &'static ProgramReductions,
-    ) -> Self {
-        Self { matrix_reductions, layered: None, of_programs, results_per_channel: 1, rounds: true }
-    }
+    pub(super) const SUM: Self =
+        Self { of_matrices: &SUMS, layered: None, of_programs: &FUSED_SUMS };
+    pub(super) const SPREAD: Self =
+        Self { of_matrices: &SPREADS, layered: None, of_programs: &FUSED_SPREADS };
 
     /// The kernel that is made for such a matrix, if there is one.
     pub(super) fn for_matrix(
@@ -62,12 +54,7 @@ impl StatisticEntries {
         masked: bool,
     ) -> Option<&'static MatrixReduction> {
         let layered = || Some(self.layered?.get(masked));
-        Some(&self.matrix_reductions.get(masked).get(channels - 1).or_else(layered)?[depth])
-    }
-
-    /// What can round must not depend on where the values lie. Sums of bytes never do.
-    fn cut(self, values: Depth) -> Cut {
-        if self.rounds && values.bytes() > 1 { Cut::Steady } else { Cut::Aligned }
+        Some(&self.of_matrices.get(masked).get(channels - 1).or_else(layered)?[depth])
     }
 }
 
@@ -77,11 +64,6 @@ pub(super) const EACH_CHANNEL: Goal = Goal { measure: Measure::Value, joins_chan
 /// `measure` of all channels together.
 pub(super) fn overall(measure: Measure) -> Goal {
     Goal { measure, joins_channels: true }
-}
-
-/// The launch's layers for each matrix of `channels`.
-pub(super) fn layers(channels: usize) -> usize {
-    if channels > INTERLEAVED { channels } else { 1 }
 }
 
 impl Stream {
@@ -123,21 +105,15 @@ impl Stream {
     ) -> Option<Result<Option<QueuedResults>>> {
         let (matrix, mask) = (values.matrix()?, values.mask);
         // Without a mask to keep in step with, joined channels are just more columns.
-        let (items, channels) = match (goal.joins_channels, mask) {
-            (true, None) => (Items::Elements, 1),
+        let channels = match (goal.joins_channels, mask) {
+            (true, None) => 1,
             (true, Some(_)) if matrix.channels() > INTERLEAVED => return None,
-            _ => (Items::Pixels, matrix.channels()),
+            _ => matrix.channels(),
         };
-        let entry = statistic.for_matrix(matrix.depth(), channels, mask.is_some())?.entry();
-        let params = MatrixParams { goal, channels: channels as u32, batch: Batch::SINGLE };
-        let inputs = [matrix];
-        let operands = Operands {
-            cut: statistic.cut(matrix.depth()),
-            ..Operands::new(items, &inputs, &[], mask)
-        };
-        let results = channels * statistic.results_per_channel;
-        // SAFETY: the kernel is the one for this depth, channel count and mask.
-        Some(unsafe { self.reduce(entry, params, operands, layers(channels), results) })
+        let kernel = statistic.for_matrix(matrix.depth(), channels, mask.is_some())?;
+        let params =
+            MatrixParams { goal, channels: matrix.channels() as u32, batch: Batch::SINGLE };
+        Some(Operands::new(&[matrix], &[], mask).reduce(self, kernel, params))
     }
 
     /// Reduces the results of a program.
@@ -148,26 +124,14 @@ impl Stream {
         statistic: StatisticEntries,
         goal: Goal,
     ) -> Result<Option<QueuedResults>> {
-        let of_programs = statistic.of_programs;
-        let channels = if goal.joins_channels { 1 } else { summary.channels() };
-        let (kernels, items) = match channels {
-            1 => (&of_programs.elements, Items::Elements),
-            ..=INTERLEAVED => (&of_programs.pixels[channels - 2], Items::Pixels),
-            _ => (&of_programs.one_channel, Items::Pixels),
+        let kernels = match if goal.joins_channels { 1 } else { summary.channels() } {
+            1 => &statistic.of_programs.elements,
+            channels @ ..=INTERLEAVED => &statistic.of_programs.pixels[channels - 2],
+            _ => &statistic.of_programs.one_channel,
         };
-        let (entry, results) =
-            (kernels[summary.precision()].entry(), channels * statistic.results_per_channel);
-        let cut = statistic.cut(summary.precision());
         self.with_last_pass(values.nodes(), summary, |pass| {
-            let operands = Operands {
-                tables: &pass.results,
-                cut,
-                ..Operands::new(items, &pass.inputs, &[], values.mask)
-            };
-            let extra = Fused { program: pass.program, sink: goal };
-            // SAFETY: the kernel is the one for this precision and channel count, and the program
-            // is valid for these inputs.
-            unsafe { self.reduce(entry, extra, operands, layers(channels), results) }
+            let params = Fused { program: pass.program, sink: goal };
+            pass.operands(&[], values.mask).reduce(self, &kernels[summary.precision()], params)
         })
     }
 }

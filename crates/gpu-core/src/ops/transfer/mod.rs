@@ -5,39 +5,16 @@ mod nd;
 use std::ops::{Deref, DerefMut};
 
 use bytemuck::Pod;
-use gpu_kernels::engine::access::plane::Plane;
-use smallvec::{SmallVec, smallvec};
 
+use crate::launch::transfer::{HostSink, HostSource};
 use crate::mat::arguments::{Input, Output};
 use crate::mat::host_mat::HostMat;
 use crate::mat::host_mem::HostMem;
+use crate::mat::output::AnyOutput;
 use crate::mat::{GpuMat, MatView};
-use crate::runtime::record::{Access, Record};
 use crate::runtime::stream::Stream;
-use crate::types::device_id::DeviceId;
 use crate::types::error::Result;
-use crate::types::layout::Layout;
 use crate::types::pixel::PixelKind;
-
-/// The host's side of a transfer.
-#[derive(Clone, Copy)]
-pub(crate) struct HostRows<'a> {
-    pub(crate) start: *mut u8,
-    pub(crate) layout: Layout,
-    /// Without a record the memory is only borrowed, so the transfer must end before the call.
-    pub(crate) record: Option<&'a Record>,
-}
-
-impl<'a> HostRows<'a> {
-    /// The rows of page-locked memory, or of a matrix on the CPU.
-    pub(crate) fn of(matrix: &'a MatView<'_>, is_borrowed: bool) -> Self {
-        Self {
-            start: matrix.plane().start,
-            layout: matrix.layout(),
-            record: (!is_borrowed).then(|| matrix.buffer().record()),
-        }
-    }
-}
 
 /// # Transfers
 ///
@@ -59,10 +36,9 @@ impl Stream {
         &self,
         host: &HostMat<P, impl Deref<Target = [U]>>,
     ) -> Result<GpuMat<P>> {
-        // SAFETY: an upload writes every pixel and reads none.
-        let mut matrix = unsafe { self.uninitialised(host.spec()) }?;
-        self.upload_into(host, &mut matrix)?;
-        Ok(matrix)
+        self.new_matrix(host.spec(), |to| {
+            HostSource::from(host.bytes()?).upload(self, host.layout(), to)
+        })
     }
 
     /// Copies `host` into `to`.
@@ -71,13 +47,7 @@ impl Stream {
         host: &HostMat<P, impl Deref<Target = [U]>>,
         mut to: impl Output<Pixel = P>,
     ) -> Result<()> {
-        let host = HostRows {
-            start: host.bytes()?.as_ptr().cast_mut(),
-            layout: host.layout(),
-            record: None,
-        };
-        // SAFETY: the bytes are borrowed and only read, and the view is exclusive.
-        unsafe { self.exchange(Access::Write, [(to.as_output().into_shared(), host)]) }
+        HostSource::from(host.bytes()?).upload(self, host.layout(), to.as_output().into())
     }
 
     /// Enqueues a copy of `host` into `to`.
@@ -86,15 +56,8 @@ impl Stream {
         host: &HostMem<P>,
         mut to: impl Output<Pixel = P>,
     ) -> Result<()> {
-        let host = host.for_transfer();
         self.require_device(host.device(), "host memory")?;
-        // SAFETY: the host memory is only read, and the view is exclusive.
-        unsafe {
-            self.exchange(
-                Access::Write,
-                [(to.as_output().into_shared(), HostRows::of(&host, false))],
-            )
-        }
+        HostSource::from(host).upload(self, host.for_transfer().layout(), to.as_output().into())
     }
 
     /// A packed host matrix that holds `from`'s pixels.
@@ -111,10 +74,8 @@ impl Stream {
         from: impl Input<Pixel = P>,
         host: &mut HostMat<P, impl DerefMut<Target = [U]>>,
     ) -> Result<()> {
-        let host =
-            HostRows { layout: host.layout(), start: host.bytes_mut()?.as_mut_ptr(), record: None };
-        // SAFETY: the bytes are borrowed exclusively, and the view is only read.
-        unsafe { self.exchange(Access::Read, [(from.as_input(), host)]) }
+        let layout = host.layout();
+        HostSink::from(host.bytes_mut()?).download(self, layout, from.as_input())
     }
 
     /// Enqueues a copy of `from` into `host`.
@@ -123,19 +84,14 @@ impl Stream {
         from: impl Input<Pixel = P>,
         host: &mut HostMem<P>,
     ) -> Result<()> {
-        let host = host.for_transfer();
         self.require_device(host.device(), "host memory")?;
-        // SAFETY: the host memory is borrowed exclusively, and the view is only read.
-        unsafe { self.exchange(Access::Read, [(from.as_input(), HostRows::of(&host, false))]) }
+        let layout = host.for_transfer().layout();
+        HostSink::from(host).download(self, layout, from.as_input())
     }
 
     /// A new matrix on this stream's device with the pixels of `from`, which may be on any.
     pub fn fetch<P: PixelKind>(&self, from: impl Input<Pixel = P>) -> Result<GpuMat<P>> {
-        let from = from.as_input();
-        // SAFETY: a copy writes every pixel and reads none.
-        let mut matrix = unsafe { self.uninitialised(from.spec()) }?;
-        self.fetch_into(from, &mut matrix)?;
-        Ok(matrix.assume())
+        self.new_matrix(from.as_view().spec(), |to| self.fetch_to(from.as_input(), to))
     }
 
     /// Copies `from`, which may be on any device, into `to`, which is on this stream's. Between
@@ -145,63 +101,18 @@ impl Stream {
         from: impl Input<Pixel = P>,
         mut to: impl Output<Pixel = P>,
     ) -> Result<()> {
-        let (from, to) = (from.as_input(), to.as_output());
-        self.require_device(to.device(), "destination")?;
-        to.layout().require_like(from.layout(), "destination")?;
-        match (from.device().id(), self.device().id()) {
-            (source, target) if source == target => self.copy_into(from, to),
-            // SAFETY: the CPU has no work outstanding, so its matrices are borrowed host memory.
-            (DeviceId::Cpu, _) => unsafe {
-                self.exchange(Access::Write, [(to.view(), HostRows::of(&from, true))])
-            },
-            // SAFETY: as above, and `to` is exclusive.
-            (_, DeviceId::Cpu) => unsafe {
-                from.device()
-                    .stream()?
-                    .exchange(Access::Read, [(from, HostRows::of(&to.view(), true))])
-            },
-            _ => self.upload_into(&from.device().stream()?.download(from)?, to),
-        }
+        self.fetch_to(from.as_input(), to.as_output().into())
     }
 
-    /// Reads or writes each matrix, as `access` says, from its host rows.
-    ///
-    /// # Safety
-    /// The side that is written must be borrowed exclusively, and the other one shared.
-    pub(crate) unsafe fn exchange<'a>(
-        &self,
-        access: Access,
-        pairs: impl IntoIterator<Item = (MatView<'a>, HostRows<'a>)>,
-    ) -> Result<()> {
-        let (mut must_wait, mut is_queued) = (false, false);
-        let submitted = pairs.into_iter().try_for_each(|(matrix, host)| {
-            host.layout.require_like(matrix.layout(), "host matrix")?;
-            self.require_device(matrix.device(), "matrix")?;
-            if matrix.is_empty() {
-                return Ok(());
-            }
-            (must_wait, is_queued) = (host.record.is_none(), true);
-            let plane = Plane { start: host.start, pitch: host.layout.pitch };
-            let (to, from, host_access) = match access {
-                Access::Read => (plane, matrix.plane(), Access::Write),
-                Access::Write => (matrix.plane(), plane, Access::Read),
-            };
-            let mut uses: SmallVec<[_; 2]> = smallvec![(matrix.buffer().record(), access)];
-            uses.extend(host.record.map(|record| (record, host_access)));
-            self.timeline().submit(&uses, |queue| {
-                // SAFETY: both sides hold these rows. The host's are kept by their record, or by
-                // the wait below.
-                unsafe { queue.copy(to, from, host.layout.row_bytes(), host.layout.size.height) }
-            })
-        });
-        // Even after a failure, as some rows may be under way. The driver would not wait by
-        // itself if a borrowed buffer happened to be page-locked.
-        let ended = match (must_wait, is_queued) {
-            (true, _) => self.timeline().synchronize(),
-            // Whoever needs the buffer next must not wait for work that is queued after this.
-            (false, true) => self.timeline().mark_now(),
-            (false, false) => Ok(()),
-        };
-        submitted.and(ended)
+    fn fetch_to(&self, from: MatView<'_>, to: AnyOutput<'_>) -> Result<()> {
+        self.require_device(to.buffer().device(), "destination")?;
+        to.layout().require_like(from.layout(), "destination")?;
+        if from.device() == self.device() {
+            return self.copy_to(from, to.under(None));
+        }
+        self.copy_through_host(from, to).unwrap_or_else(|| {
+            let host = from.device().stream()?.download(from)?;
+            HostSource::from(host.bytes()?).upload(self, host.layout(), to)
+        })
     }
 }

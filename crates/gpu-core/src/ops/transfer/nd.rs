@@ -1,15 +1,13 @@
 //! Copies between packed host memory and an N-dimensional matrix, which may have gaps.
 
-use super::HostRows;
+use crate::launch::transfer::{HostSink, HostSource};
 use crate::mat::host_mat::zeroed_vec;
 use crate::mat::host_mem::HostMem;
+use crate::mat::nd::GpuMatND;
 use crate::mat::nd::arguments::{InputND, OutputND};
-use crate::mat::nd::layout::{LayoutND, planes};
-use crate::mat::nd::{GpuMatND, MatViewND};
-use crate::runtime::record::{Access, Record};
 use crate::runtime::stream::Stream;
 use crate::types::error::{Error, Result};
-use crate::types::pixel::{Pixel, PixelKind};
+use crate::types::pixel::{Pixel, PixelKind, PixelType};
 
 /// # Transfers in N dimensions
 ///
@@ -19,9 +17,7 @@ use crate::types::pixel::{Pixel, PixelKind};
 impl Stream {
     /// A new matrix of `shape` that holds `pixels`.
     pub fn upload_nd<P: Pixel>(&self, shape: &[usize], pixels: &[P]) -> Result<GpuMatND<P>> {
-        // SAFETY: an upload writes every pixel and reads none.
-        let mut to = unsafe { self.uninitialised_nd::<P>(shape, P::TYPE) }?;
-        self.upload_nd_into(pixels, &mut to).map(|()| to)
+        self.new_matrix_nd(shape, P::TYPE, |to| HostSource::from(pixels).upload_nd(self, &to))
     }
 
     /// Copies `host` into `to`.
@@ -30,17 +26,7 @@ impl Stream {
         host: &[P::Unit],
         mut to: impl OutputND<Pixel = P>,
     ) -> Result<()> {
-        let start = host.as_ptr().cast_mut().cast();
-        // SAFETY: the slice is only read, and the matrix is exclusive.
-        unsafe {
-            self.exchange_nd(
-                Access::Write,
-                &to.as_view_mut().view().into_dyn(),
-                start,
-                size_of_val(host),
-                None,
-            )
-        }
+        HostSource::from(host).upload_nd(self, &to.as_view_mut().into())
     }
 
     /// Enqueues a copy of `host` into `to`.
@@ -49,8 +35,9 @@ impl Stream {
         host: &HostMem<P>,
         mut to: impl OutputND<Pixel = P>,
     ) -> Result<()> {
-        // SAFETY: the host memory is only read, and the matrix is exclusive.
-        unsafe { self.exchange_pinned(Access::Write, &to.as_view_mut().view().into_dyn(), host) }
+        let to = to.as_view_mut();
+        self.require_packed(host, to.pixel_type())?;
+        HostSource::from(host).upload_nd(self, &to.into())
     }
 
     /// The pixels of `from`.
@@ -66,9 +53,7 @@ impl Stream {
         from: impl InputND<Pixel = P>,
         host: &mut [P::Unit],
     ) -> Result<()> {
-        let (bytes, start) = (size_of_val(host), host.as_mut_ptr().cast());
-        // SAFETY: the slice is exclusive, and the matrix is only read.
-        unsafe { self.exchange_nd(Access::Read, &from.as_view().into_dyn(), start, bytes, None) }
+        HostSink::from(host).download_nd(self, &from.as_view().into_dyn())
     }
 
     /// Enqueues a copy of `from` into `host`.
@@ -77,57 +62,18 @@ impl Stream {
         from: impl InputND<Pixel = P>,
         host: &mut HostMem<P>,
     ) -> Result<()> {
-        // SAFETY: the host memory is exclusive, and the matrix is only read.
-        unsafe { self.exchange_pinned(Access::Read, &from.as_view().into_dyn(), host) }
+        let from = from.as_view().into_dyn();
+        self.require_packed(host, from.pixel_type())?;
+        HostSink::from(host).download_nd(self, &from)
     }
 
-    /// As for [`exchange`](Self::exchange).
-    unsafe fn exchange_pinned<P: PixelKind>(
-        &self,
-        access: Access,
-        matrix: &MatViewND<'_>,
-        host: &HostMem<P>,
-    ) -> Result<()> {
-        let host = host.for_transfer();
+    /// Checks that `host` is packed pixels of `pixel` for this stream's device.
+    fn require_packed<P: PixelKind>(&self, host: &HostMem<P>, pixel: PixelType) -> Result<()> {
         self.require_device(host.device(), "host memory")?;
-        host.pixel_type().require(matrix.pixel_type(), "host memory")?;
+        host.pixel_type().require(pixel, "host memory")?;
         if !host.is_continuous() {
             return Err(Error::invalid("the host memory has gaps between its rows"));
         }
-        // SAFETY: the caller's promise is the same.
-        unsafe {
-            self.exchange_nd(
-                access,
-                matrix,
-                host.plane().start,
-                host.layout().span(),
-                Some(host.buffer().record()),
-            )
-        }
-    }
-
-    /// As for [`exchange`](Self::exchange), with `bytes` bytes of the host's at `start`.
-    unsafe fn exchange_nd(
-        &self,
-        access: Access,
-        matrix: &MatViewND<'_>,
-        start: *mut u8,
-        bytes: usize,
-        record: Option<&Record>,
-    ) -> Result<()> {
-        let packed = LayoutND::new(matrix.shape(), None, matrix.pixel_type())?;
-        if packed.span() != bytes {
-            return Err(Error::invalid(format!(
-                "a {:?} matrix of {} takes {} bytes, but the buffer has {bytes}",
-                packed.shape,
-                packed.pixel,
-                packed.span()
-            )));
-        }
-        let pairs = planes([&matrix.layout, &packed]).map(|[part, (layout, offset)]| {
-            (matrix.part(part), HostRows { start: start.wrapping_add(offset), layout, record })
-        });
-        // SAFETY: the caller vouches for both sides, and the packed planes lie within the bytes.
-        unsafe { self.exchange(access, pairs) }
+        Ok(())
     }
 }

@@ -1,0 +1,118 @@
+//! Launching element-wise kernels.
+
+use std::ptr;
+
+use gpu_kernels::engine::run::job::{Job, MAX_OPERANDS, MoreJobs};
+use gpu_kernels::engine::run::kernel::{Entry, Kernel, Kind};
+
+use super::check::check_overlaps;
+use super::operands::{Operands, Uses};
+use crate::backend::{Launch, Shape};
+use crate::mat::arguments::Outputs;
+use crate::mat::output::AnyOutput;
+use crate::runtime::stream::Stream;
+use crate::types::error::Result;
+
+impl Operands<'_> {
+    /// Enqueues an element-wise kernel, unless it cannot take these operands and `params`.
+    pub fn transform<P>(
+        &self,
+        stream: &Stream,
+        kernel: &'static Kernel<P>,
+        params: &P,
+    ) -> Result<()> {
+        self.check_with(stream, kernel, params)?;
+        // SAFETY: the operands meet the contract, and the kernel has accepted its parameters.
+        unsafe { self.transform_checked(stream, kernel.entry(), ptr::from_ref(params).cast()) }
+    }
+
+    /// Whether `kernel` could write these outputs in packets, and not item by item.
+    pub(crate) fn are_outputs_in_step<P>(&self, kernel: &Kernel<P>) -> bool {
+        self.size().is_empty() || self.job(kernel.entry(), self.is_flat()).walk.packets > 0
+    }
+
+    /// # Safety
+    /// The operands must have been checked for `entry`, and `params` be sound to run it with.
+    pub(super) unsafe fn transform_checked(
+        &self,
+        stream: &Stream,
+        entry: &'static Entry,
+        params: *const (),
+    ) -> Result<()> {
+        let Kind::Transform(tuning) = entry.kind else { return Err(self.refusal(entry, "kind")) };
+        if self.size().is_empty() {
+            return Ok(());
+        }
+        let (job, traffic) = (self.job(entry, self.is_flat()), self.traffic(entry));
+        let shape =
+            Shape::Transform { slots: job.walk.slots, traffic, tuning, policy: stream.policy() };
+        let launch = Launch { entry, job: &job, params, shape };
+        // SAFETY: the caller vouches for the operands and the parameters.
+        unsafe {
+            enqueue(stream, &launch, self.outputs, self.mask.is_some(), self.uses().collect())
+        }
+    }
+
+    /// Enqueues one launch that runs `kernel` on each of one to four sets of operands of one size.
+    pub(crate) fn transform_each(
+        sets: &[Self],
+        stream: &Stream,
+        kernel: &'static Kernel<()>,
+    ) -> Result<()> {
+        let (first, entry) = (&sets[0], kernel.entry());
+        let (Kind::Transforms(tuning), ..=MAX_OPERANDS) = (entry.kind, sets.len()) else {
+            return Err(first.refusal(entry, "kind"));
+        };
+        for set in sets {
+            set.inputs.iter().try_for_each(|it| it.layout().require_size(first.size(), "input"))?;
+            set.check_with(stream, kernel, &())?;
+        }
+        let outputs: Outputs<'_> = sets.iter().flat_map(|set| set.outputs).copied().collect();
+        check_overlaps(&[], &outputs)?;
+        if sets.iter().any(|set| set.size().is_empty()) {
+            return Ok(());
+        }
+        let is_flat = sets.iter().all(Self::is_flat);
+        let jobs: [Job; MAX_OPERANDS] = std::array::from_fn(|index| {
+            sets.get(index).map(|set| set.job(entry, is_flat)).unwrap_or_default()
+        });
+        let [job, more @ ..] = &jobs;
+        let slots = jobs.iter().fold(0, |most, job| most.max(job.walk.slots));
+        let shape = Shape::Transform {
+            slots,
+            traffic: first.traffic(entry),
+            tuning,
+            policy: stream.policy(),
+        };
+        let launch = Launch { entry, job, params: ptr::from_ref::<MoreJobs>(more).cast(), shape };
+        let is_masked = sets.iter().any(|set| set.mask.is_some());
+        // SAFETY: each set meets the contract, and the grid covers the largest.
+        unsafe {
+            enqueue(
+                stream,
+                &launch,
+                &outputs,
+                is_masked,
+                sets.iter().flat_map(Self::uses).collect(),
+            )
+        }
+    }
+}
+
+/// # Safety
+/// `launch` must be valid, with these `outputs`, and `uses` all that it accesses.
+unsafe fn enqueue(
+    stream: &Stream,
+    launch: &Launch<'_>,
+    outputs: &[AnyOutput<'_>],
+    is_masked: bool,
+    uses: Uses<'_>,
+) -> Result<()> {
+    // SAFETY: the contract says whether the kernel overwrites, and the records keep conflicting
+    // work and frees away until it ends.
+    unsafe {
+        stream.write_outputs(outputs, launch.entry.contract.overwrites && !is_masked, || {
+            stream.timeline().submit(&uses, |queue| queue.launch(launch))
+        })
+    }
+}
