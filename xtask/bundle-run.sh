@@ -6,11 +6,12 @@ export GPUMAT_BUNDLE=$bundle GPUMAT_TEST_DEVICE=cuda
 
 usage() {
   cat >&2 <<'USAGE'
-usage: run test [FILTER]       every test, with each PTX build that the GPU can run
-       run sanitize [TOOL [FILTER]]
-                               the tests under compute-sanitizer's memcheck, racecheck, initcheck,
-                               synccheck, or all of them
-       run bench ...           the benchmark; with no arguments, it writes docs/benchmarks.*
+usage: run test [FILTER]       the bundle's tests, with each PTX build that the GPU can run
+       run sanitize [TOOL]     every family of kernel, and a short stress test, under
+                               compute-sanitizer's memcheck, racecheck, initcheck, synccheck, or all
+       run sanitize-suite [TOOL [FILTER]]
+                               the same for nearly every test, which takes about 17 minutes
+run bench ...           the benchmark; with no arguments, it writes docs/benchmarks.*
        run example NAME ...    an example
        run gpumat ...          the command line
 USAGE
@@ -18,6 +19,7 @@ USAGE
 }
 
 unpack_tests() {
+  [ -d "$bundle/tests" ] || { echo "this bundle has no tests" >&2 && exit 1; }
   cp "$bundle"/tests/*.gz "$scratch"
   gzip -d "$scratch"/*.gz
   chmod +x "$scratch"/*
@@ -34,27 +36,43 @@ run_tests() {
       GPUMAT_PTX=$build "$program" --include-ignored --quiet "$@"
     done
   done
-  # Only an optimised build takes the CPU's own ways to memory.
-  echo "== suite, on the CPU"
-  GPUMAT_TEST_DEVICE=cpu "$scratch/suite" --quiet "$@"
+  if [ -e "$scratch/suite" ]; then
+    # Only an optimised build takes the CPU's own ways to memory.
+    echo "== suite, on the CPU"
+    GPUMAT_TEST_DEVICE=cpu "$scratch/suite" --quiet "$@"
+  fi
   echo "All tests passed on $(field device)."
 }
 
 # Without pools, each matrix is an allocation of its exact size. Left out are the tests that count
 # on pools, those that fault, exhaust or hold up the GPU on purpose, and the command line's.
+sanitize_suite() {
+  local skipped=(pool warm_ faults:: races:: device_wide:: a_million_operations)
+  selection=("${skipped[@]/#/--skip=}" "${@:2}")
+  run_sanitizer "${1:-all}" suite kernels exclusive
+}
+
+sanitize_families() {
+  export GPUMAT_TEST_OPERATIONS=${GPUMAT_TEST_OPERATIONS:-800}
+  # The last two are a user's transform and a user's search.
+  selection=(tour:: random_programs parameters_and_tables sources_and_masks)
+  run_sanitizer "${1:-all}" exclusive kernels
+}
+
+# Runs the selected tests of each program that follows the tool's name, if the bundle has it.
 run_sanitizer() {
-  local tools=${1:-all} skipped=(pool warm_ faults:: races:: device_wide:: a_million_operations)
+  local tools=$1
   [ "$tools" != all ] || tools="memcheck racecheck initcheck synccheck"
   unpack_tests
   for tool in $tools; do
-    for program in suite kernels exclusive; do
-      echo "== $program, under $tool"
-      sanitize "$tool" "$scratch/$program" --include-ignored "${skipped[@]/#/--skip=}" "${@:2}" |
-        tee -a "$scratch/log"
+    for program in "${@:2}"; do
+      [ -e "$scratch/$program" ] || { echo "== $program is not in this bundle" && continue; }
+      echo "== [${SECONDS}s] $program, under $tool"
+      sanitize "$tool" "$scratch/$program" --include-ignored "${selection[@]}" | tee -a "$scratch/log"
     done
   done
-  grep -q '^test result: ok. [1-9]' "$scratch/log" || { echo "no test matches" >&2 && exit 1; }
-  echo "No errors from $tools on $(field device)."
+  grep -qs '^test result: ok. [1-9]' "$scratch/log" || { echo "no test matches" >&2 && exit 1; }
+  echo "No errors from $tools on $(field device), in ${SECONDS}s."
 }
 
 # On one thread, as the tools report errors in correct programs whose threads allocate and launch at
@@ -62,7 +80,7 @@ run_sanitizer() {
 sanitize() {
   # Tests make calls that must fail.
   local options=(--tool "$1" --error-exitcode 1 --report-api-errors no --require-cuda-init no)
-  local unshared='^(convert|copy|fill|gather|merge|(min|max)_(matrix|scalar)|select|split)_.*'
+  local unshared='^(convert|copy|fill|merge|(min|max)_(matrix|scalar)|select|split)_.*'
   local too_slow=() step=1
   case $1 in
     racecheck)
@@ -95,7 +113,8 @@ trap 'rm -rf "$scratch"' EXIT
 info=$("$bundle/bin/gpumat" info --device cuda)
 case $1 in
   test) run_tests "${@:2}" ;;
-  sanitize) run_sanitizer "${@:2}" ;;
+  sanitize) if [ $# -gt 2 ]; then sanitize_suite "${@:2}"; else sanitize_families "${@:2}"; fi ;;
+  sanitize-suite) sanitize_suite "${@:2}" ;;
   bench) run_bench "${@:2}" ;;
   example) "$bundle/examples/${2:?which example?}" "${@:3}" ;;
   gpumat) "$bundle/bin/gpumat" "${@:2}" ;;

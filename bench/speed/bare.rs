@@ -1,51 +1,36 @@
 //! Launches that are one call of the driver, with nothing of the library around them.
 
-use std::ffi::c_void;
-use std::mem::MaybeUninit;
 use std::ptr;
 
 use anyhow::{Context, Result, ensure};
-use cust::sys;
 use gpu_core::Stream;
-
-/// Calls the driver, and reads its status as an integer: cust's enum lacks the newer ones.
-macro_rules! call {
-    ($function:ident($($argument:expr => $type:ty),*)) => {{
-        let function: unsafe extern "C" fn($($type),*) -> u32 =
-            std::mem::transmute(sys::$function as *const ());
-        let status = function($($argument),*);
-        ensure!(status == 0, "{} failed with {status}", stringify!($function));
-    }};
-}
+use gpu_sys::raw;
+use gpu_sys::types::{CU_STREAM_CAPTURE_MODE_GLOBAL, CUDA_KERNEL_NODE_PARAMS, CUstream};
 
 /// The kernel, grid and parameters that the library gave the driver for one call.
 pub(crate) struct Captured {
-    stream: sys::CUstream,
+    stream: CUstream,
     /// Points into a graph, which is never destroyed.
-    launch: sys::CUDA_KERNEL_NODE_PARAMS,
+    launch: CUDA_KERNEL_NODE_PARAMS,
 }
 
 impl Captured {
     /// Records the one kernel that `enqueue` gives `stream`, in place of running it.
     pub(crate) fn of(stream: &Stream, enqueue: impl FnOnce() -> Result<()>) -> Result<Self> {
-        let raw: sys::CUstream = stream.as_raw().context("the stream is not a GPU's")?.cast();
+        let stream = stream.as_raw().context("the stream is not a GPU's")?.cast();
         let (mut graph, mut node, mut nodes) = (ptr::null_mut(), ptr::null_mut(), 1);
-        let mut launch = MaybeUninit::uninit();
-        // SAFETY: each call has its declared arguments, and the last fills `launch`.
+        let mut launch = CUDA_KERNEL_NODE_PARAMS::default();
+        // SAFETY: the stream is alive, and each call writes one value of its argument's type.
         unsafe {
-            call!(cuStreamBeginCapture_v2(raw => sys::CUstream, 0 => u32));
+            raw::cuStreamBeginCapture_v2(stream, CU_STREAM_CAPTURE_MODE_GLOBAL)?;
             let queued = enqueue();
-            call!(cuStreamEndCapture(raw => sys::CUstream, &raw mut graph => *mut sys::CUgraph));
+            raw::cuStreamEndCapture(stream, &raw mut graph)?;
             queued?;
-            call!(cuGraphGetNodes(
-                graph => sys::CUgraph, &raw mut node => *mut sys::CUgraphNode, &raw mut nodes => *mut usize
-            ));
+            raw::cuGraphGetNodes(graph, &raw mut node, &raw mut nodes)?;
             ensure!(nodes == 1, "the call launched nothing");
-            call!(cuGraphKernelNodeGetParams(
-                node => sys::CUgraphNode, launch.as_mut_ptr() => *mut sys::CUDA_KERNEL_NODE_PARAMS
-            ));
-            Ok(Self { stream: raw, launch: launch.assume_init() })
+            raw::cuGraphKernelNodeGetParams(node, &raw mut launch)?;
         }
+        Ok(Self { stream, launch })
     }
 
     /// Launches it again.
@@ -56,13 +41,19 @@ impl Captured {
         let it = &self.launch;
         // SAFETY: this is a launch that the library made, and the caller vouches for its memory.
         unsafe {
-            call!(cuLaunchKernel(
-                it.func => sys::CUfunction,
-                it.gridDimX => u32, it.gridDimY => u32, it.gridDimZ => u32,
-                it.blockDimX => u32, it.blockDimY => u32, it.blockDimZ => u32,
-                it.sharedMemBytes => u32, self.stream => sys::CUstream,
-                it.kernelParams => *mut *mut c_void, ptr::null_mut() => *mut *mut c_void
-            ));
+            raw::cuLaunchKernel(
+                it.func,
+                it.gridDimX,
+                it.gridDimY,
+                it.gridDimZ,
+                it.blockDimX,
+                it.blockDimY,
+                it.blockDimZ,
+                it.sharedMemBytes,
+                self.stream,
+                it.kernelParams,
+                ptr::null_mut(),
+            )?;
         }
         Ok(())
     }

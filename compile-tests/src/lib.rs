@@ -7,3 +7,7 @@
 #[doc = include_str!("../../docs/interop.md")]
 #[doc = include_str!("../../docs/opencv.md")]
 struct Manual;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../release/manual.md")]
+struct ReleasedManual;

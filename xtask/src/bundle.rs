@@ -5,40 +5,69 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
+use clap::ValueEnum;
 
-use crate::cargo::{Cargo, Program, programs, succeed};
-use crate::{driver, root};
+use crate::cargo::{Program, cargo, programs, succeed};
+use crate::root;
 
 const MAX_BYTES: u64 = 50_000_000;
 
 /// Packages that need a Rust toolchain when they run.
 const NEED_RUST: [&str; 3] = ["xtask", "gpu-build", "gpu-compile-tests"];
 
-impl Program {
-    fn place(&self) -> Option<PathBuf> {
-        let folder = match (self.target.kind.first()?.as_str(), self.profile.test) {
-            ("bench", _) => "benches",
-            ("example", false) => "examples",
-            ("bin", false) if self.target.name == "gpumat" => "bin",
-            ("bin", false) => "examples",
-            // That one compiles a driver of its own.
-            ("test", true) if self.target.name != "drivers" => "tests",
-            // Unit tests use no GPU.
-            _ => return None,
-        };
-        Some(Path::new(folder).join(&self.target.name))
+/// Programs that travel together. The command line is in every bundle, as `run` needs it.
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub(crate) enum Part {
+    /// The library's tests.
+    Tests,
+    /// The tests of users' kernels.
+    Kernels,
+    /// The command line's tests.
+    Cli,
+    /// The benchmark.
+    Bench,
+    /// The examples.
+    Examples,
+    /// The suite and the example with the feature `cuda`, which links against a CUDA toolkit.
+    Cust,
+}
+
+impl Part {
+    fn cargo_targets(self) -> &'static [&'static str] {
+        match self {
+            Self::Tests => &["--test=suite", "--test=exclusive"],
+            Self::Kernels => &["--test=kernels", "--test=panic"],
+            Self::Cli => &["--test=cli"],
+            Self::Bench => &["--bench=speed"],
+            Self::Examples => &["--examples", "--bin=custom-kernel"],
+            Self::Cust => &["--test=suite", "--example=cust_kernel", "--features=cuda"],
+        }
     }
 }
 
-pub(crate) fn build() -> Result<()> {
-    let cargo = Cargo::with_cuda(&driver::installed_or_stub()?)?;
-    let mut command = cargo.command(&["build", "--workspace", "--all-targets", "--profile=bundle"]);
+impl Program {
+    fn place(&self) -> PathBuf {
+        let folder = match self.target.kind.first().map(String::as_str) {
+            Some("bench") => "benches",
+            Some("test") => "tests",
+            _ if self.target.name == "gpumat" => "bin",
+            _ => "examples",
+        };
+        Path::new(folder).join(&self.target.name)
+    }
+}
+
+pub(crate) fn build(parts: &[Part]) -> Result<()> {
+    let is_wanted = |&part: &Part| parts.contains(&part) || parts.is_empty() && part != Part::Cust;
+    let parts = Part::value_variants().iter().copied().filter(is_wanted);
+    // Always the workspace, so that every choice of parts shares one build of the libraries.
+    let mut command = cargo(&["build", "--workspace", "--profile=bundle", "--bin=gpumat"]);
+    command.args(parts.flat_map(Part::cargo_targets));
     // The profile's own folder would be target/bundle.
     command.arg("--target-dir").arg(root().join("target/for-bundle"));
     command.args(NEED_RUST.map(|package| format!("--exclude={package}")));
     let programs = programs(&mut command)?.into_iter();
-    let programs = programs.filter_map(|program| Some((program.place()?, program.executable)));
-    let mut files: Vec<_> = programs.collect();
+    let mut files: Vec<_> = programs.map(|program| (program.place(), program.executable)).collect();
     for file in fs::read_dir(root().join("assets"))? {
         let file = file?;
         files.push((Path::new("assets").join(file.file_name()), file.path()));
@@ -61,7 +90,10 @@ pub(crate) fn build() -> Result<()> {
         }
         bytes += fs::metadata(path)?.len();
     }
-    ensure!(bytes <= MAX_BYTES, "the bundle takes {bytes} bytes, and the limit is {MAX_BYTES}");
+    ensure!(
+        bytes <= MAX_BYTES,
+        "the bundle takes {bytes} bytes, and the limit is {MAX_BYTES}; name fewer parts"
+    );
     println!("{}: {} MB; start with its `run` script", bundle.display(), bytes / 1_000_000);
     Ok(())
 }

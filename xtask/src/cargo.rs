@@ -1,62 +1,33 @@
-//! Running cargo on the workspace, with or without the CUDA back end.
+//! Running cargo on the workspace.
 
 use std::env;
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Command, ExitCode, Stdio};
 
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 
-use crate::{driver, root};
+use crate::root;
 
 /// The cargo that started this program, with no arguments yet.
 pub(crate) fn bare_cargo() -> Command {
     Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()))
 }
 
-pub(crate) struct Cargo {
-    /// Where to link the driver from, if `cuda` is on.
-    driver: Option<PathBuf>,
+/// `cargo ARGUMENTS` on the workspace, in the caller's own folder so that relative paths keep
+/// their meaning.
+pub(crate) fn cargo(arguments: &[&str]) -> Command {
+    let mut cargo = bare_cargo();
+    cargo.args(arguments).arg("--manifest-path").arg(root().join("Cargo.toml"));
+    cargo
 }
 
-impl Cargo {
-    /// Turns `cuda` on if there is a driver, and says which it is.
-    pub(crate) fn for_this_machine() -> Result<Self> {
-        let Some(library) = driver::installed() else {
-            eprintln!("no NVIDIA driver found: building the CPU back end only");
-            return Ok(Self { driver: None });
-        };
-        eprintln!("NVIDIA driver at {}: building with CUDA", library.display());
-        Self::with_cuda(&library)
-    }
-
-    pub(crate) fn with_cuda(library: &Path) -> Result<Self> {
-        Ok(Self { driver: Some(driver::link_folder(library)?) })
-    }
-
-    pub(crate) fn has_cuda(&self) -> bool {
-        self.driver.is_some()
-    }
-
-    /// `cargo ARGUMENTS`, in the caller's own folder so that relative paths keep their meaning.
-    pub(crate) fn command(&self, arguments: &[&str]) -> Command {
-        let mut cargo = bare_cargo();
-        cargo.args(arguments).arg("--manifest-path").arg(root().join("Cargo.toml"));
-        if let Some(folder) = &self.driver {
-            cargo.args(["--features", "cuda"]).env("CUDA_LIBRARY_PATH", folder);
-        }
-        cargo
-    }
-
-    pub(crate) fn run_gpumat(&self, arguments: &[OsString]) -> Result<ExitCode> {
-        let mut cargo = self.command(&["run", "--release", "--package", "gpu-cli"]);
-        let status = cargo.arg("--").args(arguments).status().context("cannot run cargo")?;
-        Ok(status
-            .code()
-            .and_then(|code| u8::try_from(code).ok())
-            .map_or(ExitCode::FAILURE, ExitCode::from))
-    }
+pub(crate) fn run_gpumat(arguments: &[OsString]) -> Result<ExitCode> {
+    let mut cargo = cargo(&["run", "--release", "--package", "gpu-cli"]);
+    let status = cargo.arg("--").args(arguments).status().context("cannot run cargo")?;
+    let code = status.code().and_then(|code| u8::try_from(code).ok());
+    Ok(code.map_or(ExitCode::FAILURE, ExitCode::from))
 }
 
 /// The part of cargo's `compiler-artifact` message that matters here.

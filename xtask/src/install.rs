@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use crate::cargo::{bare_cargo, output_of, succeed};
 use crate::root;
 
-const LIBRARIES: [&str; 4] = ["gpu-build", "gpu-core", "gpu-kernels", "gpu-sys"];
+const LIBRARIES: [&str; 5] = ["gpu-build", "gpu-core", "gpu-kernels", "gpu-sys", "gpumat"];
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 /// What the README's example prints.
@@ -27,11 +27,10 @@ pub(crate) fn check() -> Result<()> {
     let outside = Outside::new()?;
     let by_git = format!(r#"git = "file://{}""#, outside.repository.display());
 
-    outside.run_example("by-git", &format!("gpu-core = {{ {by_git} }}"))?;
+    outside.run_example("by-git", &format!("gpumat = {{ {by_git} }}"))?;
     outside.install_gpumat()?;
     outside.run_custom_kernel(&by_git)?;
-    let by_package =
-        format!("gpu-core = {VERSION:?}\ngpu-build = {VERSION:?}{}", outside.package()?);
+    let by_package = format!("gpumat = {VERSION:?}\ngpu-build = {VERSION:?}{}", outside.package()?);
     outside.run_example("by-package", &by_package)?;
     println!("The git dependency, cargo install, the copied example and the packages all work.");
     Ok(())
@@ -58,7 +57,7 @@ impl Outside {
         Ok(Self { folder, repository, target: tempfile::tempdir_in(root().join("target"))? })
     }
 
-    /// Cargo in `folder`, with none of the settings that building with CUDA takes.
+    /// Cargo in `folder`, with nothing that could lead it to a CUDA toolkit.
     fn cargo(&self, folder: &Path, arguments: &[&str]) -> Command {
         let mut cargo = bare_cargo();
         for name in ["CUDA_PATH", "CUDA_LIBRARY_PATH", "LD_LIBRARY_PATH", "RUSTC_BOOTSTRAP"] {
@@ -83,9 +82,10 @@ impl Outside {
         fs::write(program.join("Cargo.toml"), manifest)?;
         fs::write(
             program.join("src/main.rs"),
-            format!("fn main() -> gpu_core::Result<()> {{\n{example}}}"),
+            format!("fn main() -> gpumat::Result<()> {{\n{example}}}"),
         )?;
-        prints(&mut self.cargo(&program, &["run"]), EXAMPLE_OUTPUT)
+        prints(&mut self.cargo(&program, &["run"]), EXAMPLE_OUTPUT)?;
+        require_no_driver_linked(&self.target.path().join("debug").join(name))
     }
 
     fn install_gpumat(&self) -> Result<()> {
@@ -98,6 +98,7 @@ impl Outside {
             "--config=profile.dev.package.gpu-kernels.opt-level=0",
         ]);
         succeed(&mut install)?;
+        require_no_driver_linked(&home.join("bin/gpumat"))?;
         let mut gpumat = Command::new(home.join("bin/gpumat"));
         prints(
             gpumat.arg("minmax").arg(root().join("assets/hubble_deep_field.jpg")),
@@ -115,7 +116,7 @@ impl Outside {
             None => format!("{line}\n"),
         });
         fs::write(copy.join("Cargo.toml"), lines.collect::<String>())?;
-        prints(&mut self.cargo(&copy, &["run"]), "cpu")
+        prints(self.cargo(&copy, &["run"]).env("CUDA_VISIBLE_DEVICES", ""), "cpu")
     }
 
     /// Packages and unpacks the libraries, and gives the table that makes a manifest use those.
@@ -136,5 +137,14 @@ impl Outside {
 fn prints(command: &mut Command, expected: &str) -> Result<()> {
     let output = output_of(command)?;
     ensure!(output.contains(expected), "{command:?} printed `{output}`, and not `{expected}`");
+    Ok(())
+}
+
+/// Checks that `program` can start on a machine that has no driver.
+fn require_no_driver_linked(program: &Path) -> Result<()> {
+    if cfg!(target_os = "linux") {
+        let libraries = output_of(Command::new("ldd").arg(program))?;
+        ensure!(!libraries.contains("libcuda"), "{} links the driver", program.display());
+    }
     Ok(())
 }

@@ -2,8 +2,8 @@
 
 mod bundle;
 mod cargo;
-mod driver;
 mod install;
+mod layers;
 mod ptx;
 mod suite;
 
@@ -15,9 +15,7 @@ use anyhow::Result;
 use clap::Parser;
 use gpu_bench_report::Report;
 
-use crate::cargo::Cargo;
-
-/// Builds, runs and checks gpumat. CUDA is turned on when an NVIDIA driver is present.
+/// Builds, runs and checks gpumat.
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
@@ -43,7 +41,7 @@ enum Task {
     },
     /// Makes the benchmark's tables and chart again from docs/benchmarks.json.
     BenchPages,
-    /// Compiles the built-in kernels to the PTX in kernels-rs/ptx. Needs rust-src.
+    /// Compiles the built-in kernels to the committed PTX. Needs rust-src.
     BuildPtx {
         /// Changes nothing, and fails if the PTX there is stale.
         #[arg(long)]
@@ -56,7 +54,12 @@ enum Task {
     ClippyDevice,
     /// Builds the tests, benchmarks, examples and gpumat into target/bundle, for a GPU machine
     /// that has no Rust.
-    Bundle,
+    Bundle {
+        /// What to build. By default, all but `cust`.
+        parts: Vec<bundle::Part>,
+    },
+    /// Fails on an import against the order of the layers, or through a crate's root.
+    CheckLayers,
     /// Installs the crates outside the checkout, in each way that the manual gives, and runs the
     /// results. Needs git and rust-src.
     CheckInstall,
@@ -68,14 +71,15 @@ fn root() -> &'static Path {
 
 fn main() -> Result<ExitCode> {
     match Task::parse() {
-        Task::Run { arguments } => return Cargo::for_this_machine()?.run_gpumat(&arguments),
+        Task::Run { arguments } => return cargo::run_gpumat(&arguments),
         Task::Test { filter } => suite::test(filter.as_deref())?,
         Task::Bench { arguments } => suite::bench(arguments)?,
         Task::BenchPages => Report::load(&root().join("docs"))?.save_pages(&root().join("docs"))?,
         Task::BuildPtx { check, ptxas } => ptx::build(check, ptxas)?,
         Task::ClippyDevice => ptx::clippy()?,
         Task::CheckInstall => install::check()?,
-        Task::Bundle => bundle::build()?,
+        Task::CheckLayers => layers::check()?,
+        Task::Bundle { parts } => bundle::build(&parts)?,
     }
     Ok(ExitCode::SUCCESS)
 }

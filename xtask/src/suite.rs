@@ -3,10 +3,10 @@
 use std::ffi::OsString;
 use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use gpu_build::Target;
 
-use crate::cargo::{Cargo, output_of, programs, succeed};
+use crate::cargo::{cargo, output_of, programs, succeed};
 use crate::root;
 
 /// The memory that the tests of huge matrices take when they all run at once.
@@ -19,15 +19,14 @@ struct Gpu {
 }
 
 pub(crate) fn test(filter: Option<&str>) -> Result<()> {
-    let cargo = Cargo::for_this_machine()?;
     let tests = |device| {
-        let mut command = cargo.command(&["test"]);
+        let mut command = cargo(&["test"]);
         command.env("GPUMAT_TEST_DEVICE", device).arg("--").args(filter);
         command
     };
     succeed(&mut tests("cpu"))?;
 
-    let Some(gpu) = usable_gpu(&cargo)? else {
+    let Some(gpu) = usable_gpu()? else {
         println!("Tested on the CPU back end. There is no usable GPU, so its tests did not run.");
         return Ok(());
     };
@@ -54,13 +53,10 @@ pub(crate) fn test(filter: Option<&str>) -> Result<()> {
 }
 
 /// The GPU that gpumat picks. A driver alone proves nothing: it may be a stub, or have no device.
-fn usable_gpu(cargo: &Cargo) -> Result<Option<Gpu>> {
-    if !cargo.has_cuda() {
-        return Ok(None);
-    }
+fn usable_gpu() -> Result<Option<Gpu>> {
     // The one that the tests use. `cargo run` would build everything again with other features.
-    let built = programs(&mut cargo.command(&["test", "--no-run", "--quiet"]))?;
-    let gpumat = built.iter().find(|program| program.target.name == "gpumat");
+    let built = programs(&mut cargo(&["test", "--no-run", "--quiet"]))?;
+    let gpumat = built.iter().find(|it| it.target.name == "gpumat" && !it.profile.test);
     let gpumat = &gpumat.context("the tests did not build gpumat")?.executable;
     read_info(&output_of(Command::new(gpumat).arg("info"))?)
 }
@@ -89,13 +85,8 @@ pub(crate) fn bench(mut arguments: Vec<OsString>) -> Result<()> {
     if arguments.is_empty() {
         arguments = vec!["--output".into(), root().join("docs").into()];
     }
-    let cargo = Cargo::for_this_machine()?;
-    ensure!(cargo.has_cuda(), "the benchmark needs a GPU; `cargo xtask bundle` takes it to one");
     succeed(
-        cargo
-            .command(&["bench", "--package", "gpu-bench", "--bench", "speed"])
-            .arg("--")
-            .args(arguments),
+        cargo(&["bench", "--package", "gpu-bench", "--bench", "speed"]).arg("--").args(arguments),
     )
 }
 

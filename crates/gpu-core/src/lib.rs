@@ -1,4 +1,5 @@
-//! GPU matrices for vision and robotics: OpenCV's CUDA core, rebuilt in Rust.
+//! GPU matrices for vision and robotics: OpenCV's CUDA core, rebuilt in Rust. Programs usually get
+//! this crate through `gpumat`, which has all of it.
 //!
 //! ```
 //! use gpu_core::{Device, HostMat, Point, Rect, Size};
@@ -19,7 +20,8 @@
 //!
 //! | Cargo feature | Adds |
 //! |---|---|
-//! | `cuda` | The GPU back end, and buffers and streams of cust 0.3. The CPU back end is always there |
+//! | `driver` | The GPU back end, which opens the NVIDIA driver at run time. The CPU back end is always there |
+//! | `cuda` | The same, and buffers and streams of cust 0.3, which links the driver |
 //! | `image` | Uploads and downloads of pictures of image 0.25 |
 //! | `ndarray` | The same for arrays of ndarray 0.17 |
 
@@ -98,4 +100,5 @@ pub mod extend {
     pub use crate::launch::operands::Operands;
     pub use crate::mat::blank::Blank;
     pub use crate::mat::output::{AnyDestination, AnyOutput};
+    pub use crate::runtime::device::loaded_kernels;
 }

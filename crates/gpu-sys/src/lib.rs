@@ -1,13 +1,12 @@
 //! The CUDA driver for gpumat, as checked calls and owning types. This crate is a detail of
 //! `gpu-core`, which is what programs should depend on.
 //!
-//! The driver is reached through `cust::sys` alone. The rest of cust 0.3 has faults that safe
-//! code can reach: slices without lifetimes, a `Stream::new` that drops its flags, a `wait_event`
-//! that destroys the event, and a start-up that overwrites the context's flags.
+//! With the feature `driver`, it opens the driver's library when the program first asks for a GPU.
+//! Nothing is linked.
 
 pub mod callback;
-#[cfg(feature = "cuda")]
+#[cfg(feature = "driver")]
 mod cuda;
 
-#[cfg(feature = "cuda")]
+#[cfg(feature = "driver")]
 pub use cuda::*;

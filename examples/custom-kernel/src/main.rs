@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use custom_kernel::{CHANGE, LEVELS, Levels, MIN};
-use gpu_core::{Device, DeviceId, EventOptions, GpuMat, HostMat, Point, Rect, Size, Stream};
+use gpumat::{Device, DeviceId, EventOptions, GpuMat, HostMat, Point, Rect, Size, Stream};
 
 fn main() -> Result<()> {
     let stream = Device::best()?.stream()?;
@@ -59,7 +59,7 @@ fn race_the_built_in_min(stream: &Stream) -> Result<()> {
 }
 
 /// The time of a call, in a batch of 20.
-fn time(stream: &Stream, mut call: impl FnMut() -> gpu_core::Result<()>) -> Result<Duration> {
+fn time(stream: &Stream, mut call: impl FnMut() -> gpumat::Result<()>) -> Result<Duration> {
     let event = || stream.device().event(EventOptions::default());
     let (mut start, mut end) = (event()?, event()?);
     call()?;

@@ -4,7 +4,7 @@ use std::fmt::Debug;
 
 use custom_kernel::by_hand::{TILE, TRANSPOSE, Transposition};
 use custom_kernel::*;
-use gpu_core::{
+use gpumat::{
     Device, GpuMat, Grid, HostMat, Masked, MatView, MatViewMut, Pixel, Point, Policy, Rect, Size,
     Stream, Use,
 };

@@ -1,7 +1,7 @@
 //! A kernel that panics. That leaves a GPU unusable, so this test has a process to itself.
 
 use custom_kernel::LOOK_UP;
-use gpu_core::{Device, Size};
+use gpumat::{Device, Size};
 
 #[test]
 fn a_panic_is_an_error_and_never_a_result() {

@@ -1,9 +1,6 @@
 //! A driver for CUDA 10.2 with one V100, which does no more than describe it.
-//!
-//! It has only functions that such a driver had, so a program that links a newer one cannot start.
 
 const INVALID_VALUE: u32 = 1;
-const NOT_SUPPORTED: u32 = 801;
 
 /// Writes an answer, and succeeds.
 fn answer<T>(place: &mut T, value: T) -> u32 {
@@ -19,7 +16,6 @@ macro_rules! functions {
             $status
         }
     )*};
-    ($($name:ident)*) => { functions!($($name() => NOT_SUPPORTED;)*); };
 }
 
 functions! {
@@ -34,15 +30,4 @@ functions! {
         ..106 => answer(value, 0),
         _ => INVALID_VALUE,
     };
-}
-
-functions! {
-    cuCtxGetCurrent cuCtxGetStreamPriorityRange cuCtxSetCurrent cuCtxSynchronize
-    cuDevicePrimaryCtxRetain cuEventCreate cuEventDestroy_v2 cuEventElapsedTime cuEventQuery
-    cuEventRecord cuEventSynchronize cuFuncGetAttribute cuGetErrorName cuGetErrorString
-    cuLaunchKernel cuMemAlloc_v2 cuMemFree_v2 cuMemFreeHost cuMemGetInfo_v2 cuMemHostAlloc
-    cuMemHostRegister_v2 cuMemHostUnregister cuMemcpy2DAsync_v2 cuMemcpyAsync cuMemsetD8Async
-    cuModuleGetFunction cuModuleLoadDataEx cuModuleUnload
-    cuOccupancyMaxActiveBlocksPerMultiprocessor cuStreamAddCallback cuStreamCreateWithPriority
-    cuStreamDestroy_v2 cuStreamGetPriority cuStreamQuery cuStreamSynchronize cuStreamWaitEvent
 }

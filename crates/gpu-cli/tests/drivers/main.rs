@@ -1,6 +1,6 @@
 //! gpumat on drivers that cannot run it, which a stand-in for libcuda plays.
 
-#![cfg(all(feature = "cuda", target_os = "linux"))]
+#![cfg(all(feature = "driver", target_os = "linux"))]
 
 use std::process::Command;
 
@@ -34,6 +34,18 @@ fn a_driver_that_cannot_be_used_is_named_and_the_cpu_still_runs() {
         let note = String::from_utf8(info("auto").stderr).unwrap();
         assert_eq!(note.contains(message) && note.ends_with("using the CPU\n"), has_note, "{note}");
     }
+}
+
+#[test]
+#[cfg(all(target_env = "gnu", not(feature = "cuda")))]
+fn a_damaged_driver_is_named_and_the_cpu_still_runs() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("libcuda.so.1"), "cut short").unwrap();
+    let mut gpumat = Command::new(env!("CARGO_BIN_EXE_gpumat"));
+    let output = gpumat.env("LD_LIBRARY_PATH", folder.path()).arg("info").output().unwrap();
+    let note = String::from_utf8_lossy(&output.stderr);
+    assert!(note.contains("the NVIDIA driver does not load, so reinstall it"), "{note}");
+    assert!(output.status.success() && output.stdout.starts_with(b"device: cpu"));
 }
 
 /// So that rustfmt and clippy see it.

@@ -85,7 +85,7 @@ macro_rules! properties {
         }
 
         impl GpuInfo {
-            #[cfg_attr(not(feature = "cuda"), expect(dead_code, reason = "only a GPU has these"))]
+            #[cfg_attr(not(feature = "driver"), expect(dead_code, reason = "only a GPU has these"))]
             pub(crate) fn query(driver_version: u32, attribute: impl Fn(u32) -> Result<u32>) -> Result<Self> {
                 Ok(Self { driver_version, $($field: FromAttributes::from_attributes([$(attribute($attribute)?),+]),)* })
             }

@@ -2,8 +2,8 @@
 
 pub(crate) mod archs;
 mod cpu;
-#[cfg_attr(feature = "cuda", path = "cuda/mod.rs")]
-#[cfg_attr(not(feature = "cuda"), path = "no_cuda.rs")]
+#[cfg_attr(feature = "driver", path = "cuda/mod.rs")]
+#[cfg_attr(not(feature = "driver"), path = "no_cuda.rs")]
 pub(crate) mod cuda;
 pub(crate) mod info;
 pub(crate) mod options;
@@ -56,7 +56,7 @@ pub(crate) fn describe(id: DeviceId) -> Result<DeviceInfo> {
     }
 }
 
-#[cfg_attr(not(feature = "cuda"), expect(dead_code, reason = "only a GPU has real streams"))]
+#[cfg_attr(not(feature = "driver"), expect(dead_code, reason = "only a GPU has real streams"))]
 pub(crate) enum QueueSource {
     New(StreamOptions),
     Null,
@@ -101,13 +101,18 @@ pub(crate) trait Backend: Send + Sync {
         None
     }
 
+    /// The names of the kernels that it has had to load.
+    fn loaded_kernels(&self) -> Vec<String> {
+        Vec::new()
+    }
+
     /// The hand-written kernel `name`, which stays loaded until the device closes.
     fn load(&self, name: &str, code: Code<'_>) -> Result<Arc<dyn Function>>;
 }
 
 /// Where a kernel's PTX is.
 #[derive(Clone, Copy)]
-#[cfg_attr(not(feature = "cuda"), expect(dead_code, reason = "only a GPU runs PTX"))]
+#[cfg_attr(not(feature = "driver"), expect(dead_code, reason = "only a GPU runs PTX"))]
 pub(crate) enum Code<'a> {
     Embedded(&'static Ptx),
     Text(&'a str),
@@ -144,15 +149,15 @@ pub(crate) struct Launch<'a> {
     pub(crate) entry: &'static Entry,
     pub(crate) job: &'a Job,
     pub(crate) params: *const (),
-    #[cfg_attr(not(feature = "cuda"), expect(dead_code, reason = "only a GPU has grids"))]
+    #[cfg_attr(not(feature = "driver"), expect(dead_code, reason = "only a GPU has grids"))]
     pub(crate) shape: Shape,
 }
 
 /// The kind of grid that a kernel expects.
 #[derive(Clone, Copy, Debug)]
-#[cfg_attr(not(feature = "cuda"), allow(dead_code, reason = "only a GPU has grids"))]
+#[cfg_attr(not(feature = "driver"), allow(dead_code, reason = "only a GPU has grids"))]
 pub(crate) enum Shape {
-    /// Rows of at most `slots`.
+    /// A grid over the job's rows, the longest of which has `slots` packets and edge items.
     Transform {
         slots: usize,
         traffic: Traffic,

@@ -19,6 +19,6 @@ pub(super) fn open(index: usize) -> Result<Box<dyn Backend>> {
 fn unavailable(index: usize) -> Error {
     Error::DeviceUnavailable {
         index,
-        reason: "this program was built without the cargo feature `cuda`".into(),
+        reason: "this program was built without the cargo feature `driver` or `cuda`".into(),
     }
 }

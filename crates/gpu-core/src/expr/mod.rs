@@ -26,7 +26,7 @@ use crate::types::pixel::{Dyn, PixelKind};
 use crate::types::scalar::Scalar;
 
 /// Arithmetic on matrices that has not been done yet. A [`Stream`](crate::Stream) stores it or
-/// reduces it in one pass, with nothing written in between and nothing to compile.
+/// reduces it in one pass, with nothing written in between.
 ///
 /// ```
 /// # use gpu_core::{Device, HostMat, Point, Size};

@@ -13,7 +13,7 @@ use crate::runtime::buffer::Buffer;
 use crate::types::layout::Layout;
 use crate::types::scalar::Scalar;
 
-/// It is `pub` only so that sealed traits can name it.
+/// An operand or an operator. It is `pub` only so that sealed traits can name it.
 #[derive(Clone, Copy, Debug)]
 pub enum Node<'a> {
     Leaf(Leaf<'a>),
@@ -25,9 +25,9 @@ pub enum Leaf<'a> {
     Matrix(Region<'a>),
     Scalar(Scalar),
     PendingScalar(PendingScalar<'a>),
-    /// What the destination of the assignment of this number holds.
+    /// The old values in an `eval_assign`. The number tells which call of it they belong to.
     Old(u64),
-    /// The matrix of this number that an earlier pass wrote.
+    /// A matrix that an earlier pass wrote, by its index among those.
     Temporary(usize),
 }
 
@@ -56,7 +56,7 @@ impl<'a> Region<'a> {
 #[derive(Clone, Copy, Debug)]
 pub struct PendingScalar<'a> {
     pub(crate) buffer: &'a Buffer,
-    /// Where the first is, and how far each is from the last, in `f64`s.
+    /// The index of the first value in the buffer, and the distance between values, in `f64`s.
     pub(crate) first: usize,
     pub(crate) stride: usize,
     pub(crate) count: usize,
@@ -68,7 +68,7 @@ pub enum Operator {
     Abs,
     Sqrt,
     Cast(Depth),
-    /// With the name that the user wrote it by.
+    /// An operation of two operands, and the name to call it by in an error message.
     Pairwise(Operation, &'static str),
     /// Of a condition, the value where it holds, and the value elsewhere.
     Select,

@@ -50,7 +50,8 @@ impl<T> Pending<T> {
 }
 
 impl RawPending {
-    /// Word `first` of each channel's `results`, or `if_empty`.
+    /// For each channel, the word numbered `first` among that channel's raw `results`. If the
+    /// matrix was empty there are none, and the value is `if_empty`.
     fn word(&self, first: usize, results: usize, if_empty: f64) -> Expr<'_, Scalar> {
         let Some(queued) = &self.queued else { return Scalar::from(if_empty).expr() };
         let count = self.shape.channels * self.shape.planes;

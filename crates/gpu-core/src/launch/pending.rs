@@ -41,7 +41,7 @@ pub(crate) struct RawPending {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct ResultShape {
     pub(crate) width: usize,
-    /// Those that have a result of their own.
+    /// The channels that have a result of their own: 1 if they were reduced together.
     pub(crate) channels: usize,
     pub(crate) planes: usize,
 }

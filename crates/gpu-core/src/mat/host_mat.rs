@@ -84,7 +84,8 @@ pub(crate) fn zeroed_vec<T: Pod>(len: usize) -> Result<Vec<T>> {
 }
 
 impl<P: PixelKind, U: Pod, B: Deref<Target = [U]>> HostMat<P, B> {
-    /// Without a pitch, a buffer that is too long means a wrong size or type.
+    /// Wraps `buffer`. Unless `spec` has a pitch, its length must be exact, as a longer one means
+    /// that the caller has the size or the type wrong.
     fn holding(spec: MatSpec<P>, buffer: B) -> Result<Self> {
         let (layout, found) = (spec.bare_layout()?, size_of_val(&*buffer));
         if spec.pitch.is_none() && found != layout.span() {

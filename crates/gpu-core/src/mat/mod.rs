@@ -86,7 +86,7 @@ impl<P> GpuMat<P> {
         }
     }
 
-    /// Takes on `layout`, whose type must be what `P` proves, if the memory allows.
+    /// Changes to `layout` if the buffer has room for it. Its pixel type must be `P`.
     pub(crate) fn try_relayout(&mut self, layout: Layout) -> bool {
         let fits = layout == self.layout()
             || layout.span() <= self.buffer().bytes() && !self.buffer().is_foreign();
@@ -96,7 +96,8 @@ impl<P> GpuMat<P> {
         fits
     }
 
-    /// What was handed over with the memory, or `refusal` if that was not a `T`.
+    /// Waits for all work, and gives back the owner that the user handed over with the memory.
+    /// Fails with the message `refusal` unless that owner is a `T`.
     pub(crate) fn take_back<T: 'static>(self, refusal: &str) -> Result<T, Refused<Self>> {
         let ready = match self.buffer().lent() {
             Some(lent) if lent.is::<T>() => self.buffer().record().wait(Access::Write),
@@ -139,7 +140,8 @@ impl<S, P> Mat<S, P> {
         Self::new(storage, Header::new(layout, offset))
     }
 
-    /// Changes the proof of the pixel type. Kernels go by the header, never by `P`.
+    /// Changes `P` without a check. That cannot cause undefined behaviour, as a launch checks the
+    /// pixel type that the header holds at run time.
     pub(crate) fn assume<Q>(self) -> Mat<S, Q> {
         Mat::new(self.storage, self.header)
     }

@@ -57,7 +57,8 @@ impl<S: Storage, P> Mat<S, P> {
         (self.header.whole, self.header.origin)
     }
 
-    /// What a shared view starts from. The pixels around an exclusive view may be another's.
+    /// The header for a shared view of this. It must not be able to grow beyond an exclusive view,
+    /// as the pixels around that may be borrowed by another.
     pub(super) fn shared_header(&self) -> Header {
         if S::IS_EXCLUSIVE_VIEW { self.header.detached() } else { self.header }
     }

@@ -92,7 +92,8 @@ pub(crate) fn reduction(walk: &Walk, layers: usize, resident: usize, looks_ahead
     let [across, down] = block(walk.rows, walk.slots, BLOCK_THREADS as usize, WARP);
     let tiles_across = match looks_ahead || walk.slots <= across {
         true => walk.slots.div_ceil(across),
-        // Edges are dealt from the far end, so tiles of their own keep them apart from packets.
+        // Edge items go to the last threads of a row. With tiles of their own, no warp has to wait
+        // for memory once for a packet and again for an edge.
         false => walk.packets.div_ceil(across) + (walk.slots - walk.packets).div_ceil(across),
     };
     let tiles_down = walk.rows.div_ceil(down);

@@ -90,7 +90,8 @@ pub(crate) fn walk(operands: &[OperandRows], width: usize, rows: usize, lanes: u
     let chunk = |operand: &OperandRows| chunk_bytes(lanes * operand.item_bytes);
     let period = |operand: &OperandRows| chunk(operand) >> operand.item_bytes.trailing_zeros();
 
-    // The output that is aligned least often leads: where it is, the others are likely to be.
+    // Packets are aligned on the output whose aligned items lie furthest apart. Where that one is
+    // aligned, the others are likely to be too.
     let outputs = operands.iter().filter(|operand| operand.role == Role::Output);
     let lead = outputs.min_by_key(|output| Reverse(period(output))).or(operands.first());
     let phase = lead.and_then(|lead| {
@@ -100,7 +101,8 @@ pub(crate) fn walk(operands: &[OperandRows], width: usize, rows: usize, lanes: u
         is_long.then(|| align(SECTOR_BYTES)).flatten().or_else(|| align(chunk(lead)))
     });
     let mut phase = phase.unwrap_or(Phase::NONE);
-    // Heads move by whole periods, which must not disturb any operand that is in step.
+    // The first packet of a row may be moved on by whole periods. Taking the longest period keeps
+    // every operand aligned that was.
     phase.period = operands.iter().map(period).fold(phase.period, usize::max);
 
     let margin_for = |operand: &OperandRows| match operand.role {
@@ -117,7 +119,8 @@ pub(crate) fn walk(operands: &[OperandRows], width: usize, rows: usize, lanes: u
 
     let phase_mask = phase.period - 1;
     let first = phase.first.wrapping_sub(margin) & phase_mask;
-    // Rows differ in phase by multiples of the step's lowest bit.
+    // Rows differ in phase by multiples of the step's lowest bit, which gives the latest start that
+    // any row's packets can have.
     let latest = first | phase_mask & (phase.step | phase.step.wrapping_neg());
     let packets = width.saturating_sub(2 * margin + latest) / lanes;
     Walk {

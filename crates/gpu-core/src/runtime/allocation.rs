@@ -29,7 +29,8 @@ pub(super) enum Origin {
     /// Somebody else's.
     Foreign(Lent),
     Device(Arc<dyn Allocator>),
-    /// In this order, so that a buffer is unregistered before it is freed.
+    /// Page-locked memory, and the user's buffer if it is one. Fields drop in order, so that buffer
+    /// is unregistered before it is freed.
     Host(
         #[expect(dead_code, reason = "dropping it releases it")] Box<dyn HostMemory>,
         Option<Lent>,

@@ -126,7 +126,8 @@ impl Buffer {
         }
     }
 
-    /// Releases any registration, and gives that back. All work on it must have finished.
+    /// Gives back what the user handed over with the memory, which is no longer page-locked. All
+    /// work on it must have finished.
     pub(crate) fn into_lent(mut self) -> Option<Lent> {
         match mem::take(&mut self.allocation.origin) {
             Origin::Host(_, Some(lent)) | Origin::Foreign(lent) => Some(lent),

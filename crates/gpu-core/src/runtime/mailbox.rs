@@ -107,7 +107,8 @@ impl Pool {
         &mut self.classes[index]
     }
 
-    /// Sweeps the abandoned mailboxes, then adds enough new ones to pay for the next sweep.
+    /// Takes back the abandoned mailboxes that have been written since. It then adds new ones until
+    /// half as many are free as are still abandoned, so that this search stays rare.
     fn refill(&mut self, device: &Device, words: usize) -> Result<Mailbox> {
         let Class { free, abandoned } = self.class(words);
         free.extend(abandoned.extract_if(.., |mailbox| mailbox.is_written()));

@@ -67,7 +67,8 @@ impl Record {
             .try_for_each(|(timeline, number)| timeline.wait_on_host(*number))
     }
 
-    /// Merges by maximum, as threads that share a stream may get here in either order.
+    /// Notes that submission `number` of `timeline` makes `access`. The greater number is kept, as
+    /// threads that share a stream may get here in either order.
     pub(super) fn note(&self, timeline: &Arc<Timeline>, number: u64, access: Access) {
         let written = if access == Access::Write { number } else { 0 };
         let mut uses = self.uses.lock();

@@ -23,7 +23,8 @@ const SPIN: Duration = Duration::from_micros(50);
 const YIELD: Duration = Duration::from_millis(2);
 const NAP: Duration = Duration::from_micros(50);
 
-/// The claim to a mailbox that a kernel will write, and to its copy on the device.
+/// The raw results that a queued reduction will write: to a mailbox for the host, and to a buffer
+/// for later kernels.
 pub(crate) struct QueuedResults {
     mailbox: ManuallyDrop<Mailbox>,
     copies: Buffer,

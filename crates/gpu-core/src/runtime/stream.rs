@@ -207,7 +207,8 @@ impl Stream {
 
 impl Drop for State {
     fn drop(&mut self) {
-        // Reductions do not spend time on the scratch memory's record, so it catches up here.
+        // Reductions save time by not noting their use of the scratch memory. So note it now, to
+        // have the memory freed after the last of them.
         if let Some(scratch) = self.scratch.get() {
             self.timeline.claim(scratch.record());
         }

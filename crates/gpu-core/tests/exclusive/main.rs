@@ -9,6 +9,7 @@ mod stress;
 #[expect(dead_code, unused_imports, unused_macros, reason = "the main suite uses the rest")]
 #[path = "../suite/support/mod.rs"]
 mod support;
+mod tour;
 
 use std::process::Command;
 use std::sync::{Mutex, MutexGuard, PoisonError};

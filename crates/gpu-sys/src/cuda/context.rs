@@ -5,12 +5,12 @@ use std::ops::RangeInclusive;
 use std::ptr;
 use std::sync::Arc;
 
-use cust::sys;
-use sys::CUpointer_attribute::{CU_POINTER_ATTRIBUTE_CONTEXT, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
-
-use super::error::{call, outside_callback};
+use super::error::outside_callback;
 use super::memory::to_device;
-use super::{Device, Result, newer};
+use super::types::{
+    CU_POINTER_ATTRIBUTE_CONTEXT, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, CUcontext, CUctx_st,
+};
+use super::{Device, Result, raw};
 use crate::callback::release_outside;
 
 /// A driver handle.
@@ -29,7 +29,7 @@ pub struct Context(Arc<Retained>);
 
 #[derive(Debug)]
 struct Retained {
-    handle: Handle<sys::CUctx_st>,
+    handle: Handle<CUctx_st>,
     device: Device,
 }
 
@@ -39,7 +39,7 @@ impl Context {
         outside_callback()?;
         let mut handle = ptr::null_mut();
         // SAFETY: the driver writes one handle.
-        unsafe { call!(cuDevicePrimaryCtxRetain(&raw mut handle, device.0)) }?;
+        unsafe { raw::cuDevicePrimaryCtxRetain(&raw mut handle, device.0) }?;
         Ok(Self(Arc::new(Retained { handle: Handle(handle), device })))
     }
 
@@ -51,13 +51,8 @@ impl Context {
     /// Waits for all work in the context, that of other libraries included.
     pub fn synchronize(&self) -> Result<()> {
         let _current = self.enter()?;
-        // SAFETY: the call has no arguments. It is the one such call, so `call!` does not fit it.
-        let code = unsafe {
-            std::mem::transmute::<*const (), unsafe extern "C" fn() -> u32>(
-                sys::cuCtxSynchronize as *const (),
-            )()
-        };
-        super::Error::check("cuCtxSynchronize", code)
+        // SAFETY: the call has no arguments.
+        unsafe { raw::cuCtxSynchronize() }
     }
 
     /// The bytes of device memory that are free, and those in all.
@@ -65,7 +60,7 @@ impl Context {
         let _current = self.enter()?;
         let (mut free, mut total) = (0, 0);
         // SAFETY: the driver writes two sizes.
-        unsafe { call!(cuMemGetInfo_v2(&raw mut free, &raw mut total)) }?;
+        unsafe { raw::cuMemGetInfo_v2(&raw mut free, &raw mut total) }?;
         Ok((free, total))
     }
 
@@ -74,7 +69,7 @@ impl Context {
         let _current = self.enter()?;
         let (mut least, mut greatest) = (0, 0);
         // SAFETY: the driver writes two integers.
-        unsafe { call!(cuCtxGetStreamPriorityRange(&raw mut least, &raw mut greatest)) }?;
+        unsafe { raw::cuCtxGetStreamPriorityRange(&raw mut least, &raw mut greatest) }?;
         Ok(greatest..=least)
     }
 
@@ -86,19 +81,19 @@ impl Context {
         let _current = self.enter()?;
         let mut found = ptr::null_mut();
         // SAFETY: the caller vouches for the stream, and the driver writes one handle.
-        unsafe { call!(cuStreamGetCtx(stream.cast(), &raw mut found)) }?;
+        unsafe { raw::cuStreamGetCtx(stream.cast(), &raw mut found) }?;
         Ok(found == self.0.handle.0)
     }
 
     /// Whether `address` is in memory of this context, or of a pool of its device.
     pub fn has_memory(&self, address: *const u8) -> Result<bool> {
         let _current = self.enter()?;
-        let (mut context, mut device): (sys::CUcontext, _) = (ptr::null_mut(), -1);
+        let (mut context, mut device): (CUcontext, _) = (ptr::null_mut(), -1);
         let mut attributes = [CU_POINTER_ATTRIBUTE_CONTEXT, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL];
         let mut values = [(&raw mut context).cast(), (&raw mut device).cast()];
         let (attributes, values) = (attributes.as_mut_ptr(), values.as_mut_ptr());
         // SAFETY: the driver takes any address, and writes one handle and one integer.
-        unsafe { call!(cuPointerGetAttributes(2, attributes, values, to_device(address))) }?;
+        unsafe { raw::cuPointerGetAttributes(2, attributes, values, to_device(address)) }?;
         Ok(device == self.device().0 && (context.is_null() || context == self.0.handle.0))
     }
 
@@ -115,11 +110,11 @@ impl Context {
         let mut previous = ptr::null_mut();
         // SAFETY: the driver writes one handle, and `self` keeps ours alive.
         unsafe {
-            call!(cuCtxGetCurrent(&raw mut previous))?;
+            raw::cuCtxGetCurrent(&raw mut previous)?;
             if previous == self.0.handle.0 {
                 return Ok(Current { restore: ptr::null_mut() });
             }
-            call!(cuCtxSetCurrent(self.0.handle.0))?;
+            raw::cuCtxSetCurrent(self.0.handle.0)?;
         }
         Ok(Current { restore: previous })
     }
@@ -142,20 +137,20 @@ impl Drop for Retained {
     fn drop(&mut self) {
         let device = self.device.0;
         // SAFETY: this gives up the one reference that `primary` took.
-        release_outside(move || drop(unsafe { newer::cuDevicePrimaryCtxRelease_v2(device) }));
+        release_outside(move || drop(unsafe { raw::cuDevicePrimaryCtxRelease_v2(device) }));
     }
 }
 
 /// Puts back the context that was current, if there was another.
 pub(super) struct Current {
-    restore: sys::CUcontext,
+    restore: CUcontext,
 }
 
 impl Drop for Current {
     fn drop(&mut self) {
         if !self.restore.is_null() {
             // SAFETY: the handle was current on this thread a moment ago.
-            drop(unsafe { call!(cuCtxSetCurrent(self.restore)) });
+            drop(unsafe { raw::cuCtxSetCurrent(self.restore) });
         }
     }
 }

@@ -1,12 +1,8 @@
 //! The driver's own copies and fills.
 
-use std::ptr;
-
-use cust::sys;
-
-use super::error::call;
 use super::memory::to_device;
-use super::{Result, Stream};
+use super::types::{CU_MEMORYTYPE_UNIFIED, CUDA_MEMCPY2D};
+use super::{Result, Stream, raw};
 
 /// The greatest pitch that the driver's 2-D copy takes on any supported GPU.
 const MAX_PITCH: usize = i32::MAX as usize;
@@ -29,7 +25,7 @@ impl Stream {
     pub unsafe fn copy(&self, to: *mut u8, from: *const u8, bytes: usize) -> Result<()> {
         let _current = self.context.enter()?;
         // SAFETY: the caller vouches for the memory.
-        unsafe { call!(cuMemcpyAsync(to_device(to), to_device(from), bytes, self.handle.0)) }
+        unsafe { raw::cuMemcpyAsync(to_device(to), to_device(from), bytes, self.handle.0) }
     }
 
     /// Enqueues a copy of `rows` rows of `row_bytes`. The driver may refuse one within a device.
@@ -53,28 +49,20 @@ impl Stream {
             return (0..rows)
                 .try_for_each(|y| unsafe { self.copy(row(to, y), row(from, y), row_bytes) });
         }
-        // Every field is named, because cust's `Default` for this type aborts.
-        let copy = sys::CUDA_MEMCPY2D {
-            srcXInBytes: 0,
-            srcY: 0,
-            srcMemoryType: sys::CUmemorytype::CU_MEMORYTYPE_UNIFIED,
-            srcHost: ptr::null(),
+        let copy = CUDA_MEMCPY2D {
+            srcMemoryType: CU_MEMORYTYPE_UNIFIED,
             srcDevice: to_device(from.start),
-            srcArray: ptr::null_mut(),
             srcPitch: from.pitch,
-            dstXInBytes: 0,
-            dstY: 0,
-            dstMemoryType: sys::CUmemorytype::CU_MEMORYTYPE_UNIFIED,
-            dstHost: ptr::null_mut(),
+            dstMemoryType: CU_MEMORYTYPE_UNIFIED,
             dstDevice: to_device(to.start),
-            dstArray: ptr::null_mut(),
             dstPitch: to.pitch,
             WidthInBytes: row_bytes,
             Height: rows,
+            ..Default::default()
         };
         let _current = self.context.enter()?;
         // SAFETY: the caller vouches for every row.
-        unsafe { call!(cuMemcpy2DAsync_v2(&raw const copy, self.handle.0)) }
+        unsafe { raw::cuMemcpy2DAsync_v2(&raw const copy, self.handle.0) }
     }
 
     /// Enqueues the zeroing of `bytes` bytes of device memory.
@@ -84,6 +72,6 @@ impl Stream {
     pub unsafe fn zero(&self, start: *mut u8, bytes: usize) -> Result<()> {
         let _current = self.context.enter()?;
         // SAFETY: the caller vouches for the memory.
-        unsafe { call!(cuMemsetD8Async(to_device(start), 0, bytes, self.handle.0)) }
+        unsafe { raw::cuMemsetD8Async(to_device(start), 0, bytes, self.handle.0) }
     }
 }

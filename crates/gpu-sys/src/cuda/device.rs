@@ -1,31 +1,29 @@
 //! The GPUs of this machine.
 
 use std::ffi::CStr;
-use std::mem;
 
-use cust::sys;
-
-use super::error::{call, outside_callback};
-use super::{Error, Result};
+use super::error::outside_callback;
+use super::types::CUdevice;
+use super::{Result, raw};
 
 /// The newest CUDA version that the driver supports, such as 12040 for 12.4.
 pub fn driver_version() -> Result<u32> {
     outside_callback()?;
     let mut version = 0;
     // SAFETY: the driver writes one integer.
-    unsafe { call!(cuDriverGetVersion(&raw mut version)) }?;
+    unsafe { raw::cuDriverGetVersion(&raw mut version) }?;
     Ok(version.cast_unsigned())
 }
 
 fn start() -> Result<()> {
     outside_callback()?;
     // SAFETY: any thread may call this, any number of times.
-    unsafe { call!(cuInit(0)) }
+    unsafe { raw::cuInit(0) }
 }
 
 /// A GPU. Asking about it creates no context.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Device(pub(super) sys::CUdevice);
+pub struct Device(pub(super) CUdevice);
 
 impl Device {
     /// The number of GPUs that the driver shows.
@@ -33,7 +31,7 @@ impl Device {
         start()?;
         let mut count = 0;
         // SAFETY: the driver writes one integer.
-        unsafe { call!(cuDeviceGetCount(&raw mut count)) }?;
+        unsafe { raw::cuDeviceGetCount(&raw mut count) }?;
         Ok(count as usize)
     }
 
@@ -42,7 +40,7 @@ impl Device {
         start()?;
         let mut device = 0;
         // SAFETY: the driver checks the index, and writes one integer.
-        unsafe { call!(cuDeviceGet(&raw mut device, index.try_into().unwrap_or(i32::MAX))) }?;
+        unsafe { raw::cuDeviceGet(&raw mut device, index.try_into().unwrap_or(i32::MAX)) }?;
         Ok(Self(device))
     }
 
@@ -51,7 +49,7 @@ impl Device {
         outside_callback()?;
         let mut name = [0u8; 256];
         // SAFETY: the driver writes at most the length that it is given.
-        unsafe { call!(cuDeviceGetName(name.as_mut_ptr().cast(), 255, self.0)) }?;
+        unsafe { raw::cuDeviceGetName(name.as_mut_ptr().cast(), 255, self.0) }?;
         Ok(CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy().into_owned())
     }
 
@@ -60,21 +58,16 @@ impl Device {
         outside_callback()?;
         let mut bytes = 0;
         // SAFETY: the driver writes one size.
-        unsafe { call!(cuDeviceTotalMem_v2(&raw mut bytes, self.0)) }?;
+        unsafe { raw::cuDeviceTotalMem_v2(&raw mut bytes, self.0) }?;
         Ok(bytes)
     }
 
     /// The property with this `CUdevice_attribute` number. None is negative.
     pub fn attribute(self, number: u32) -> Result<u32> {
-        type GetAttribute = unsafe extern "C" fn(&mut u32, u32, sys::CUdevice) -> u32;
         outside_callback()?;
         let mut value = 0;
-        // SAFETY: the driver takes the attribute as an integer, checks it, and writes one integer.
-        let code = unsafe {
-            mem::transmute::<*const (), GetAttribute>(sys::cuDeviceGetAttribute as *const ())(
-                &mut value, number, self.0,
-            )
-        };
-        Error::check("cuDeviceGetAttribute", code).map(|()| value)
+        // SAFETY: the driver checks the attribute, and writes one integer.
+        unsafe { raw::cuDeviceGetAttribute(&raw mut value, number, self.0) }?;
+        Ok(value.cast_unsigned())
     }
 }

@@ -1,52 +1,12 @@
-//! The driver's status codes, and the one way to call it.
+//! The driver's status codes.
 
 use std::ffi::{CStr, c_char};
-use std::{fmt, mem, ptr};
+use std::{fmt, ptr};
 
-use cust::sys;
+use super::raw;
 
 /// The result of a driver call.
 pub type Result<T> = std::result::Result<T, Error>;
-
-/// Calls a driver function and checks its status. It must stand in an `unsafe` block.
-///
-/// cust declares the status as an enum of the codes that CUDA 11.4 had, so any newer one would be
-/// undefined behaviour. This reads it as the integer that the driver really returns.
-macro_rules! call {
-    ($function:ident($($argument:expr),* $(,)?)) => {{
-        let function: unsafe extern "C" fn($(call!(@infer $argument)),*) -> _ = cust::sys::$function;
-        let function = $crate::cuda::error::ReturnsStatus::returning_integer(function);
-        $crate::Error::check(stringify!($function), function($($argument),*))
-    }};
-    (@infer $argument:expr) => { _ };
-}
-pub(crate) use call;
-
-/// A driver function as cust declares it.
-pub(crate) trait ReturnsStatus {
-    /// The same parameters, returning an integer.
-    type Integer;
-
-    fn returning_integer(self) -> Self::Integer;
-}
-
-/// Implements [`ReturnsStatus`] for this many parameters, and for each smaller number.
-macro_rules! returns_status {
-    () => {};
-    ($first:ident $($rest:ident)*) => {
-        impl<$first, $($rest),*> ReturnsStatus for unsafe extern "C" fn($first, $($rest),*) -> sys::CUresult {
-            type Integer = unsafe extern "C" fn($first, $($rest),*) -> u32;
-
-            fn returning_integer(self) -> Self::Integer {
-                // SAFETY: this is the signature that the C function really has.
-                unsafe { mem::transmute::<Self, Self::Integer>(self) }
-            }
-        }
-        returns_status!($($rest)*);
-    };
-}
-
-returns_status!(A B C D E F G H I J K);
 
 /// A failed driver call.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -93,17 +53,14 @@ impl Error {
 
     fn text(
         &self,
-        lookup: unsafe extern "C" fn(sys::CUresult, *mut *const c_char) -> sys::CUresult,
+        lookup: unsafe fn(u32, *mut *const c_char) -> Result<()>,
     ) -> Option<&'static str> {
-        type Lookup = unsafe extern "C" fn(u32, *mut *const c_char) -> u32;
-        if crate::callback::is_running() {
-            return None;
-        }
+        outside_callback().ok()?;
         let mut text = ptr::null();
-        // SAFETY: the driver takes and returns integers, and leaves a static string or null.
+        // SAFETY: the driver takes any code, and leaves a static string or null.
         unsafe {
-            mem::transmute::<*const (), Lookup>(lookup as *const ())(self.code, &raw mut text);
-            CStr::from_ptr(text.as_ref()?).to_str().ok()
+            lookup(self.code, &raw mut text).ok()?;
+            (!text.is_null()).then(|| CStr::from_ptr(text))?.to_str().ok()
         }
     }
 }
@@ -112,7 +69,7 @@ impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} failed with code {}", self.function, self.code)?;
         if let Some((name, meaning)) =
-            self.text(sys::cuGetErrorName).zip(self.text(sys::cuGetErrorString))
+            self.text(raw::cuGetErrorName).zip(self.text(raw::cuGetErrorString))
         {
             write!(f, ", {name}: {meaning}")?;
         }

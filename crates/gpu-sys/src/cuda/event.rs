@@ -2,12 +2,11 @@
 
 use std::ptr;
 
-use cust::sys;
-use sys::CUevent_flags::{CU_EVENT_BLOCKING_SYNC, CU_EVENT_DISABLE_TIMING, CU_EVENT_INTERPROCESS};
-
 use super::context::Handle;
-use super::error::call;
-use super::{Context, Error, Result};
+use super::types::{
+    CU_EVENT_BLOCKING_SYNC, CU_EVENT_DISABLE_TIMING, CU_EVENT_INTERPROCESS, CUevent_st,
+};
+use super::{Context, Error, Result, raw};
 
 /// What an event can do.
 #[derive(Clone, Copy, Debug, Default)]
@@ -23,7 +22,7 @@ pub struct EventFlags {
 /// A CUDA event.
 #[derive(Debug)]
 pub struct Event {
-    pub(super) handle: Handle<sys::CUevent_st>,
+    pub(super) handle: Handle<CUevent_st>,
     context: Context,
 }
 
@@ -31,12 +30,12 @@ impl Event {
     /// An event that stands for no work yet.
     pub fn new(context: &Context, flags: EventFlags) -> Result<Self> {
         let _current = context.enter()?;
-        let flags = CU_EVENT_DISABLE_TIMING as u32 * u32::from(!flags.timing)
-            + CU_EVENT_BLOCKING_SYNC as u32 * u32::from(flags.blocking)
-            + CU_EVENT_INTERPROCESS as u32 * u32::from(flags.interprocess);
+        let flags = CU_EVENT_DISABLE_TIMING * u32::from(!flags.timing)
+            + CU_EVENT_BLOCKING_SYNC * u32::from(flags.blocking)
+            + CU_EVENT_INTERPROCESS * u32::from(flags.interprocess);
         let mut handle = ptr::null_mut();
         // SAFETY: the driver writes one handle.
-        unsafe { call!(cuEventCreate(&raw mut handle, flags)) }?;
+        unsafe { raw::cuEventCreate(&raw mut handle, flags) }?;
         Ok(Self { handle: Handle(handle), context: context.clone() })
     }
 
@@ -49,14 +48,14 @@ impl Event {
     pub fn is_reached(&self) -> Result<bool> {
         let _current = self.context.enter()?;
         // SAFETY: the event is alive.
-        Error::readiness(unsafe { call!(cuEventQuery(self.handle.0)) })
+        Error::readiness(unsafe { raw::cuEventQuery(self.handle.0) })
     }
 
     /// Waits for its work to finish.
     pub fn synchronize(&self) -> Result<()> {
         let _current = self.context.enter()?;
         // SAFETY: the event is alive.
-        unsafe { call!(cuEventSynchronize(self.handle.0)) }
+        unsafe { raw::cuEventSynchronize(self.handle.0) }
     }
 
     /// The time from `start` to this event, both of which must have been reached.
@@ -64,7 +63,7 @@ impl Event {
         let _current = self.context.enter()?;
         let mut time = 0.0;
         // SAFETY: both are alive, and the driver writes one float.
-        unsafe { call!(cuEventElapsedTime(&raw mut time, start.handle.0, self.handle.0)) }?;
+        unsafe { raw::cuEventElapsedTime(&raw mut time, start.handle.0, self.handle.0) }?;
         Ok(time)
     }
 }
@@ -72,6 +71,6 @@ impl Event {
 impl Drop for Event {
     fn drop(&mut self) {
         // SAFETY: the handle is ours, and the driver keeps what queued waits need.
-        self.context.release(&self.handle, |handle| unsafe { call!(cuEventDestroy_v2(handle)) });
+        self.context.release(&self.handle, |handle| unsafe { raw::cuEventDestroy_v2(handle) });
     }
 }

@@ -5,20 +5,21 @@
 use std::ffi::c_void;
 use std::ptr;
 
-use cust::sys;
-use sys::CUmemPool_attribute::{
-    CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, CU_MEMPOOL_ATTR_REUSE_ALLOW_INTERNAL_DEPENDENCIES,
-};
-
 use super::context::Handle;
-use super::error::call;
-use super::{Context, Result, Stream, newer};
+use super::types::{
+    CU_MEM_ALLOCATION_TYPE_PINNED, CU_MEM_HANDLE_TYPE_NONE, CU_MEM_LOCATION_TYPE_DEVICE,
+    CU_MEMHOSTALLOC_DEVICEMAP, CU_MEMHOSTALLOC_PORTABLE, CU_MEMHOSTALLOC_WRITECOMBINED,
+    CU_MEMHOSTREGISTER_PORTABLE, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD,
+    CU_MEMPOOL_ATTR_REUSE_ALLOW_INTERNAL_DEPENDENCIES, CUdeviceptr, CUmemLocation,
+    CUmemPoolHandle_st, CUmemPoolProps,
+};
+use super::{Context, Result, Stream, raw};
 
-pub(super) fn to_device(pointer: *const u8) -> sys::CUdeviceptr {
+pub(super) fn to_device(pointer: *const u8) -> CUdeviceptr {
     pointer.expose_provenance() as _
 }
 
-fn from_device(address: sys::CUdeviceptr) -> *mut u8 {
+fn from_device(address: CUdeviceptr) -> *mut u8 {
     ptr::with_exposed_provenance_mut(address as usize)
 }
 
@@ -28,7 +29,7 @@ impl Context {
         let _current = self.enter()?;
         let mut address = 0;
         // SAFETY: the driver writes one address.
-        unsafe { call!(cuMemAlloc_v2(&raw mut address, bytes)) }?;
+        unsafe { raw::cuMemAlloc_v2(&raw mut address, bytes) }?;
         Ok(from_device(address))
     }
 
@@ -39,7 +40,7 @@ impl Context {
     pub unsafe fn free(&self, memory: *mut u8) -> Result<()> {
         let _current = self.enter()?;
         // SAFETY: the caller vouches for the memory.
-        unsafe { call!(cuMemFree_v2(to_device(memory))) }
+        unsafe { raw::cuMemFree_v2(to_device(memory)) }
     }
 }
 
@@ -48,7 +49,7 @@ impl Context {
 /// It is separate from the device's default pool, whose settings belong to the application.
 #[derive(Debug)]
 pub struct MemoryPool {
-    handle: Handle<sys::CUmemPoolHandle_st>,
+    handle: Handle<CUmemPoolHandle_st>,
     context: Context,
 }
 
@@ -57,23 +58,19 @@ impl MemoryPool {
     /// another in order to reuse it.
     pub fn new(context: &Context) -> Result<Self> {
         let _current = context.enter()?;
-        let properties = sys::CUmemPoolProps {
-            allocType: sys::CUmemAllocationType::CU_MEM_ALLOCATION_TYPE_PINNED,
-            handleTypes: sys::CUmemAllocationHandleType::CU_MEM_HANDLE_TYPE_NONE,
-            location: sys::CUmemLocation {
-                type_: sys::CUmemLocationType::CU_MEM_LOCATION_TYPE_DEVICE,
-                id: context.device().0,
-            },
-            win32SecurityAttributes: ptr::null_mut(),
-            reserved: [0; _],
+        let properties = CUmemPoolProps {
+            allocType: CU_MEM_ALLOCATION_TYPE_PINNED,
+            handleTypes: CU_MEM_HANDLE_TYPE_NONE,
+            location: CUmemLocation { type_: CU_MEM_LOCATION_TYPE_DEVICE, id: context.device().0 },
+            ..Default::default()
         };
         let (mut handle, mut keep_all, mut never) = (ptr::null_mut(), u64::MAX, 0i32);
         // SAFETY: every pointer is to a local of the type that the driver documents.
         unsafe {
-            newer::cuMemPoolCreate(&mut handle, &properties)?;
+            raw::cuMemPoolCreate(&mut handle, &properties)?;
             let pool = Self { handle: Handle(handle), context: context.clone() };
             let set = |attribute, value: *mut c_void| {
-                newer::cuMemPoolSetAttribute(handle, attribute, value)
+                raw::cuMemPoolSetAttribute(handle, attribute, value)
             };
             set(CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, (&raw mut keep_all).cast())?;
             set(CU_MEMPOOL_ATTR_REUSE_ALLOW_INTERNAL_DEPENDENCIES, (&raw mut never).cast())?;
@@ -87,7 +84,7 @@ impl MemoryPool {
         let mut address = 0;
         // SAFETY: the pool and the stream are alive, and the driver writes one address.
         unsafe {
-            newer::cuMemAllocFromPoolAsync(&mut address, bytes, self.handle.0, stream.handle.0)
+            raw::cuMemAllocFromPoolAsync(&mut address, bytes, self.handle.0, stream.handle.0)
         }?;
         Ok(from_device(address))
     }
@@ -99,21 +96,21 @@ impl MemoryPool {
     pub unsafe fn free(&self, memory: *mut u8, stream: &Stream) -> Result<()> {
         let _current = self.context.enter()?;
         // SAFETY: the caller vouches for the memory.
-        unsafe { newer::cuMemFreeAsync(to_device(memory), stream.handle.0) }
+        unsafe { raw::cuMemFreeAsync(to_device(memory), stream.handle.0) }
     }
 
     /// Gives the memory that is not in use back to the system.
     pub fn trim(&self) -> Result<()> {
         let _current = self.context.enter()?;
         // SAFETY: the pool is alive.
-        unsafe { newer::cuMemPoolTrimTo(self.handle.0, 0) }
+        unsafe { raw::cuMemPoolTrimTo(self.handle.0, 0) }
     }
 }
 
 impl Drop for MemoryPool {
     fn drop(&mut self) {
         // SAFETY: the handle is ours, and the driver keeps the pool until its memory is freed.
-        self.context.release(&self.handle, |handle| unsafe { newer::cuMemPoolDestroy(handle) });
+        self.context.release(&self.handle, |handle| unsafe { raw::cuMemPoolDestroy(handle) });
     }
 }
 
@@ -138,14 +135,14 @@ impl HostMemory {
     /// Allocates `bytes` bytes, uninitialised.
     pub fn new(context: &Context, bytes: usize, flags: HostFlags) -> Result<Self> {
         let _current = context.enter()?;
-        let flags = sys::CU_MEMHOSTALLOC_PORTABLE
-            + sys::CU_MEMHOSTALLOC_DEVICEMAP * u32::from(flags.mapped)
-            + sys::CU_MEMHOSTALLOC_WRITECOMBINED * u32::from(flags.write_combined);
+        let flags = CU_MEMHOSTALLOC_PORTABLE
+            + CU_MEMHOSTALLOC_DEVICEMAP * u32::from(flags.mapped)
+            + CU_MEMHOSTALLOC_WRITECOMBINED * u32::from(flags.write_combined);
         let mut start = ptr::null_mut();
         // SAFETY: the driver writes one address.
-        unsafe { call!(cuMemHostAlloc(&raw mut start, bytes, flags)) }?;
+        unsafe { raw::cuMemHostAlloc(&raw mut start, bytes, flags) }?;
         // SAFETY: the memory is ours, and whoever used the pointer vouched for its lifetime.
-        let release = |start| unsafe { call!(cuMemFreeHost(start)) };
+        let release = |start| unsafe { raw::cuMemFreeHost(start) };
         Ok(Self { start: Handle(start), context: context.clone(), release })
     }
 
@@ -157,9 +154,9 @@ impl HostMemory {
         let _current = context.enter()?;
         let (length, start) = (bytes.len(), bytes.as_mut_ptr().cast());
         // SAFETY: the caller vouches for the memory.
-        unsafe { call!(cuMemHostRegister_v2(start, length, sys::CU_MEMHOSTREGISTER_PORTABLE)) }?;
+        unsafe { raw::cuMemHostRegister_v2(start, length, CU_MEMHOSTREGISTER_PORTABLE) }?;
         // SAFETY: this undoes that call.
-        let release = |start| unsafe { call!(cuMemHostUnregister(start)) };
+        let release = |start| unsafe { raw::cuMemHostUnregister(start) };
         Ok(Self { start: Handle(start), context: context.clone(), release })
     }
 

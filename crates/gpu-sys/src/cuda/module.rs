@@ -3,19 +3,19 @@
 use std::ffi::{CStr, c_void};
 use std::ptr;
 
-use cust::sys;
-use sys::CUjit_option::{CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
-
 use super::context::Handle;
-use super::error::call;
-use super::newer::{self, LaunchConfig, OVERLAP};
-use super::{Context, Error, Result, Stream};
+use super::types::{
+    CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, CU_JIT_ERROR_LOG_BUFFER,
+    CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
+    CUfunc_st, CUlaunchAttribute, CUlaunchConfig, CUmod_st,
+};
+use super::{Context, Error, Result, Stream, raw};
 
 /// A kernel, with the module that holds it.
 #[derive(Debug)]
 pub struct Function {
-    handle: Handle<sys::CUfunc_st>,
-    module: Handle<sys::CUmod_st>,
+    handle: Handle<CUfunc_st>,
+    module: Handle<CUmod_st>,
     context: Context,
 }
 
@@ -29,13 +29,13 @@ impl Function {
         let mut module = ptr::null_mut();
         // SAFETY: the text ends in NUL, and each option has the value that the driver documents.
         let loaded = unsafe {
-            call!(cuModuleLoadDataEx(
+            raw::cuModuleLoadDataEx(
                 &raw mut module,
                 ptx.as_ptr().cast(),
                 2,
                 options.as_mut_ptr(),
-                values.as_mut_ptr()
-            ))
+                values.as_mut_ptr(),
+            )
         };
         loaded.map_err(|error| {
             let log = CStr::from_bytes_until_nul(&log).unwrap_or_default().to_string_lossy();
@@ -47,7 +47,7 @@ impl Function {
             context: context.clone(),
         };
         // SAFETY: the module is loaded, the name ends in NUL, and the driver writes one handle.
-        unsafe { call!(cuModuleGetFunction(&raw mut function.handle.0, module, name.as_ptr())) }?;
+        unsafe { raw::cuModuleGetFunction(&raw mut function.handle.0, module, name.as_ptr()) }?;
         Ok(function)
     }
 
@@ -57,12 +57,12 @@ impl Function {
         let mut blocks = 0;
         // SAFETY: the function is loaded, and the driver writes one integer.
         unsafe {
-            call!(cuOccupancyMaxActiveBlocksPerMultiprocessor(
+            raw::cuOccupancyMaxActiveBlocksPerMultiprocessor(
                 &raw mut blocks,
                 self.handle.0,
                 threads.cast_signed(),
-                0
-            ))
+                0,
+            )
         }?;
         Ok(blocks.cast_unsigned())
     }
@@ -70,10 +70,10 @@ impl Function {
     /// The most threads that a block can have, given the registers that the kernel uses.
     pub fn max_threads(&self) -> Result<u32> {
         let _current = self.context.enter()?;
-        let attribute = sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK;
+        let attribute = CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK;
         let mut threads = 0;
         // SAFETY: the function is loaded, and the driver writes one integer.
-        unsafe { call!(cuFuncGetAttribute(&raw mut threads, attribute, self.handle.0)) }?;
+        unsafe { raw::cuFuncGetAttribute(&raw mut threads, attribute, self.handle.0) }?;
         Ok(threads.cast_unsigned())
     }
 }
@@ -81,7 +81,7 @@ impl Function {
 impl Drop for Function {
     fn drop(&mut self) {
         // SAFETY: the handle is ours, and each launch vouched that it would be over by now.
-        self.context.release(&self.module, |module| unsafe { call!(cuModuleUnload(module)) });
+        self.context.release(&self.module, |module| unsafe { raw::cuModuleUnload(module) });
     }
 }
 
@@ -114,23 +114,25 @@ impl Stream {
         let (function, stream) = (function.handle.0, self.handle.0);
         let parameters = parameters.as_ptr().cast_mut().cast::<*mut c_void>();
         if overlap {
-            let config = LaunchConfig {
-                blocks,
-                threads,
-                shared_bytes: 0,
-                stream,
-                attributes: &OVERLAP,
-                attribute_count: 1,
+            let id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
+            let turned_on = CUlaunchAttribute { id, value: [1, 0, 0, 0, 0, 0, 0, 0] };
+            let config = CUlaunchConfig {
+                gridDim: blocks,
+                blockDim: threads,
+                sharedMemBytes: 0,
+                hStream: stream,
+                attrs: &raw const turned_on,
+                numAttrs: 1,
             };
             // SAFETY: the caller vouches for the launch, and the driver only reads the parameters.
             return unsafe {
-                newer::cuLaunchKernelEx(&config, function, parameters, ptr::null_mut())
+                raw::cuLaunchKernelEx(&config, function, parameters, ptr::null_mut())
             };
         }
         let ([bx, by, bz], [tx, ty, tz]) = (blocks, threads);
         // SAFETY: as above.
         unsafe {
-            call!(cuLaunchKernel(
+            raw::cuLaunchKernel(
                 function,
                 bx,
                 by,
@@ -141,8 +143,8 @@ impl Stream {
                 0,
                 stream,
                 parameters,
-                ptr::null_mut()
-            ))
+                ptr::null_mut(),
+            )
         }
     }
 }

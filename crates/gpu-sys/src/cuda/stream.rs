@@ -2,21 +2,19 @@
 
 use std::any::Any;
 use std::ffi::c_void;
+use std::ptr;
 use std::sync::{Arc, Mutex};
-use std::{mem, ptr};
-
-use cust::sys;
 
 use super::context::Handle;
-use super::error::call;
-use super::{Context, Error, Event, Result};
+use super::types::{CU_STREAM_NON_BLOCKING, CUstream, CUstream_st};
+use super::{Context, Error, Event, Result, raw};
 
 type Callback = Box<dyn FnOnce(Result<()>) + Send>;
 
 /// A CUDA stream. Work that is still queued when it drops runs to its end.
 #[derive(Debug)]
 pub struct Stream {
-    pub(super) handle: Handle<sys::CUstream_st>,
+    pub(super) handle: Handle<CUstream_st>,
     pub(super) context: Context,
     /// What keeps a stream alive that is not ours to destroy.
     owner: Option<Box<dyn Any + Send + Sync>>,
@@ -26,11 +24,10 @@ impl Stream {
     /// A new stream. The driver clamps `priority` to its range.
     pub fn new(context: &Context, joins_null_stream: bool, priority: i32) -> Result<Self> {
         let _current = context.enter()?;
-        let flags =
-            sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32 * u32::from(!joins_null_stream);
+        let flags = CU_STREAM_NON_BLOCKING * u32::from(!joins_null_stream);
         let mut handle = ptr::null_mut();
         // SAFETY: the driver writes one handle.
-        unsafe { call!(cuStreamCreateWithPriority(&raw mut handle, flags, priority)) }?;
+        unsafe { raw::cuStreamCreateWithPriority(&raw mut handle, flags, priority) }?;
         Ok(Self { handle: Handle(handle), context: context.clone(), owner: None })
     }
 
@@ -62,7 +59,7 @@ impl Stream {
         let _current = self.context.enter()?;
         let mut priority = 0;
         // SAFETY: the stream is alive, and the driver writes one integer.
-        unsafe { call!(cuStreamGetPriority(self.handle.0, &raw mut priority)) }?;
+        unsafe { raw::cuStreamGetPriority(self.handle.0, &raw mut priority) }?;
         Ok(priority)
     }
 
@@ -70,41 +67,40 @@ impl Stream {
     pub fn is_idle(&self) -> Result<bool> {
         let _current = self.context.enter()?;
         // SAFETY: the stream is alive.
-        Error::readiness(unsafe { call!(cuStreamQuery(self.handle.0)) })
+        Error::readiness(unsafe { raw::cuStreamQuery(self.handle.0) })
     }
 
     /// Waits for all work to finish.
     pub fn synchronize(&self) -> Result<()> {
         let _current = self.context.enter()?;
         // SAFETY: the stream is alive.
-        unsafe { call!(cuStreamSynchronize(self.handle.0)) }
+        unsafe { raw::cuStreamSynchronize(self.handle.0) }
     }
 
     /// Makes `event` stand for all work so far.
     pub fn record(&self, event: &Event) -> Result<()> {
         let _current = self.context.enter()?;
         // SAFETY: both are alive, and the driver checks that their contexts agree.
-        unsafe { call!(cuEventRecord(event.handle.0, self.handle.0)) }
+        unsafe { raw::cuEventRecord(event.handle.0, self.handle.0) }
     }
 
     /// Holds later work back until the work that `event` now stands for has finished.
     pub fn wait_for(&self, event: &Event) -> Result<()> {
         let _current = self.context.enter()?;
         // SAFETY: both are alive.
-        unsafe { call!(cuStreamWaitEvent(self.handle.0, event.handle.0, 0)) }
+        unsafe { raw::cuStreamWaitEvent(self.handle.0, event.handle.0, 0) }
     }
 
     /// Runs `callback` on a thread of the driver's once all work so far has finished or failed,
     /// and holds later work back until it returns. See [`crate::callback`] for its limits.
     pub fn add_callback(&self, callback: Callback) -> Result<()> {
         type Shared = Mutex<Option<Callback>>;
-        type Declared = unsafe extern "C" fn(sys::CUstream, sys::CUresult, *mut c_void);
 
         fn take(shared: &Shared) -> Option<Callback> {
             shared.lock().ok()?.take()
         }
 
-        unsafe extern "C" fn run(_: sys::CUstream, status: u32, shared: *mut c_void) {
+        unsafe extern "system" fn run(_: CUstream, status: u32, shared: *mut c_void) {
             // SAFETY: this is the reference made below, and the driver calls back at most once.
             let shared = unsafe { Arc::from_raw(shared.cast::<Shared>()) };
             let status = Error::check("earlier work on the stream", status);
@@ -114,11 +110,8 @@ impl Stream {
         let _current = self.context.enter()?;
         let shared = Arc::new(Mutex::new(Some(callback)));
         let for_driver = Arc::into_raw(shared.clone()).cast_mut().cast();
-        // SAFETY: the driver passes the status as an integer, whatever cust declares.
-        let queued = unsafe {
-            let run = mem::transmute::<*const (), Declared>(run as *const ());
-            call!(cuStreamAddCallback(self.handle.0, Some(run), for_driver, 0))
-        };
+        // SAFETY: the stream is alive, and `run` takes over that reference.
+        let queued = unsafe { raw::cuStreamAddCallback(self.handle.0, run, for_driver, 0) };
         // The failure may be that of earlier work, with the callback queued all the same. So the
         // driver's reference stays, and is only emptied.
         queued.inspect_err(|_| drop(take(&shared)))
@@ -131,6 +124,6 @@ impl Drop for Stream {
             return crate::callback::release_outside(|| drop(owner));
         }
         // SAFETY: the handle is ours, and the driver keeps what queued work needs.
-        self.context.release(&self.handle, |handle| unsafe { call!(cuStreamDestroy_v2(handle)) });
+        self.context.release(&self.handle, |handle| unsafe { raw::cuStreamDestroy_v2(handle) });
     }
 }

@@ -24,7 +24,8 @@ pub struct RunMask {
     pub plane: Plane,
     /// Items in a run.
     run: u32,
-    /// Those that precede the last 16, which are all that a packet can meet.
+    /// How many items longer than 16 a run is. A packet has at most 16 items, so to it every longer
+    /// run looks like one of 16.
     excess: u32,
     /// 2^64 / `run`, rounded up: exact for division of any index below 2^52.
     reciprocal: u64,

@@ -15,7 +15,8 @@ pub struct Position {
     /// It is exact in a reduction, whose grid is small. In a transform it can wrap around, and is
     /// fit only for a prefetch.
     pub ahead: Option<u32>,
-    /// Whether such a visitor comes to this packet without having looked ahead to it.
+    /// Whether this is the first packet of a visitor that looks ahead, so that nothing has asked
+    /// the cache for it yet.
     pub is_cold: bool,
 }
 

@@ -41,8 +41,9 @@ pub unsafe fn run_transform<T: Transform, const LANES: usize>(job: &Job, params:
             let rows = Stride { start: y, end: y + 1, step: 1 };
             return job.walk.visit::<_, LANES>(Span::new(rows, slots), &mut pipe);
         }
-        // Loops that the whole block shares take none of a thread's own registers, and the copy
-        // keeps the row's addresses out of them. With 32 or fewer, all threads can be resident.
+        // All threads can be resident only if each has 32 registers or fewer. So the loop counters
+        // are the same for the whole block, which costs a thread none. `copy_here` makes the row's
+        // addresses be worked out where they are used, and not be kept in registers.
         let (walk, row) = (&job.walk, || arch::copy_here(y as u32) as usize);
         while tile < walk.packets {
             if tile + column < walk.packets {
@@ -173,7 +174,8 @@ unsafe fn reduce_layer<R: Reduction, const LANES: usize>(
 /// The result for this thread's share of the walk. Every thread of the block must make this call.
 #[inline(always)]
 unsafe fn reduce_share<R: Reduction, const LANES: usize>(reduction: &R, job: &Job) -> R::Partial {
-    // The grid is small, so these fit 32 bits. The copy stops the compiler from widening one.
+    // The grid is small, so its starts and steps fit 32 bits. `copy_here` stops the compiler from
+    // multiplying in 64.
     let stride = |axis: usize, thread: u32, end| {
         let threads = arch::block_size()[axis];
         let start = (arch::block_index()[axis + 1] * threads + thread) as usize;

@@ -19,7 +19,8 @@ pub const MAX_PARTIAL_BYTES: usize = 128;
 /// word shows by itself that it has arrived, and the kernel needs no fence.
 pub const UNWRITTEN: u64 = u64::MAX;
 
-/// One result of a reduction, such as a value and its place.
+/// One result of a reduction as two words that the host has yet to decode, such as a value and its
+/// place.
 pub type RawResult = [u64; 2];
 
 /// The result where there was nothing to find. Read as `f64`, each word is NaN.

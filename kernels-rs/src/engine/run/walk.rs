@@ -85,7 +85,8 @@ impl Walk {
                 is_cold = false;
             }
             if span.mirrors_edges {
-                // The copy keeps the edges' addresses from taking registers all through the packets.
+                // Without `copy_here`, the edges' addresses would be worked out before the loop over
+                // the packets, and take registers all through it.
                 let Stride { start, step, .. } = span.slots;
                 slot = self.packets + arch::copy_here((step - 1 - start) as u32) as usize;
             }

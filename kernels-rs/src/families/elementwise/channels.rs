@@ -22,7 +22,7 @@ use crate::engine::run::transform::{Producer, Transform};
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct Order {
-    /// The first are used.
+    /// One for each channel of the output, and then filler.
     pub picks: [u32; MAX_OPERANDS],
     /// How many channels the input has.
     pub channels: u32,
@@ -76,7 +76,7 @@ impl<Plane: Source<Item: Pod>, const C: usize> Source for Planar<Plane, C> {
 
     #[inline(always)]
     fn unpack<const N: usize>(&self, fetched: Self::Fetched<N>) -> [Self::Item; N] {
-        // No plane of these types needs more than what it fetched.
+        // Unpacking uses nothing of the plane itself, so the first can unpack for all.
         transpose(&fetched.map(|plane| self.0[0].unpack(plane)))
     }
 }
@@ -131,7 +131,8 @@ unsafe impl<T: Pod, const C: usize> Producer for Merge<T, C> {
     type Item = [T; C];
     const CONTRACT: Contract =
         Contract::new(Items::Pixels, &[Item::bits::<T>(1); C], &[Item::bits::<T>(C)]);
-    /// Four narrow planes would cost more in addresses than in loads, so those store two chunks.
+    /// Four planes of narrow elements get packets twice as long. With one chunk to store, working
+    /// out the four addresses would cost more than the loads do.
     const LANES: usize =
         lanes_for(size_of::<[T; C]>()) * if C == 4 && size_of::<T>() < 4 { 2 } else { 1 };
 

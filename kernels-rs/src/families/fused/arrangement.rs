@@ -40,7 +40,8 @@ pub trait Arrangement<const C: usize>: Copy {
         let from = plane.approach(at, size_of::<[T; C]>());
         // SAFETY: a valid job's walk keeps the chunks around each packet inside the row.
         unsafe {
-            // Shifting one chunk of bytes is so short that the GPU would step through it, needed or not.
+            // The code that shifts one chunk into place is so short that the GPU would run it in
+            // every case, without a branch. So aligned bytes get a branch of their own.
             if size_of::<T>() == 1
                 && C * N == MAX_CHUNK
                 && (from.addr() as u32).is_multiple_of(MAX_CHUNK as u32)

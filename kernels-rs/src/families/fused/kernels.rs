@@ -60,7 +60,7 @@ pub struct Stores {
     depth: Depth,
     element_bytes: u8,
     planes: u32,
-    /// The channel that each takes, in 16 bits from the lowest.
+    /// The channel that each plane takes, in 16 bits for each, with the first plane's lowest.
     order: u64,
     step: usize,
 }
@@ -133,7 +133,7 @@ unsafe impl<F: Float, A: Arrangement<C>, const C: usize, const WIDE: bool> Trans
     #[inline(always)]
     unsafe fn source(_: &Job, params: &Fused<Stores>) -> impl Source<Item = [F; C]> {
         if C == 1 && F::DEPTH == Depth::F32 && !WIDE {
-            // The compiler would take one or two more, which cost an eighth of the resident threads.
+            // The compiler would take 65 or 66 registers, which costs an eighth of the resident threads.
             arch::limit_registers::<64>();
         }
         let offset = offset_of!(Fused<Stores>, program);
@@ -168,7 +168,8 @@ impl<F: Float, const C: usize> Sink for Rounded<F, C> {
 
     #[inline(always)]
     unsafe fn prepare<const N: usize>(&self, at: Position) {
-        // What a blend reads has no registers to wait in, but can be on its way to the cache.
+        // A masked store reads the old values and the mask. The interpreter leaves no registers to
+        // load them into early, so they are prefetched instead.
         if at.is_cold && self.mask.is_present() {
             let Stores { element_bytes, planes, step, .. } = self.stores;
             let first = self.first.address(at, element_bytes.into());
@@ -258,7 +259,7 @@ unsafe impl<S: Statistic, F: Float, A: Arrangement<C>, const C: usize> Reduce
     #[inline(always)]
     unsafe fn reduction(job: &Job, extra: &Fused<Goal>, layer: u32) -> impl Reduction {
         if matches!(C, 1 | 3) && F::DEPTH == Depth::F32 {
-            // With more, there is room for two blocks and not three.
+            // With more registers, a multiprocessor has room for two blocks and not three.
             arch::limit_registers::<80>();
         }
         let offset = offset_of!(reduce::Params<Fused<Goal>>, extra.program);

@@ -27,7 +27,7 @@ pub(super) struct Machine<'a, F, A, const C: usize> {
     program: Parameter<'a, Program>,
     arrangement: A,
     stash: Stash,
-    /// Only a reduction has them.
+    /// Where a reduction prefetches to. A store has none.
     bins: Option<&'a Bins>,
     precision: PhantomData<F>,
 }

@@ -26,7 +26,7 @@ pub struct Step {
     pub condition: u8,
     /// A bit for each stage.
     pub stages: u8,
-    /// The first of the numbers that those take in turn.
+    /// The index of the number for its first stage that takes one. Later stages take the next.
     pub numbers: u8,
     /// The shelf of [`Stage::Save`].
     pub shelf: u8,
@@ -199,7 +199,7 @@ pub struct Program {
     pub(super) steps: [Step; MAX_STEPS],
     pub(super) inputs: [ProgramInput; MAX_INPUTS],
     pub(super) numbers: [Number; MAX_NUMBERS],
-    /// Those of every input.
+    /// The channel count, which all inputs share.
     pub(super) channels: u32,
     input_count: u8,
     step_count: u8,

@@ -71,7 +71,7 @@ impl<const C: usize> Moments<C> {
             sums::of_packet(&mask.map(|byte| [byte]), None, Measure::NonZero)[0]
         });
         if size_of::<T>() == 1 {
-            // Bytes are near enough to 0.
+            // Sums of bytes and of their squares are exact, so the pivot can be 0.
             let sum = sums::of_packet(pixels, mask, Measure::Value);
             let squares = sums::of_packet(pixels, mask, Measure::Square);
             let channels = from_fn(|c| Distances { pivot: 0.0, sum: sum[c], squares: squares[c] });
@@ -84,7 +84,8 @@ impl<const C: usize> Moments<C> {
             let pivot = select_unpredictable(value.is_finite(), value, 0.0);
             Distances { pivot, sum: -0.0, squares: 0.0 }
         });
-        // A pixel that is left out adds nothing as the pivot, or else the pivot's ∞ or NaN again.
+        // A pixel that is left out is replaced by the pivot's pixel, so its distance is 0. If that
+        // pixel is ∞ or NaN, it is selected itself and has spoiled the sums already.
         for pixel in &mask.map_or(*pixels, |mask| sums::blend(mask, pixels, &[pivot; N])) {
             for (channel, distances) in channels.iter_mut().enumerate() {
                 let distance = pixel[channel].as_f64() - distances.pivot;
@@ -169,7 +170,8 @@ impl<S: Samples<C>, const C: usize> Reduction for AddMoments<S, C> {
         if !offset.is_finite() {
             return [offset, f64::NAN].map(number);
         }
-        // A whole step towards the mean keeps integers exact, and forgets which pivot they had.
+        // Moving the pivot to the whole number nearest the mean keeps sums of integers exact, and
+        // makes the result the same whichever pixel was the pivot.
         let Distances { pivot, sum, squares } =
             distances.about(distances.pivot + round_ties_even(offset), count);
         let variance = mul_add(-sum, sum / count, squares) / count;

@@ -17,8 +17,8 @@ pub trait Samples<const C: usize> {
     /// Whether their reader [looks ahead](crate::engine::run::tuning::Tuning::look_ahead).
     const LOOKS_AHEAD: bool = false;
 
-    /// Gives `then` the `N` pixels from `at`, and a mask unless all of them count. Returned, a
-    /// mask that is absent only at run time would hold registers all through the kernel.
+    /// Gives `then` the `N` pixels from `at`, and a mask unless all of them count. This takes a
+    /// closure because a returned `Option` of a mask would hold registers even where there is none.
     ///
     /// # Safety
     /// They must be a packet of a valid job's walk or, with `N` of 1, any one of its items.

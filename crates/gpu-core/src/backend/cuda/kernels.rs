@@ -13,10 +13,11 @@ use super::unpack::module;
 use crate::backend::Code;
 use crate::types::error::{Error, Result};
 
-/// Blocks of a reduction on one multiprocessor. On an H200, a fifth costs up to 6%.
+/// The most blocks of a reduction to run on one multiprocessor. On an H200, five are up to 6% slower.
 const MOST_RESIDENT: u32 = 4;
 
 pub(super) struct Loaded {
+    name: String,
     pub(super) function: Function,
     /// The most threads that a block can have.
     pub(super) max_threads: u32,
@@ -29,7 +30,8 @@ pub(super) struct Kernels {
     context: Context,
     target: u32,
     multiprocessors: u32,
-    /// Embedded ones by the addresses of their PTX and name, and others by their own.
+    /// An embedded kernel's key is the address and length of its name, and the address of its PTX.
+    /// One that was loaded from text is never looked up, so its key is its own address.
     loaded: RwLock<BTreeMap<[usize; 3], Arc<Loaded>>>,
 }
 
@@ -40,6 +42,10 @@ impl Kernels {
 
     pub(super) fn target(&self) -> u32 {
         self.target
+    }
+
+    pub(super) fn names(&self) -> Vec<String> {
+        self.loaded.read().values().map(|kernel| kernel.name.clone()).collect()
     }
 
     /// An embedded kernel's name must be static, as its address identifies it.
@@ -76,6 +82,11 @@ impl Kernels {
         let function = Function::load(&self.context, &ptx, &terminated(name)?)?;
         let resident_blocks = (function.resident_blocks(BLOCK_THREADS)?.min(MOST_RESIDENT)
             * self.multiprocessors) as usize;
-        Ok(Loaded { max_threads: function.max_threads()?, resident_blocks, function })
+        Ok(Loaded {
+            name: name.into(),
+            max_threads: function.max_threads()?,
+            resident_blocks,
+            function,
+        })
     }
 }

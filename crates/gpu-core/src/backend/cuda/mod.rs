@@ -20,15 +20,22 @@ use super::{Backend, Code, Function, HostMemory, Marker, Queue, QueueSource, Unl
 use crate::types::device_id::DeviceId;
 use crate::types::error::{Error, Result};
 
-/// The number of GPUs, or why the driver shows none.
-fn visible() -> Result<Result<usize, &'static str>> {
+/// The number of GPUs, or why there are none. A driver that is there and fails is an error.
+fn visible() -> Result<Result<usize, String>> {
+    match gpu_sys::load_driver() {
+        Err(why) if why.is_broken => {
+            return Err(Error::DeviceUnavailable { index: 0, reason: why.to_string() });
+        }
+        Err(why) => return Ok(Err(why.to_string())),
+        Ok(()) => {}
+    }
     match gpu_sys::Device::count() {
         Ok(count) => Ok(Ok(count)),
         Err(error) if error.code == gpu_sys::Error::NO_DEVICE => {
-            Ok(Err("the driver shows no GPU; check nvidia-smi and CUDA_VISIBLE_DEVICES"))
+            Ok(Err("the driver shows no GPU; check nvidia-smi and CUDA_VISIBLE_DEVICES".into()))
         }
         Err(error) if error.code == gpu_sys::Error::STUB_LIBRARY => {
-            Ok(Err("the libcuda that was loaded is the toolkit's stub, not a driver"))
+            Ok(Err("the libcuda that was loaded is the toolkit's stub, not a driver".into()))
         }
         Err(error) => Err(error.into()),
     }
@@ -42,7 +49,7 @@ fn find(index: usize) -> Result<gpu_sys::Device> {
     let reason = match visible()? {
         Ok(count) if index < count => return Ok(gpu_sys::Device::get(index)?),
         Ok(count) => format!("GPUs are numbered from 0, and there are {count}"),
-        Err(reason) => reason.into(),
+        Err(reason) => reason,
     };
     Err(Error::DeviceUnavailable { index, reason })
 }
@@ -191,8 +198,13 @@ impl Backend for Arc<Gpu> {
         Ok(self.context.while_current(work)?)
     }
 
+    #[cfg(feature = "cuda")]
     fn context(&self) -> Option<&Context> {
         Some(&self.context)
+    }
+
+    fn loaded_kernels(&self) -> Vec<String> {
+        self.kernels.names()
     }
 
     fn load(&self, name: &str, code: Code<'_>) -> Result<Arc<dyn Function>> {

@@ -61,7 +61,8 @@ impl Stream {
         mut matrix: impl Destination<Pixel = P>,
         update: impl FnOnce(Expr<'a, P::Real>) -> Expr<'a, Q>,
     ) -> Result<()> {
-        // A stand-in, because the closure could hand a view to another thread while this one writes.
+        // The closure gets a numbered placeholder for the old values. It could pass a real view to
+        // another thread, which would then read the matrix while this one writes it.
         static ASSIGNMENTS: AtomicU64 = AtomicU64::new(0);
         let number = ASSIGNMENTS.fetch_add(1, Ordering::Relaxed);
         self.assign(number, update(Expr::of(Leaf::Old(number))).values(), matrix.as_destination())

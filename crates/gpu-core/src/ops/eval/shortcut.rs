@@ -37,8 +37,9 @@ impl<'a> Shortcut<'a> {
     }
 
     fn pairwise(operation: Operation, a: MatView<'a>, b: Leaf<'a>, stored: Depth) -> Option<Self> {
-        // A multiply-add rounds once, so it matches a product or a sum, but not both. Adding −0
-        // changes nothing. Adding +0 does, and a conversion would leave that out.
+        // A conversion's multiply-add rounds once, so it equals a product or a sum, but not both. A
+        // product gets the offset −0, which changes nothing. A sum with +0 must turn −0 into +0,
+        // which a conversion with a factor of 1 does not do.
         if let Leaf::Scalar(b) = b
             && let &[b] = b.values()
         {

@@ -30,7 +30,7 @@ const INTERLEAVED: usize = 4;
 #[derive(Clone, Copy)]
 pub(super) struct StatisticEntries {
     of_matrices: &'static MatrixReductions,
-    /// For more channels than those take.
+    /// For matrices of more than [`INTERLEAVED`] channels, if the statistic has such kernels.
     layered: Option<&'static Maskable<ByDepth<MatrixReduction>>>,
     of_programs: &'static ProgramReductions,
 }

@@ -54,7 +54,7 @@ thread_local! {
 static OPENED: Mutex<Vec<Device>> = Mutex::new(Vec::new());
 
 impl Device {
-    /// The first GPU that this build can run on, or the CPU when there is none.
+    /// The first GPU that this build can run on, or the CPU when there is no GPU or no driver.
     ///
     /// A GPU that exists but fails to start is an error, not a reason to run slowly in silence.
     pub fn best() -> Result<Self> {
@@ -67,7 +67,7 @@ impl Device {
         Self::cpu()
     }
 
-    /// The number of GPUs, which is 0 without the feature `cuda` or without a device.
+    /// The number of GPUs, which is 0 without the feature `driver`, the driver or a device.
     #[doc(alias = "getCudaEnabledDeviceCount")]
     pub fn cuda_count() -> Result<usize> {
         backend::outside_callback()?;
@@ -187,4 +187,9 @@ impl fmt::Debug for Device {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(self, f)
     }
+}
+
+/// The names of the kernels that a GPU has loaded so far, for tests to see what they reach.
+pub fn loaded_kernels(device: &Device) -> Vec<String> {
+    device.backend().loaded_kernels()
 }
