@@ -22,3 +22,15 @@ jobs:
       - run: |
           export PATH="$(dirname "$MAMBA_EXE"):$PATH"
           bash .ci/run
+
+  cpu-tests:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [windows-latest, macos-latest]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v4
+      - run: rustup toolchain install 1.95.0 --profile minimal
+      - run: cargo +1.95.0 xtask test
