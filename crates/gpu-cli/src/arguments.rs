@@ -7,7 +7,9 @@ use bytesize::ByteSize;
 use clap::{Args, Parser, Subcommand};
 use gpu_core::{Depth, DeviceId, Rect};
 
-/// GPU operations on PNG, JPEG, TIFF and .npy files, in each file's own depth and channel order.
+use crate::values::{depth, number, region};
+
+/// GPU operations on images and NumPy arrays, in each file's own depth and channel order.
 #[derive(Parser)]
 #[command(name = "gpumat", version)]
 pub(crate) struct Arguments {
@@ -60,7 +62,7 @@ pub(crate) struct Minmax {
 pub(crate) struct Binary {
     /// The image or array.
     pub(crate) a: PathBuf,
-    /// A file of the same size and type, or a scalar such as 16, -2.5 or 100,150,50.
+    /// A file of the same size and type, or a scalar such as 16, -2.5, 100,150,50 or "(100, 150, 50)".
     #[arg(allow_hyphen_values = true)]
     pub(crate) b: PathBuf,
     /// The file to write. Its extension sets the format.
@@ -76,14 +78,16 @@ pub(crate) struct Convert {
     /// The file to write. Its extension sets the format.
     #[arg(short, long, value_name = "OUT")]
     pub(crate) output: PathBuf,
-    /// The depth to write, if not that of IN.
+    /// The depth to write, if not that of IN. Names such as uint8, float32 and CV_8U work too.
     #[arg(long, value_name = "u8|i8|u16|i16|i32|f16|f32|f64", value_parser = depth)]
     pub(crate) depth: Option<Depth>,
-    /// The factor.
+    /// The factor, such as 0.5 or 1/255.
     #[arg(long, value_name = "A", default_value_t = 1.0, allow_hyphen_values = true)]
+    #[arg(value_parser = number)]
     pub(crate) alpha: f64,
     /// The offset, added after the factor.
     #[arg(long, value_name = "B", default_value_t = 0.0, allow_hyphen_values = true)]
+    #[arg(value_parser = number)]
     pub(crate) beta: f64,
 }
 
@@ -115,21 +119,4 @@ impl FromStr for DeviceChoice {
             }
         }))
     }
-}
-
-/// The numbers of a comma-separated list, if that is what `text` is.
-pub(crate) fn numbers<T: FromStr>(text: &str) -> Option<Vec<T>> {
-    text.split(',').map(|number| number.trim().parse().ok()).collect()
-}
-
-fn region(text: &str) -> Result<Rect, &'static str> {
-    match numbers(text).as_deref() {
-        Some(&[x, y, width, height]) => Ok(Rect::new(x, y, width, height)),
-        _ => Err("expected four whole numbers that are not negative, such as 5,3,640,480"),
-    }
-}
-
-pub(crate) fn depth(name: &str) -> Result<Depth, &'static str> {
-    let depth = Depth::ALL.iter().copied().find(|depth| depth.name() == name);
-    depth.ok_or("gpumat has u8, i8, u16, i16, i32, f16, f32 and f64")
 }

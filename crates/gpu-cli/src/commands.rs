@@ -2,12 +2,12 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use gpu_core::{Depth, Device, Dyn, GpuMat, Norm, Operand, Scalar, Scale, Stream};
 
-use crate::arguments::{Arguments, Binary, Command, Convert, Minmax, Stretch, numbers};
+use crate::arguments::{Arguments, Binary, Command, Convert, Minmax, Stretch};
 use crate::files::{Destination, Reader};
-use crate::report;
+use crate::{report, values};
 
 pub(crate) fn run(Arguments { device, max_size, command }: Arguments) -> Result<String> {
     let device = device.0.map_or_else(usable_device, Device::open)?;
@@ -33,6 +33,21 @@ fn usable_device() -> gpu_core::Result<Device> {
 
 fn name(path: &Path) -> impl FnOnce() -> String {
     || path.display().to_string()
+}
+
+/// The numbers that `operand` spells, or none if it names a file. A file called 16 is ./16.
+fn scalar_operand(operand: &Path) -> Result<Option<Vec<f64>>> {
+    let text = operand.to_string_lossy();
+    let is_absent = matches!(operand.try_exists(), Ok(false));
+    if operand.exists() && !values::is_plain_scalar(&text) {
+        return Ok(None);
+    }
+    let scalar = values::scalar(&text);
+    ensure!(
+        scalar.is_some() || !is_absent,
+        "{text}: No such file, and it is not a scalar such as 16, -2.5 or 100,150,50"
+    );
+    Ok(scalar)
 }
 
 #[derive(Clone, Copy)]
@@ -89,8 +104,7 @@ impl Runner {
     fn binary(&self, Binary { a, b, output }: &Binary, function: Function) -> Result<String> {
         self.write(output, |stream| {
             let mut image = self.upload(a)?;
-            // Numbers are a scalar. A file of such a name is ./16.
-            match b.to_str().and_then(numbers) {
+            match scalar_operand(b)? {
                 Some(values) => {
                     let mut apply = || function.apply(stream, &mut image, Scalar::new(&values)?);
                     apply().with_context(|| format!("{} with {}", a.display(), b.display()))?;

@@ -4,6 +4,7 @@ mod arguments;
 mod commands;
 mod files;
 mod report;
+mod values;
 
 use std::io::{self, Write};
 use std::process::ExitCode;

@@ -16,10 +16,10 @@ use self::destination::image_sides;
 use self::picture::Picture;
 pub(crate) use self::source::Reader;
 use self::source::Source;
-use crate::arguments;
+use crate::values;
 
 /// The depth of `bytes`-byte numbers of NumPy's `kind`: `u`, `i` or `f`.
 fn depth_of(kind: &str, bytes: usize) -> Result<Depth> {
     let name = format!("{kind}{}", bytes.saturating_mul(8));
-    arguments::depth(&name).map_err(|known| anyhow!("its elements are {name}, and {known}"))
+    values::depth(&name).map_err(|known| anyhow!("its elements are {name}, and {known}"))
 }

@@ -5,3 +5,4 @@ mod damage;
 mod encode;
 mod formats;
 mod support;
+mod values;

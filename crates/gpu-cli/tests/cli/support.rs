@@ -49,12 +49,17 @@ impl Folder {
         self.put(name, npy(descr, "False", shape, bytemuck::cast_slice(data)));
     }
 
-    pub(crate) fn gpumat(&self, line: &str) -> Output {
+    pub(crate) fn command(&self, line: &str) -> Command {
         let mut command = Command::new(program());
         if !line.contains("--device") {
             command.args(["--device", &device()]);
         }
-        command.args(line.split(' ')).current_dir(self.0.path()).output().unwrap()
+        command.args(line.split(' ')).current_dir(self.0.path());
+        command
+    }
+
+    pub(crate) fn gpumat(&self, line: &str) -> Output {
+        self.command(line).output().unwrap()
     }
 
     pub(crate) fn succeed(&self, line: &str) -> String {
