@@ -76,7 +76,7 @@ impl Runner {
         upload().with_context(name(path))
     }
 
-    /// Writes the matrix that `make` gives, unless the name of `output` rules that out first.
+    /// Writes the matrix that `make` gives, unless `output` is ruled out first.
     fn write(&self, output: &Path, make: impl FnOnce(&Stream) -> Result<GpuMat>) -> Result<String> {
         let destination = Destination::new(output).with_context(name(output))?;
         let image = make(&self.stream)?;

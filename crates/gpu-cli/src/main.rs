@@ -20,12 +20,12 @@ fn main() -> ExitCode {
     });
     let Err(error) = outcome else { return ExitCode::SUCCESS };
     // Some decoders repeat their cause in their own message, or spread it over lines.
-    let mut line = String::new();
+    let mut causes: Vec<String> = Vec::new();
     for cause in error.chain().map(|cause| cause.to_string().replace('\n', " ")) {
-        if !line.contains(&cause) {
-            line = format!("{line}: {cause}");
+        if !causes.iter().any(|earlier| earlier.contains(&cause)) {
+            causes.push(cause);
         }
     }
-    eprintln!("gpumat{line}");
+    report::to_stderr(causes.join(": "));
     ExitCode::FAILURE
 }

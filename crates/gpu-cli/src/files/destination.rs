@@ -1,12 +1,11 @@
-//! A file to write, whole or not at all.
+//! A file to write, in the format that its name asks for.
 
-use std::fs::{self, File};
-use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use gpu_core::{HostMat, Size};
 
+use super::replace::{open_existing, replace};
 use super::{jpeg, npy, png, tiff};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -17,7 +16,7 @@ enum Format {
     Tiff,
 }
 
-/// A file whose format is known before any work is done.
+/// A file whose format is known, and which may be replaced, before any work is done.
 pub(crate) struct Destination {
     path: PathBuf,
     format: Format,
@@ -33,6 +32,7 @@ impl Destination {
             "tif" | "tiff" => Format::Tiff,
             _ => bail!("the name must end in .png, .jpg, .tif or .npy"),
         };
+        open_existing(path)?;
         Ok(Self { path: path.to_owned(), format })
     }
 
@@ -40,31 +40,13 @@ impl Destination {
         self.format == Format::Jpeg
     }
 
-    /// Writes the whole file beside its place and then renames it, so a failure changes nothing.
     pub(crate) fn write(&self, pixels: &HostMat) -> Result<()> {
-        // Through a link, as an ordinary write would go.
-        let path = fs::canonicalize(&self.path).unwrap_or_else(|_| self.path.clone());
-        let old = fs::metadata(&path).ok();
-        ensure!(old.as_ref().is_none_or(fs::Metadata::is_file), "this is not a regular file");
-        let draft = tempfile::Builder::new()
-            .make_in(path.parent().unwrap_or(Path::new(".")), |draft| File::create_new(draft))
-            .context("cannot create a file in that folder")?;
-        let mut file = BufWriter::new(draft.as_file());
-        match self.format {
-            Format::Npy => npy::write(pixels, &mut file),
-            Format::Png => png::write(pixels, &mut file),
-            Format::Jpeg => jpeg::write(pixels, &mut file),
-            Format::Tiff => tiff::write(pixels, &mut file),
-        }?;
-        file.flush()?;
-        drop(file);
-        if let Some(old) = old {
-            draft.as_file().set_permissions(old.permissions())?;
-        }
-        // Otherwise a crash could leave the new name on a file whose data never reached the disk.
-        draft.as_file().sync_all()?;
-        draft.persist(path).map_err(|failure| failure.error)?;
-        Ok(())
+        replace(&self.path, |file| match self.format {
+            Format::Npy => npy::write(pixels, file),
+            Format::Png => png::write(pixels, file),
+            Format::Jpeg => jpeg::write(pixels, file),
+            Format::Tiff => tiff::write(pixels, file),
+        })
     }
 }
 

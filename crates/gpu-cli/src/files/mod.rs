@@ -5,6 +5,8 @@ mod jpeg;
 mod npy;
 mod picture;
 mod png;
+mod replace;
+mod signals;
 mod source;
 mod tiff;
 

@@ -1,12 +1,12 @@
 //! Files that cannot be read, or must not be.
 
-use std::process::Command;
-
 use rstest::rstest;
 
 use crate::encode::tag::*;
 use crate::encode::{npy, png, tiff, zlib};
-use crate::support::{Folder, assert_fails, folder, grey_jpeg, photograph, program};
+use crate::support::{Folder, folder, grey_jpeg, photograph};
+#[cfg(unix)]
+use crate::support::{assert_fails, in_shell};
 
 /// The photograph, with another size in its header.
 fn jpeg(width: u16, height: u16) -> Vec<u8> {
@@ -15,14 +15,6 @@ fn jpeg(width: u16, height: u16) -> Vec<u8> {
     file[frame.unwrap() + 5..][..4]
         .copy_from_slice([height, width].map(u16::to_be_bytes).as_flattened());
     file
-}
-
-/// A shell that runs `script` in the folder, with gpumat as `$0`.
-#[cfg(unix)]
-fn in_shell(folder: &Folder, script: &str) -> Command {
-    let mut shell = Command::new("sh");
-    shell.args(["-c", script]).arg(program()).current_dir(folder.0.path());
-    shell
 }
 
 #[rstest]

@@ -6,3 +6,4 @@ mod encode;
 mod formats;
 mod support;
 mod values;
+mod writing;

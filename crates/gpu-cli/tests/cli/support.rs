@@ -31,12 +31,20 @@ pub(crate) fn folder() -> Folder {
 }
 
 impl Folder {
+    pub(crate) fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
     pub(crate) fn put(&self, name: &str, bytes: impl AsRef<[u8]>) {
-        fs::write(self.0.path().join(name), bytes).unwrap();
+        fs::write(self.path(name), bytes).unwrap();
     }
 
     pub(crate) fn get(&self, name: &str) -> Vec<u8> {
-        fs::read(self.0.path().join(name)).unwrap()
+        fs::read(self.path(name)).unwrap()
+    }
+
+    pub(crate) fn file_count(&self) -> usize {
+        fs::read_dir(self.0.path()).unwrap().count()
     }
 
     pub(crate) fn put_npy<T: bytemuck::Pod>(
@@ -73,10 +81,9 @@ impl Folder {
     /// Checks that `line` fails with one line that has `message`, and leaves no file behind.
     #[track_caller]
     pub(crate) fn refuse(&self, line: &str, message: &str) {
-        let files = || fs::read_dir(self.0.path()).unwrap().count();
-        let (before, output) = (files(), self.gpumat(line));
+        let (before, output) = (self.file_count(), self.gpumat(line));
         assert_fails(&output, message);
-        assert_eq!(files(), before);
+        assert_eq!(self.file_count(), before);
     }
 
     /// What gpumat makes of a file: a description such as `2x1 of u8x3`, and the pixels' bytes.
@@ -91,6 +98,14 @@ impl Folder {
         let text = self.succeed(&format!("minmax {arguments} --json"));
         serde_json::from_str::<Value>(&text).unwrap()["channels"].take()
     }
+}
+
+/// A shell that runs `script` in the folder, with gpumat as `$0`.
+#[cfg(unix)]
+pub(crate) fn in_shell(folder: &Folder, script: &str) -> Command {
+    let mut shell = Command::new("sh");
+    shell.args(["-c", script]).arg(program()).current_dir(folder.0.path());
+    shell
 }
 
 pub(crate) fn photograph() -> Vec<u8> {
