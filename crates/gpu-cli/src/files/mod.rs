@@ -1,10 +1,13 @@
 //! Reading and writing files. A file is read by its content and written by its extension.
 
 mod destination;
+mod fortran;
 mod jpeg;
 mod npy;
+mod npz;
 mod picture;
 mod png;
+mod raster;
 mod replace;
 mod signals;
 mod source;
@@ -15,7 +18,7 @@ use gpu_core::Depth;
 
 pub(crate) use self::destination::Destination;
 use self::destination::image_sides;
-use self::picture::Picture;
+pub(crate) use self::picture::Picture;
 pub(crate) use self::source::Reader;
 use self::source::Source;
 use crate::values;

@@ -1,23 +1,33 @@
 //! NumPy's array files: rows, columns and, if there is a third axis, channels.
 
-use std::io::{Read, Seek, Write};
+use std::any::type_name;
+use std::fmt::Display;
+use std::io::{Read, Write};
 
 use anyhow::{Context, Result, bail, ensure};
 use gpu_core::{Depth, HostMat, PixelType, Size};
 use npyz::{DType, Endianness, NpyHeader, Order, TypeChar, WriteOptions, WriterBuilder};
 
+use super::fortran::to_row_major;
 use super::source::{NextBytes, require_data, zeroed};
-use super::{Picture, Source, depth_of};
+use super::{Picture, Reader, Source, depth_of};
 
 /// NumPy's own limit.
 const MAX_HEADER_BYTES: u32 = 10_000;
 const RECORDS: &str = "its elements are records, not numbers";
 
 pub(super) fn read(mut source: Source) -> Result<Picture> {
-    let header = read_header(&mut source)?;
+    decode(&mut source.file, source.length, source.reader)
+}
+
+/// The array that a `file` of `length` bytes holds.
+pub(super) fn decode(file: &mut impl Read, length: u64, reader: Reader) -> Result<Picture> {
+    let (header, header_length) = read_header(file)?;
     let DType::Plain(element) = header.dtype() else { bail!(RECORDS) };
     let depth = match element.type_char() {
         TypeChar::Bool => Depth::U8,
+        TypeChar::Int if element.size_field() == 8 => Depth::I32,
+        TypeChar::Uint if matches!(element.size_field(), 4 | 8) => Depth::I32,
         kind @ (TypeChar::Uint | TypeChar::Int | TypeChar::Float) => {
             depth_of(kind.to_str(), element.size_field().try_into()?)?
         }
@@ -38,12 +48,22 @@ pub(super) fn read(mut source: Source) -> Result<Picture> {
     let pixel = PixelType::new(depth, channels).context("its last axis is taken as channels")?;
 
     let size = Size::new(cols, rows);
-    let following = source.length - source.file.stream_position()?;
-    require_data(size, size.area().saturating_mul(pixel.bytes()) as u64, following)?;
-    let mut bytes = zeroed(source.reader.admit(size, pixel)?)?;
-    source.file.read_exact(&mut bytes)?;
-    if ![Endianness::Irrelevant, Endianness::of_machine()].contains(&element.endianness()) {
-        bytes.chunks_exact_mut(depth.bytes()).for_each(<[u8]>::reverse);
+    let elements = size.area().saturating_mul(channels);
+    let following = length.saturating_sub(header_length);
+    require_data(size, (elements as u64).saturating_mul(element.size_field()), following)?;
+    let mut bytes = zeroed(reader.admit(size, pixel)?)?;
+    let is_swapped =
+        ![Endianness::Irrelevant, Endianness::of_machine()].contains(&element.endianness());
+    match (element.type_char(), element.size_field()) {
+        (TypeChar::Int, 8) => narrow(file, &mut bytes, is_swapped, i64::from_ne_bytes)?,
+        (TypeChar::Uint, 8) => narrow(file, &mut bytes, is_swapped, u64::from_ne_bytes)?,
+        (TypeChar::Uint, 4) => narrow(file, &mut bytes, is_swapped, u32::from_ne_bytes)?,
+        _ => {
+            file.read_exact(&mut bytes)?;
+            if is_swapped {
+                bytes.chunks_exact_mut(depth.bytes()).for_each(<[u8]>::reverse);
+            }
+        }
     }
     if header.order() == Order::Fortran {
         bytes = to_row_major(&bytes, size, pixel)?;
@@ -51,28 +71,46 @@ pub(super) fn read(mut source: Source) -> Result<Picture> {
     Picture::new(size, pixel, bytes, false)
 }
 
-/// In Fortran order each channel is a plane, and each plane is a run of columns.
-fn to_row_major(bytes: &[u8], size: Size, pixel: PixelType) -> Result<Vec<u8>> {
-    let (element, mut packed) = (pixel.depth().bytes(), zeroed(bytes.len())?);
-    for (index, to) in packed.chunks_exact_mut(element).enumerate() {
-        let (at, channel) = (index / pixel.channels(), index % pixel.channels());
-        let from = channel * size.area() + at % size.width * size.height + at / size.width;
-        to.copy_from_slice(&bytes[from * element..][..element]);
+/// Fills `pixels` with i32, from integers of a type that gpumat lacks. Every one must fit.
+fn narrow<const N: usize, T: Copy + Display + TryInto<i32>>(
+    file: &mut impl Read,
+    pixels: &mut [u8],
+    is_swapped: bool,
+    parse: impl Fn([u8; N]) -> T,
+) -> Result<()> {
+    let mut buffer = [[0; N]; 4096];
+    for run in pixels.as_chunks_mut().0.chunks_mut(buffer.len()) {
+        file.read_exact(buffer[..run.len()].as_flattened_mut())?;
+        for (to, &(mut bytes)) in run.iter_mut().zip(&buffer) {
+            if is_swapped {
+                bytes.reverse();
+            }
+            let value = parse(bytes);
+            let Ok(narrow) = value.try_into() else {
+                bail!(
+                    "its elements are {}, and {value} does not fit gpumat's i32; save it as float64",
+                    type_name::<T>()
+                )
+            };
+            *to = i32::to_ne_bytes(narrow);
+        }
     }
-    Ok(packed)
+    Ok(())
 }
 
-/// The parser trusts the header's length, nesting and sides, so those are checked first.
-fn read_header(source: &mut Source) -> Result<NpyHeader> {
-    let start = source.file.next_bytes::<8>()?;
-    let length = match start[6] {
-        1 => u16::from_le_bytes(source.file.next_bytes()?).into(),
-        2 | 3 => u32::from_le_bytes(source.file.next_bytes()?),
+/// The header, and the bytes that it takes. The parser trusts the header's length, nesting and
+/// sides, so those are checked first.
+fn read_header(file: &mut impl Read) -> Result<(NpyHeader, u64)> {
+    let start = file.next_bytes::<8>()?;
+    ensure!(start.starts_with(b"\x93NUMPY"), "the array is not a .npy file");
+    let (length, before_text) = match start[6] {
+        1 => (u16::from_le_bytes(file.next_bytes()?).into(), 10),
+        2 | 3 => (u32::from_le_bytes(file.next_bytes()?), 12),
         version => bail!("it is of .npy version {version}, and gpumat reads 1 to 3"),
     };
     ensure!(length <= MAX_HEADER_BYTES, "its header claims {length} bytes, which is too long");
     let mut text = vec![0; length as usize];
-    source.file.read_exact(&mut text)?;
+    file.read_exact(&mut text)?;
     // Python 2 wrote sides such as `480L`.
     for at in 1..text.len() {
         if text[at] == b'L' && text[at - 1].is_ascii_digit() {
@@ -80,7 +118,8 @@ fn read_header(source: &mut Source) -> Result<NpyHeader> {
         }
     }
 
-    ensure!(text.iter().filter(|byte| b"{[(".contains(byte)).count() <= 2, RECORDS);
+    // A plain array has a brace, its shape's bracket, and at most one more for a unit of time.
+    ensure!(text.iter().filter(|byte| b"{[(".contains(byte)).count() <= 3, RECORDS);
     let shape = text.rsplit(|byte| b"[(".contains(byte)).next().unwrap_or_default();
     let shape = shape.split(|byte| b"])".contains(byte)).next().unwrap_or_default();
     let product = String::from_utf8_lossy(shape)
@@ -89,7 +128,8 @@ fn read_header(source: &mut Source) -> Result<NpyHeader> {
         .try_fold(1u64, |product, side| product.checked_mul(side.parse::<u64>().ok()?.max(1)));
     ensure!(product.is_some(), "its shape is damaged, or too large for any file");
     let header = [&start[..6], &[2, 0], &length.to_le_bytes(), &text].concat();
-    NpyHeader::from_reader(&header[..]).context("the .npy header is damaged")
+    let header = NpyHeader::from_reader(&header[..]).context("the .npy header cannot be read")?;
+    Ok((header, before_text + u64::from(length)))
 }
 
 pub(super) fn write(pixels: &HostMat, mut file: impl Write) -> Result<()> {

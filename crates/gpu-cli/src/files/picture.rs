@@ -2,10 +2,15 @@
 
 use anyhow::Result;
 use gpu_core::{HostMat, PixelType, Size};
+use image::metadata::Orientation;
 
 /// The contents of a file, with packed rows.
 pub(crate) struct Picture {
     pub(crate) pixels: HostMat,
+    /// If some samples hold no data, a byte for each sample, which is 0 for those.
+    pub(crate) present: Option<HostMat>,
+    /// How the pixels differ from what the user may expect.
+    pub(crate) notes: Vec<&'static str>,
     /// Whether the last channel is opacity.
     has_alpha: bool,
 }
@@ -17,7 +22,14 @@ impl Picture {
         bytes: Vec<u8>,
         has_alpha: bool,
     ) -> Result<Self> {
-        Ok(Self { pixels: HostMat::from_bytes((size, pixel), bytes)?, has_alpha })
+        let pixels = HostMat::from_bytes((size, pixel), bytes)?;
+        Ok(Self { pixels, present: None, notes: Vec::new(), has_alpha })
+    }
+
+    pub(super) fn note_orientation(&mut self, orientation: Option<Orientation>) {
+        if orientation.is_some_and(|orientation| orientation != Orientation::NoTransforms) {
+            self.notes.push("its rotation or mirroring is ignored, and pixels are read as stored");
+        }
     }
 
     /// Selects each pixel that has a colour channel other than zero.

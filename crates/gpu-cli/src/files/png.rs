@@ -2,11 +2,12 @@
 
 use std::io::{Seek, Write};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
 use gpu_core::{Depth, HostMat, PixelType, Size};
 use image::codecs::png::PngEncoder;
+use image::metadata::Orientation;
 use image::{ExtendedColorType, ImageEncoder};
-use png::{BitDepth, Decoder, Limits, Transformations};
+use png::{BitDepth, Decoder, DecodingError, Limits, Transformations};
 
 use super::source::{NextBytes, require_data, zeroed};
 use super::{Picture, Source, image_sides};
@@ -16,7 +17,26 @@ const GREATEST_RATIO: u64 = 1032;
 /// What the decoder may take for chunks that are not pixels.
 const METADATA_BYTES: usize = 64 << 20;
 
-pub(super) fn read(mut source: Source) -> Result<Picture> {
+pub(super) fn read(source: Source) -> Result<Picture> {
+    decode(source).map_err(|error| match error.downcast_ref() {
+        Some(DecodingError::Format(fault)) => {
+            anyhow!("the PNG cannot be decoded: {}", with_plain_chunk_name(&fault.to_string()))
+        }
+        _ => error,
+    })
+}
+
+/// The decoder names a chunk as `ChunkType { type: IDAT, critical: true, … }`. This leaves `IDAT`.
+fn with_plain_chunk_name(message: &str) -> String {
+    let plain = || {
+        let (before, rest) = message.split_once("ChunkType { type: ")?;
+        let (name, after) = (rest.split_once(", critical")?.0, rest.rsplit_once('}')?.1);
+        Some([before, name, after].concat())
+    };
+    plain().unwrap_or_else(|| message.to_owned())
+}
+
+fn decode(mut source: Source) -> Result<Picture> {
     let (compressed, reader) = (compressed_bytes(&mut source)?, source.reader);
     source.file.rewind()?;
     let mut decoder = Decoder::new(source.file);
@@ -44,7 +64,10 @@ pub(super) fn read(mut source: Source) -> Result<Picture> {
             *sample = u16::from_be_bytes(*sample).to_ne_bytes();
         }
     }
-    Picture::new(size, pixel, pixels, color.samples().is_multiple_of(2))
+    let mut picture = Picture::new(size, pixel, pixels, color.samples().is_multiple_of(2))?;
+    let exif = decoder.info().exif_metadata.as_deref();
+    picture.note_orientation(exif.and_then(Orientation::from_exif_chunk));
+    Ok(picture)
 }
 
 /// The length of the pixel data. It steps over every chunk up to the last, which must be there.

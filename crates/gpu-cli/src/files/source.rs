@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 use bytesize::ByteSize;
 use gpu_core::{PixelType, Size};
 
-use super::{Picture, jpeg, npy, png, tiff};
+use super::{Picture, jpeg, npy, npz, png, raster, tiff};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Reader {
@@ -37,8 +37,11 @@ impl Reader {
             [0x89, b'P', b'N', b'G', ..] => png::read,
             [0xff, 0xd8, 0xff, ..] => jpeg::read,
             [b'I', b'I', 42 | 43, 0, ..] | [b'M', b'M', 0, 42 | 43, ..] => tiff::read,
-            [b'P', b'K', 3, 4, ..] => bail!("this is an archive, such as .npz; unzip it first"),
-            _ => bail!("this is not a PNG, JPEG, TIFF or .npy file"),
+            [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => npz::read,
+            [b'B', b'M', ..] => raster::read_bmp,
+            [b'P', b'1'..=b'7', b'\t'..=b'\r' | b' ' | b'#', ..] => raster::read_pnm,
+            [b'R', b'I', b'F', b'F', _, _, _, _, b'W', b'E', b'B', b'P', ..] => raster::read_webp,
+            _ => bail!("this is not a PNG, JPEG, TIFF, BMP, PNM, WebP, .npy or .npz file"),
         };
         decode(source).map_err(|error| match error.chain().any(is_early_end) {
             true => anyhow::anyhow!("the file is cut short"),
@@ -71,9 +74,11 @@ impl Reader {
 }
 
 fn is_early_end(cause: &(dyn std::error::Error + 'static)) -> bool {
-    cause
-        .downcast_ref::<io::Error>()
-        .is_some_and(|cause| cause.kind() == io::ErrorKind::UnexpectedEof)
+    let cause = match cause.downcast_ref() {
+        Some(image::ImageError::IoError(cause)) => Some(cause),
+        _ => cause.downcast_ref::<io::Error>(),
+    };
+    cause.is_some_and(|cause| cause.kind() == io::ErrorKind::UnexpectedEof)
 }
 
 pub(super) trait NextBytes: Read {

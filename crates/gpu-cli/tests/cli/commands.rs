@@ -105,7 +105,7 @@ fn bad_input_gets_one_line_and_no_file(folder: Folder, #[case] line: &str, #[cas
     folder.put_npy("a.npy", "<f4", "1, 2", &[1f32, 2.0]);
     folder.put_npy("b.npy", "<f4", "2, 1", &[1f32, 2.0]);
     folder.put_npy("short.npy", "<f4", "100000, 100000", &[1f32]);
-    folder.put_npy("wide.npy", "<i8", "1, 1", &[1i64]);
+    folder.put_npy("wide.npy", "<i8", "1, 1", &[i64::MAX]);
     folder.put("text.png", "hello");
     folder.put("short.jpg", &photograph()[..100_000]);
     folder.refuse(line, &format!("gpumat: {message}"));

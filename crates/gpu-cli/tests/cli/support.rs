@@ -78,6 +78,13 @@ impl Folder {
         text
     }
 
+    /// What `line` writes to stderr as it succeeds.
+    pub(crate) fn notes(&self, line: &str) -> String {
+        let output = self.gpumat(line);
+        assert!(output.status.success(), "{line}: {output:?}");
+        String::from_utf8(output.stderr).unwrap()
+    }
+
     /// Checks that `line` fails with one line that has `message`, and leaves no file behind.
     #[track_caller]
     pub(crate) fn refuse(&self, line: &str, message: &str) {
@@ -118,6 +125,7 @@ pub(crate) fn assert_fails(output: &Output, message: &str) {
     let error = String::from_utf8_lossy(&output.stderr);
     assert!(error.starts_with("gpumat: ") && error.contains(message), "{error}");
     assert_eq!((output.status.code(), error.lines().count()), (Some(1), 1), "{error}");
+    assert!(!error.contains(" { ") && !error.contains("Some("), "a debug form is shown: {error}");
 }
 
 /// A JPEG whose every pixel is 200.

@@ -1,9 +1,14 @@
 //! TIFF, in every depth and with any number of channels.
 
+mod chunk;
 mod colors;
 mod header;
+mod layout;
+mod no_data;
+mod pages;
 mod read;
-mod retagged;
+mod stand_in;
+mod tags;
 mod write;
 
 pub(super) use self::read::read;
