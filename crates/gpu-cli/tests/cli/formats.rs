@@ -1,15 +1,12 @@
 //! Files as people have them.
 
-use std::io::Write;
-use std::process::{Command, Stdio};
-
 use bytemuck::bytes_of;
 use rstest::rstest;
 use serde_json::json;
 
 use crate::encode::tag::*;
 use crate::encode::{Chunk, Tags, lzw, npy, png, tiff, zlib};
-use crate::support::{Folder, folder, grey_jpeg, photograph, program};
+use crate::support::{Folder, folder, grey_jpeg};
 
 const PLTE: Chunk<'_> = (b"PLTE", &[9, 8, 7, 0, 0, 0]);
 
@@ -119,6 +116,11 @@ fn a_mask_selects_by_colour_and_not_by_opacity(folder: Folder, #[case] mask: Vec
 #[cfg(unix)]
 #[rstest]
 fn a_pipe_is_read_as_a_file_is(folder: Folder) {
+    use std::io::Write;
+    use std::process::{Command, Stdio};
+
+    use crate::support::{photograph, program};
+
     let mut gpumat = Command::new(program());
     gpumat.args(["minmax", "/dev/stdin", "--json"]).stdin(Stdio::piped()).stdout(Stdio::piped());
     let mut gpumat = gpumat.spawn().unwrap();
