@@ -52,7 +52,11 @@ fn items(checkout: &Path, target: &Path) -> Result<BTreeSet<String>> {
     for name in LIBRARIES {
         let json = target.join("doc").join(name.replace('-', "_")).with_extension("json");
         let api = public_api::Builder::from_rustdoc_json(json).omit_blanket_impls(true).build()?;
-        lines.extend(api.items().map(|item| without_private_modules(&item.to_string())));
+        let items = api.items().map(|item| without_private_modules(&item.to_string()));
+        // No program can rely on an auto trait's absence, or on an unstable one.
+        lines.extend(items.filter(|item| {
+            ![" !core::", "::Freeze ", "::UnsafeUnpin "].iter().any(|it| item.contains(it))
+        }));
     }
     let metadata: Value =
         serde_json::from_slice(&cargo(&["metadata", "--no-deps", "--format-version=1"])?)?;

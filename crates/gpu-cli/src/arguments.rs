@@ -28,9 +28,9 @@ pub(crate) enum Command {
     /// Finds the least and greatest value of each channel, and where each first occurs.
     Minmax(Minmax),
     /// Writes the lesser of each pair of elements.
-    Min(Binary),
+    Min(Pairwise),
     /// Writes the greater of each pair of elements.
-    Max(Binary),
+    Max(Pairwise),
     /// Writes alpha * x + beta of each element, rounded and saturated to a depth.
     Convert(Convert),
     /// Writes u8 in which the least value of any channel is 0 and the greatest is 255.
@@ -59,7 +59,7 @@ pub(crate) struct Minmax {
 }
 
 #[derive(Args)]
-pub(crate) struct Binary {
+pub(crate) struct Pairwise {
     /// The image or array.
     pub(crate) a: PathBuf,
     /// A file of the same size and type, or a scalar such as 16, -2.5, 100,150,50 or "(100, 150, 50)".

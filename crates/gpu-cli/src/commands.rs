@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use gpu_core::{Depth, Device, Dyn, Expr, GpuMat, Norm, Operand, Rect, Scalar, Scale, Stream};
 
-use crate::arguments::{Arguments, Binary, Command, Convert, Minmax, Stretch};
+use crate::arguments::{Arguments, Command, Convert, Minmax, Pairwise, Stretch};
 use crate::files::{Destination, Picture, Reader};
 use crate::{report, values};
 
@@ -16,8 +16,8 @@ pub(crate) fn run(Arguments { device, max_size, command }: Arguments) -> Result<
         Runner { stream: device.stream()?, reader: Reader { max_size }, notes: RefCell::default() };
     let text = match command {
         Command::Minmax(arguments) => runner.minmax(&arguments),
-        Command::Min(arguments) => runner.binary(&arguments, Function::Min),
-        Command::Max(arguments) => runner.binary(&arguments, Function::Max),
+        Command::Min(arguments) => runner.pairwise(&arguments, Function::Min),
+        Command::Max(arguments) => runner.pairwise(&arguments, Function::Max),
         Command::Convert(arguments) => runner.convert(&arguments),
         Command::Stretch(arguments) => runner.stretch(&arguments),
         Command::Info { short: true } => Ok(format!("{:#}", device.info())),
@@ -154,7 +154,7 @@ impl Runner {
         Ok(format(stream.device(), image.depth(), &pending.wait()?))
     }
 
-    fn binary(&self, Binary { a, b, output }: &Binary, function: Function) -> Result<String> {
+    fn pairwise(&self, Pairwise { a, b, output }: &Pairwise, function: Function) -> Result<String> {
         self.write(output, |stream| {
             let mut image = self.upload(a)?;
             match scalar_operand(b)? {
