@@ -17,6 +17,9 @@ const OWN_NAME: &str = "$entry";
 /// What it writes before a directive that belongs in its entry's header, where it cannot reach.
 const TO_HEADER: &str = "$header ";
 
+/// The same for a declaration that belongs before its entry.
+const TO_MODULE: &str = "$module ";
+
 /// A top-level declaration or definition.
 struct Item {
     text: String,
@@ -71,6 +74,13 @@ fn parse(ptx: &str) -> (String, Vec<Item>) {
         }
         if let Some(directive) = line.strip_prefix(TO_HEADER) {
             text = text.replacen("\n{\n", &format!("\n{directive}\n{{\n"), 1);
+            continue;
+        }
+        if let Some(declaration) = line.strip_prefix(TO_MODULE) {
+            let text = format!("{declaration}\n");
+            if !items.iter().any(|item: &Item| item.text == text) {
+                items.push(Item { text });
+            }
             continue;
         }
         text.extend([&line, "\n"]);
@@ -163,6 +173,14 @@ mod tests {
         let second = &split(&ptx, Target::ALL[0]).unwrap()[1].ptx;
         let expected = "second()\n.maxnreg 80\n{\nmov.b64 %rd1, second_param_1;\nret;\n}\n";
         assert!(second.ends_with(expected), "{second}");
+    }
+
+    #[test]
+    fn inline_assembly_declares_once_and_only_for_the_entries_that_use_it() {
+        let code = "$module .extern .shared .b8 room[];\nmov.b32 %r1, room;\n";
+        let modules = split(&PTX.replace("ret;", &code.repeat(2)), Target::ALL[0]).unwrap();
+        assert!(modules[1].ptx.contains("64\n.extern .shared .b8 room[];\n.visible .entry second"));
+        assert!(!modules[0].ptx.contains("room"));
     }
 
     #[test]

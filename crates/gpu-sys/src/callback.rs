@@ -5,12 +5,14 @@
 use std::cell::Cell;
 use std::mem::ManuallyDrop;
 use std::panic::{self, AssertUnwindSafe};
-use std::sync::LazyLock;
 use std::sync::mpsc::{self, Sender};
 use std::thread;
 
+use crate::fork::PerProcess;
+
 thread_local! {
     static RUNNING: Cell<bool> = const { Cell::new(false) };
+    static IS_RELEASER: Cell<bool> = const { Cell::new(false) };
 }
 
 /// Whether this thread is inside a host callback.
@@ -31,32 +33,36 @@ pub fn release_outside(release: impl FnOnce() + Send + 'static) {
     if is_running() { release_later(release) } else { release() }
 }
 
-/// Runs `release` on another thread, after those that were handed over before it. If there can be
-/// no such thread, whatever it holds is leaked.
+/// Runs `release` on another thread, after those that were handed over before it. If no thread can
+/// be started, it runs now, or inside a callback leaks what it holds.
 pub fn release_later(release: impl FnOnce() + Send + 'static) {
-    drop(JANITOR.send(ManuallyDrop::new(Box::new(release))));
+    match RELEASER.get_or_make(start_releaser) {
+        Some(releaser) => drop(releaser.send(ManuallyDrop::new(Box::new(release)))),
+        None if is_running() => std::mem::forget(release),
+        None => drop(panic::catch_unwind(AssertUnwindSafe(release))),
+    }
 }
 
 /// Waits for the releases that have been handed over so far.
 pub fn await_releases() {
+    let Some(Some(releaser)) = RELEASER.get().filter(|_| !IS_RELEASER.get()) else { return };
     let (done, wait) = mpsc::channel::<()>();
-    let is_janitor = thread::current().name() == Some(JANITOR_NAME);
-    if !is_janitor && JANITOR.send(ManuallyDrop::new(Box::new(|| drop(done)))).is_ok() {
+    if releaser.send(ManuallyDrop::new(Box::new(|| drop(done)))).is_ok() {
         _ = wait.recv();
     }
 }
 
 type Release = ManuallyDrop<Box<dyn FnOnce() + Send>>;
 
-const JANITOR_NAME: &str = "gpumat-release";
+static RELEASER: PerProcess<Option<Sender<Release>>> = PerProcess::new();
 
-static JANITOR: LazyLock<Sender<Release>> = LazyLock::new(|| {
+fn start_releaser() -> Option<Sender<Release>> {
     let (sender, receiver) = mpsc::channel::<Release>();
     let work = || {
+        IS_RELEASER.set(true);
         for release in receiver {
             drop(panic::catch_unwind(AssertUnwindSafe(ManuallyDrop::into_inner(release))));
         }
     };
-    drop(thread::Builder::new().name(JANITOR_NAME.into()).spawn(work));
-    sender
-});
+    thread::Builder::new().name("gpumat-release".into()).spawn(work).ok().map(|_| sender)
+}

@@ -7,6 +7,7 @@
 pub mod callback;
 #[cfg(feature = "driver")]
 mod cuda;
+pub mod fork;
 
 #[cfg(feature = "driver")]
 pub use cuda::*;

@@ -13,6 +13,8 @@ pub(crate) use super::vectors::{has_vectors, with_vectors};
 /// Whether the compiler makes vector instructions of a loop over bytes. Where it cannot, four
 /// bytes are best handled as one word.
 pub(crate) const HAS_BYTE_LANES: bool = true;
+/// Whether turning an integer into a float costs no more than an addition.
+pub(crate) const CONVERTS_QUICKLY: bool = true;
 /// Whether packets move as aligned chunks. A CPU needs none, and uses them only so that tests cover
 /// what a GPU does.
 pub(crate) const MOVES_CHUNKS: bool = cfg!(debug_assertions);

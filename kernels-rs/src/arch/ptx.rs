@@ -69,6 +69,7 @@ unsafe extern "C" {
 }
 
 pub(crate) const HAS_BYTE_LANES: bool = false;
+pub(crate) const CONVERTS_QUICKLY: bool = false;
 pub(crate) const MOVES_CHUNKS: bool = true;
 pub(crate) const STREAMING_BYTES: Option<usize> = None;
 pub(crate) const HAS_ASYNC_COPY: bool = cfg!(target_feature = "sm_90");
@@ -401,6 +402,19 @@ pub(crate) fn shared_address<T>() -> u32 {
         asm!("{{ .shared .align {align} .b8 space[{size}]; mov.b32 {}, space; }}",
             out(reg32) address, align = const align_of::<T>(), size = const size_of::<T>(),
             options(nostack));
+    }
+    address
+}
+
+/// The same for the shared memory that the launch gave the block, which is aligned to 16. It may be
+/// called once.
+#[inline(always)]
+pub(crate) fn dynamic_shared_address() -> u32 {
+    let address;
+    // SAFETY: this only takes an address, and gpu-build moves the declaration out of the entry.
+    unsafe {
+        asm!("$module .extern .shared .align 16 .b8 dynamic_shared[];", "mov.b32 {}, dynamic_shared;",
+            out(reg32) address, options(nostack));
     }
     address
 }

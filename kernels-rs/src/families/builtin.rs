@@ -92,11 +92,25 @@ pub static EXTREMA: MatrixReductions = matrix_reductions!(Extrema, "extrema");
 pub static SUMS: MatrixReductions = matrix_reductions!(Sum, "sum");
 /// Their means and standard deviations.
 pub static SPREADS: MatrixReductions = matrix_reductions!(Spread, "spread");
-/// The extrema of any number of channels, as layers.
-pub static LAYERED_EXTREMA: Maskable<ByDepth<MatrixReduction>> = Maskable([
-    table!(["extrema_layered"] for T in depths Reduce Layered<Extrema, T, false>),
-    table!(["extrema_masked_layered"] for T in depths Reduce Layered<Extrema, T, true>),
-]);
+
+/// The kernels of one statistic for any number of channels, each of which is a layer.
+pub type LayeredReductions = Maskable<ByDepth<MatrixReduction>>;
+
+macro_rules! layered {
+    ($statistic:ty, $name:literal) => {
+        Maskable([
+            table!([$name, "_layered"] for T in depths Reduce Layered<$statistic, T, false>),
+            table!([$name, "_masked_layered"] for T in depths Reduce Layered<$statistic, T, true>),
+        ])
+    };
+}
+
+/// The extrema of any number of channels.
+pub static LAYERED_EXTREMA: LayeredReductions = layered!(Extrema, "extrema");
+/// Their sums.
+pub static LAYERED_SUMS: LayeredReductions = layered!(Sum, "sum");
+/// Their means and standard deviations.
+pub static LAYERED_SPREADS: LayeredReductions = layered!(Spread, "spread");
 
 /// The kernels that run a program, one for each way to arrange the channels.
 #[derive(Debug)]

@@ -140,6 +140,9 @@ pub(crate) mod private {
         /// The type of at least 32 bits that holds every value exactly.
         type Wide: super::Element;
 
+        /// Room for sums of its squares at other scales, if those can leave the range of `f64`.
+        type Rescaled: bytemuck::Pod + Send + Sync + AsRef<[f64]> + AsMut<[f64]>;
+
         fn widen(self) -> Self::Wide;
     }
 }
@@ -148,6 +151,7 @@ macro_rules! registers {
     ($($type:ty => $wide:ty = $widen:expr;)*) => {$(
         impl private::Register for $type {
             type Wide = $wide;
+            type Rescaled = [f64; if size_of::<$type>() == size_of::<f64>() { 2 } else { 0 }];
 
             #[inline(always)]
             fn widen(self) -> $wide {
@@ -197,7 +201,7 @@ macro_rules! integers {
 
             #[inline(always)]
             fn as_f32(self) -> f32 {
-                if Self::DEPTH.fits_f32() { small_to_f32(self.into()) } else { self as f32 }
+                if Self::DEPTH.fits_f32() && !arch::CONVERTS_QUICKLY { small_to_f32(self.into()) } else { self as f32 }
             }
 
             #[inline(always)]
@@ -285,4 +289,16 @@ floats! {
 #[inline(always)]
 fn in_f32(function: impl Fn(f32, f32) -> f32) -> impl Fn(f16, f16) -> f16 {
     move |a, b| arch::f32_to_f16(function(arch::f16_to_f32(a), arch::f16_to_f32(b)))
+}
+
+/// Whether `T` is an integer of 8 or 16 bits.
+#[inline(always)]
+pub(crate) const fn is_small_integer<T: Element>() -> bool {
+    !T::DEPTH.is_float() && size_of::<T>() <= 2
+}
+
+/// Such an element as an `i32`.
+#[inline(always)]
+pub(crate) fn integer<T: Element>(value: T) -> i32 {
+    bytemuck::cast(value.widen())
 }

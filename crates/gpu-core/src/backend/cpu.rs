@@ -7,13 +7,13 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use gpu_kernels::engine::access::plane::{Plane, Position};
-use gpu_kernels::engine::run::cpu::cpu_threads;
 use parking_lot::Mutex;
 
 use super::info::DeviceInfo;
 use super::options::{EventOptions, HostMemKind};
 use super::{
     Backend, Callback, Code, Function, HostMemory, Launch, Marker, Queue, QueueSource, Unlocked,
+    workers,
 };
 use crate::types::device_id::DeviceId;
 use crate::types::error::{Error, Result, contain};
@@ -22,7 +22,7 @@ use crate::types::error::{Error, Result, contain};
 const ALIGNMENT: usize = 256;
 
 pub(super) fn info() -> DeviceInfo {
-    let threads = cpu_threads();
+    let threads = workers::count();
     let name = format!("{threads} thread{}", if threads == 1 { "" } else { "s" });
     DeviceInfo {
         id: DeviceId::Cpu,
@@ -140,6 +140,16 @@ impl Drop for Heap {
     }
 }
 
+/// Copies rows within the host's memory. Both sides must hold them, and `to` be exclusive.
+pub(super) unsafe fn copy_rows(to: Plane, from: Plane, row_bytes: usize, rows: usize) {
+    let is_packed = to.pitch == row_bytes && from.pitch == row_bytes;
+    let (bytes, runs) = if is_packed { (row_bytes * rows, 1) } else { (row_bytes, rows) };
+    for at in (0..runs).map(|y| Position::new(0, y)) {
+        // SAFETY: the caller vouches for the rows, and one side is borrowed exclusively.
+        unsafe { to.address(at, 1).copy_from_nonoverlapping(from.address(at, 1), bytes) };
+    }
+}
+
 struct Immediate;
 
 impl Queue for Immediate {
@@ -150,22 +160,25 @@ impl Queue for Immediate {
     }
 
     unsafe fn copy(&self, to: Plane, from: Plane, row_bytes: usize, rows: usize) -> Result<()> {
-        let is_packed = to.pitch == row_bytes && from.pitch == row_bytes;
-        let (bytes, runs) = if is_packed { (row_bytes * rows, 1) } else { (row_bytes, rows) };
-        for at in (0..runs).map(|y| Position::new(0, y)) {
-            // SAFETY: the caller vouches for the rows, and one side is borrowed exclusively.
-            unsafe { to.address(at, 1).copy_from_nonoverlapping(from.address(at, 1), bytes) };
-        }
+        // SAFETY: the caller's promise is the same.
+        unsafe { copy_rows(to, from, row_bytes, rows) };
         Ok(())
     }
 
     unsafe fn launch(&self, launch: &Launch<'_>) -> Result<()> {
         // SAFETY: the caller vouches for the job and the parameters.
-        contain("a kernel", || unsafe { (launch.entry.host)(launch.job, launch.params) })
+        contain("a kernel", || unsafe {
+            (launch.entry.host)(launch.job, launch.params, workers::share)
+        })
     }
 
     fn call_back(&self, callback: Callback) -> Result<()> {
-        gpu_sys::callback::run(|| callback(Ok(())));
+        // A rayon thread that waits inside the callback takes up the program's other tasks, whose
+        // calls must not be refused. On the CPU that refusal only warns of what a GPU would do.
+        match rayon_core::current_thread_index() {
+            Some(_) => callback(Ok(())),
+            None => gpu_sys::callback::run(|| callback(Ok(()))),
+        }
         Ok(())
     }
 

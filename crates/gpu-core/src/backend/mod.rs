@@ -7,6 +7,8 @@ mod cpu;
 pub(crate) mod cuda;
 pub(crate) mod info;
 pub(crate) mod options;
+pub(crate) mod wait;
+mod workers;
 
 use std::any::Any;
 use std::ffi::c_void;
@@ -83,7 +85,12 @@ pub(crate) trait Backend: Send + Sync {
     /// `start` and `bytes` must be those of an allocation, on which all work has finished.
     unsafe fn free(&self, start: NonNull<u8>, bytes: usize) -> Result<()>;
 
-    /// Waits for all work, and gives freed memory back to the system.
+    /// Fails in a forked child that cannot use this device, nor touch its page-locked memory.
+    fn require_unforked(&self) -> Result<()> {
+        Ok(())
+    }
+
+    /// Waits for all work on its own queues, and gives freed memory back to the system.
     fn trim(&self) -> Result<()>;
 
     /// Uninitialised host memory, aligned to a cache line. `bytes` is not zero. Kernels can access
@@ -149,6 +156,9 @@ pub(crate) struct Launch<'a> {
     pub(crate) entry: &'static Entry,
     pub(crate) job: &'a Job,
     pub(crate) params: *const (),
+    /// Shared memory for each block, beyond what the kernel declares.
+    #[cfg_attr(not(feature = "driver"), expect(dead_code, reason = "only a GPU has blocks"))]
+    pub(crate) shared_bytes: usize,
     #[cfg_attr(not(feature = "driver"), expect(dead_code, reason = "only a GPU has grids"))]
     pub(crate) shape: Shape,
 }
@@ -195,6 +205,19 @@ pub(crate) trait Queue: Any + Send + Sync {
 
     /// Copies rows between the host and the device.
     unsafe fn copy(&self, to: Plane, from: Plane, row_bytes: usize, rows: usize) -> Result<()>;
+
+    /// As [`copy`](Self::copy), where the host's side is ordinary memory. It may wait.
+    unsafe fn copy_borrowed(
+        &self,
+        to: Plane,
+        from: Plane,
+        row_bytes: usize,
+        rows: usize,
+        _is_download: bool,
+    ) -> Result<()> {
+        // SAFETY: the caller's promise is the same.
+        unsafe { self.copy(to, from, row_bytes, rows) }
+    }
 
     /// The job must be valid for the entry, and the parameters of its type.
     unsafe fn launch(&self, launch: &Launch<'_>) -> Result<()>;
@@ -246,4 +269,14 @@ impl dyn Marker {
             .downcast_ref()
             .ok_or_else(|| Error::invalid("the event is of another device"))
     }
+}
+
+/// Appends `item`. Whenever the list is about to grow, it first loses what `is_needed` rejects, so
+/// that each push pays for only a few of those tests.
+pub(crate) fn push_and_prune<T>(list: &mut Vec<T>, item: T, is_needed: impl FnMut(&T) -> bool) {
+    if list.len() == list.capacity() {
+        list.retain(is_needed);
+        list.reserve(list.len());
+    }
+    list.push(item);
 }

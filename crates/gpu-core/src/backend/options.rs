@@ -24,7 +24,7 @@ impl StreamOptions {
     }
 }
 
-/// What an [`Event`] can do. By default it notes the time, and a thread that waits for it spins.
+/// What an [`Event`] can do. By default it notes the time, and a thread that waits for it spins briefly before it sleeps.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[doc(alias = "CreateFlags")]
 pub struct EventOptions {
@@ -47,7 +47,7 @@ impl EventOptions {
         Self { timing: false, ..self }
     }
 
-    /// Lets a thread that waits for the event sleep.
+    /// Lets a thread that waits for the event sleep at once.
     #[must_use]
     #[doc(alias = "BLOCKING_SYNC")]
     pub fn blocking(self) -> Self {

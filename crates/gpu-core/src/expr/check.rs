@@ -2,7 +2,7 @@
 
 use gpu_kernels::Depth;
 
-use super::node::{Leaf, Node, Operator, split_last_tree};
+use super::node::{Leaf, Node, Operator};
 use crate::runtime::stream::Stream;
 use crate::types::error::{Error, Result};
 use crate::types::geometry::Size;
@@ -43,9 +43,9 @@ impl Summary {
                     Scalar::require_fit(results.count, channels)?;
                     stream.require_device(results.buffer.device(), "pending result")?;
                 }
-                Node::Leaf(Leaf::Old(_) | Leaf::Temporary(_)) => return Err(misplaced()),
+                Node::Leaf(Leaf::Old(_) | Leaf::Part) => return Err(misplaced()),
                 Node::Operator(Operator::Cast(depth)) => fits_f32 &= depth.fits_f32(),
-                Node::Operator(_) => {}
+                Node::Operator(_) | Node::Leaf(Leaf::Repeat(_)) => {}
             }
         }
         let precision = if fits_f32 { Depth::F32 } else { Depth::F64 };
@@ -75,8 +75,12 @@ fn misplaced() -> Error {
 fn mismatch(nodes: &[Node<'_>], index: usize, expected: Layout, found: Layout) -> Error {
     let previous = nodes[..index].iter().rposition(|node| layout(node).is_some()).unwrap_or(0);
     // The two meet at the first operator after this one whose tree reaches back to the other.
-    let meeting =
-        (index..nodes.len()).find(|&end| split_last_tree(&nodes[..=end]).0.len() <= previous);
+    let mut starts = Vec::new();
+    let meeting = nodes.iter().enumerate().position(|(at, node)| {
+        let start = starts.drain(starts.len() - node.arity()..).next().unwrap_or(at);
+        starts.push(start);
+        at >= index && start <= previous
+    });
     let operation = match meeting.map(|at| nodes[at]) {
         Some(Node::Operator(Operator::Pairwise(_, name))) => name,
         _ => "select",

@@ -1,8 +1,8 @@
-//! From the tree of an expression to a program for the interpreter.
+//! From a vertex of an expression's graph to a program for the interpreter.
 //!
 //! The value so far is in the machine's `x`, and a leaf is the operand of a step. Only an operator
-//! whose operands are both compound has to save one, and it starts with the operand that needs more
-//! shelves itself, as in Sethi and Ullman's method.
+//! whose operands are both compound has to save one on a shelf, and it starts with the operand that
+//! needs more shelves itself. A part that is used again stays on a shelf until its last use.
 
 use gpu_kernels::Depth;
 use gpu_kernels::families::fused::program::{
@@ -12,44 +12,39 @@ use gpu_kernels::families::fused::stash::MAX_SAVED;
 use smallvec::SmallVec;
 
 use super::check::Summary;
-use super::node::{Leaf, Node, Operator, PendingScalar, split_last_tree};
+use super::graph::{Graph, Subgraph};
+use super::node::{Leaf, Node, Operator, PendingScalar};
 use crate::launch::operands::Operands;
+use crate::mat::MatView;
 use crate::mat::output::AnyOutput;
-use crate::mat::{GpuMat, MatView};
 use crate::runtime::buffer::Buffer;
-
-/// Hardly any larger tree fits a program, and this bounds the recursion.
-const MAX_NODES: usize = 128;
 
 /// A valid program, and all that it reads.
 pub(crate) struct Pass<'a> {
     pub(crate) program: Program,
     inputs: SmallVec<[MatView<'a>; MAX_INPUTS]>,
     results: SmallVec<[&'a Buffer; 4]>,
-    precision: Depth,
-    temporaries: &'a [Option<GpuMat>],
 }
 
 impl<'a> Pass<'a> {
-    /// `None` if the checked `tree` is too much for one program.
-    pub(super) fn compile(
-        tree: &[Node<'a>],
-        summary: Summary,
-        temporaries: &'a [Option<GpuMat>],
-    ) -> Option<Self> {
-        if tree.len() > MAX_NODES {
-            return None;
-        }
-        let mut pass = Self {
-            program: Program::new(summary.channels()),
-            inputs: SmallVec::new(),
-            results: SmallVec::new(),
-            precision: summary.precision(),
-            temporaries,
+    /// `None` if `root` is too much for one program.
+    ///
+    /// If there are too few shelves for its shared parts, it computes those again, which is far
+    /// faster than another pass over memory.
+    pub(super) fn compile(graph: &'a Graph<'_>, root: usize, summary: Summary) -> Option<Self> {
+        let subgraph = Subgraph::of(graph, root)?;
+        let attempt = |shares| {
+            let (program, precision) = (Program::new(summary.channels()), summary.precision());
+            let pass = Self { program, inputs: SmallVec::new(), results: SmallVec::new() };
+            let shelves = Default::default();
+            let mut compiler =
+                Compiler { pass, graph, subgraph: &subgraph, precision, shelves, shares };
+            compiler.evaluate(root)?;
+            compiler.pass.program.push_stage(Stage::End, None)?;
+            Some(compiler.pass)
         };
-        pass.evaluate(tree, 0)?;
-        pass.program.push_stage(Stage::End, None)?;
-        Some(pass)
+        attempt(true)
+            .or_else(|| subgraph.0.iter().any(|member| member.uses > 1).then(|| attempt(false))?)
     }
 
     /// The operands of a launch that runs this program.
@@ -60,61 +55,118 @@ impl<'a> Pass<'a> {
     ) -> Operands<'b> {
         Operands::new(&self.inputs, outputs, mask).with_tables(&self.results)
     }
+}
 
-    /// Leaves the value of `tree` in `x`, and the shelves below `shelf` as they are.
-    fn evaluate(&mut self, tree: &[Node<'a>], shelf: u8) -> Option<()> {
-        let (root, operands) = tree.split_last()?;
-        let operator = match *root {
-            Node::Leaf(leaf) => return self.combine(Step::of(Operation::Take), leaf),
-            Node::Operator(operator) => operator,
+/// What a shelf holds.
+#[derive(Clone, Copy, Default)]
+struct Shelf {
+    vertex: usize,
+    /// The steps that are still to read it. With none, the shelf is free.
+    reads: usize,
+}
+
+struct Compiler<'a, 'g, 's> {
+    pass: Pass<'a>,
+    graph: &'a Graph<'g>,
+    subgraph: &'s Subgraph,
+    precision: Depth,
+    shelves: [Shelf; MAX_SAVED],
+    /// Whether a part that is used again is kept for that.
+    shares: bool,
+}
+
+impl<'a> Compiler<'a, '_, '_> {
+    /// Leaves the value of `vertex` in `x`.
+    fn evaluate(&mut self, vertex: usize) -> Option<()> {
+        let (&Node::Operator(operator), false) = (self.graph[vertex].node, self.is_at_hand(vertex))
+        else {
+            return self.combine(Step::of(Operation::Take), vertex);
         };
-        if root.arity() == 1 {
-            self.evaluate(operands, shelf)?;
+        let operands = self.graph[vertex].operands();
+        if let &[operand] = operands {
+            self.evaluate(operand)?;
         }
         match operator {
             Operator::Negate => self.stage(Stage::Multiply, -1.0),
             Operator::Abs => self.stage(Stage::Magnify, 1.0),
-            Operator::Sqrt => self.program.push(Step::of(Operation::Sqrt)),
+            Operator::Sqrt => self.pass.program.push(Step::of(Operation::Sqrt)),
             Operator::Cast(depth) => self.cast(depth),
-            Operator::Pairwise(operation, _) => self.pairwise(Step::of(operation), operands, shelf),
+            Operator::Pairwise(operation, _) => {
+                self.pairwise(Step::of(operation), operands[0], operands[1])
+            }
             Operator::Select => {
-                let (condition, choices) = split_condition(operands);
-                self.evaluate(condition, shelf)?;
-                self.save(shelf)?;
-                let step = Step { condition: shelf, ..Step::of(Operation::Select) };
-                self.pairwise(step, choices, shelf + 1)
+                let condition = self.put_aside(operands[0])?;
+                let step = Step { condition, ..Step::of(Operation::Select) };
+                self.pairwise(step, operands[1], operands[2]).map(|()| self.read(condition))
             }
+        }?;
+        match self.subgraph.get(vertex)?.uses {
+            uses @ 2.. if self.shares => self.save(vertex, uses - 1).map(drop),
+            _ => Some(()),
         }
     }
 
-    /// `step` of the two trees in `operands`.
-    fn pairwise(&mut self, step: Step, operands: &[Node<'a>], shelf: u8) -> Option<()> {
-        match split_last_tree(operands) {
+    /// `step` of two operands.
+    fn pairwise(&mut self, step: Step, left: usize, right: usize) -> Option<()> {
+        let is_scalar = matches!(self.graph[left].node, Node::Leaf(Leaf::Scalar(_)));
+        let shelves = |vertex| self.subgraph.get(vertex).map(|member| member.shelves);
+        let (first, second, step) = match (self.is_at_hand(left), self.is_at_hand(right)) {
             // A scalar is cheaper as the second operand.
-            (left, &[Node::Leaf(leaf)]) if !matches!(left, [Node::Leaf(Leaf::Scalar(_))]) => {
-                self.evaluate(left, shelf)?;
-                self.combine(step, leaf)
-            }
-            (&[Node::Leaf(leaf)], right) => {
-                self.evaluate(right, shelf)?;
-                self.combine(swapped(step), leaf)
-            }
-            (left, right) => {
-                let (first, second, step) = match shelves_for(left) > shelves_for(right) {
-                    true => (left, right, swapped(step)),
-                    false => (right, left, step),
-                };
-                self.evaluate(first, shelf)?;
-                self.save(shelf)?;
-                self.evaluate(second, shelf + 1)?;
-                self.program.push(Step { operand: Fetch::Saved, index: shelf, ..step })
-            }
+            (_, true) if !is_scalar => (left, right, step),
+            (true, _) => (right, left, swapped(step)),
+            _ if shelves(left) > shelves(right) => (left, right, step),
+            _ => (right, left, swapped(step)),
+        };
+        self.evaluate(first)?;
+        // Computing the first may have left the second on a shelf.
+        if self.is_at_hand(second) {
+            return self.combine(step, second);
         }
+        let shelf = self.keep(first)?;
+        self.evaluate(second)?;
+        self.read(shelf);
+        self.pass.program.push(Step { operand: Fetch::Saved, index: shelf, ..swapped(step) })
     }
 
-    /// `step` with `leaf` as its operand, or the stages that do the same.
-    fn combine(&mut self, step: Step, leaf: Leaf<'a>) -> Option<()> {
-        if let Leaf::Scalar(scalar) = leaf
+    /// Whether a step can fetch `vertex` as its operand.
+    fn is_at_hand(&self, vertex: usize) -> bool {
+        !self.graph.is_computed(vertex) || self.shelf_of(vertex).is_some()
+    }
+
+    /// The shelf on which `vertex` is kept for all its uses.
+    fn shelf_of(&self, vertex: usize) -> Option<u8> {
+        let is_shared = self.shares && self.subgraph.get(vertex)?.uses > 1;
+        let holds_it = |shelf: &Shelf| is_shared && shelf.vertex == vertex && shelf.reads > 0;
+        self.shelves.iter().position(holds_it).map(|shelf| shelf as u8)
+    }
+
+    /// Has `vertex` on a shelf for one read, and says which.
+    fn put_aside(&mut self, vertex: usize) -> Option<u8> {
+        self.shelf_of(vertex).or_else(|| self.evaluate(vertex).and_then(|()| self.keep(vertex)))
+    }
+
+    /// The same, when its value has just been left in `x`.
+    fn keep(&mut self, vertex: usize) -> Option<u8> {
+        let Some(shelf) = self.shelf_of(vertex) else { return self.save(vertex, 1) };
+        self.shelves[usize::from(shelf)].reads += 1;
+        Some(shelf)
+    }
+
+    /// Puts `x`, which is `vertex`, on a free shelf for that many `reads`.
+    fn save(&mut self, vertex: usize, reads: usize) -> Option<u8> {
+        let shelf = self.shelves.iter().position(|shelf| shelf.reads == 0)?;
+        self.shelves[shelf] = Shelf { vertex, reads };
+        self.pass.program.push_stage(Stage::Save, None)?.shelf = shelf as u8;
+        Some(shelf as u8)
+    }
+
+    fn read(&mut self, shelf: u8) {
+        self.shelves[usize::from(shelf)].reads -= 1;
+    }
+
+    /// `step` with `vertex`, which is at hand, as its operand, or the stages that do the same.
+    fn combine(&mut self, step: Step, vertex: usize) -> Option<()> {
+        if let Node::Leaf(Leaf::Scalar(scalar)) = self.graph[vertex].node
             && let &[value] = scalar.values()
         {
             match step.operation {
@@ -130,22 +182,17 @@ impl<'a> Pass<'a> {
                 _ => {}
             }
         }
-        let (operand, index) = self.operand(leaf)?;
-        self.program.push(Step { operand, index, ..step })
+        let (operand, index) = self.operand(vertex)?;
+        self.pass.program.push(Step { operand, index, ..step })
     }
 
     fn stage(&mut self, stage: Stage, value: f64) -> Option<()> {
         let [number, one] = [value, 1.0].map(|value| Number::constant(value, self.precision));
-        match self.program.last_number(Stage::Magnify) {
+        match self.pass.program.last_number(Stage::Magnify) {
             Some(factor) if stage == Stage::Multiply && *factor == one => *factor = number,
-            _ => _ = self.program.push_stage(stage, Some(number))?,
+            _ => _ = self.pass.program.push_stage(stage, Some(number))?,
         }
         Some(())
-    }
-
-    fn save(&mut self, shelf: u8) -> Option<()> {
-        self.program.push_stage(Stage::Save, None)?.shelf = shelf;
-        (usize::from(shelf) < MAX_SAVED).then_some(())
     }
 
     fn cast(&mut self, depth: Depth) -> Option<()> {
@@ -156,32 +203,40 @@ impl<'a> Pass<'a> {
             Depth::I16 => (i16::MIN.into(), i16::MAX.into()),
             Depth::I32 => (i32::MIN, i32::MAX),
             _ if depth == self.precision => return Some(()),
-            Depth::F16 => return self.program.push(Step::of(Operation::RoundToF16)),
-            _ => return self.program.push(Step::of(Operation::RoundToF32)),
+            Depth::F16 => return self.pass.program.push(Step::of(Operation::RoundToF16)),
+            _ => return self.pass.program.push(Step::of(Operation::RoundToF32)),
         };
-        self.program.push(Step::of(Operation::RoundToInteger))?;
+        self.pass.program.push(Step::of(Operation::RoundToInteger))?;
         self.stage(Stage::Max, least.into())?;
         self.stage(Stage::Min, greatest.into())
     }
 
-    /// Enters `leaf` in the program's tables, and says where.
-    fn operand(&mut self, leaf: Leaf<'a>) -> Option<(Fetch, u8)> {
+    /// Enters `vertex` in the program's tables, and says where.
+    fn operand(&mut self, vertex: usize) -> Option<(Fetch, u8)> {
+        if let Some(matrix) = self.graph.stored(vertex) {
+            return self.input(matrix.view());
+        }
+        let &Node::Leaf(leaf) = self.graph[vertex].node else {
+            return self
+                .shelf_of(vertex)
+                .inspect(|&shelf| self.read(shelf))
+                .map(|shelf| (Fetch::Saved, shelf));
+        };
         match leaf {
             Leaf::Matrix(region) => self.input(region.view()),
-            Leaf::Temporary(index) => self.input(self.temporaries[index].as_ref()?.view()),
             Leaf::Scalar(scalar) => {
                 let (values, precision) = (scalar.values(), self.precision);
                 let number = |channel| Number::constant(values[channel], precision);
                 self.per_channel([Fetch::Constant, Fetch::Constants], values.len(), number)
             }
             Leaf::PendingScalar(PendingScalar { buffer, first, stride, count }) => {
-                self.results.push(buffer);
+                self.pass.results.push(buffer);
                 let start = buffer.start().cast::<f64>();
                 let number =
                     |channel| Number::address(start.wrapping_add(first + channel * stride));
                 self.per_channel([Fetch::Result, Fetch::Results], count, number)
             }
-            Leaf::Old(_) => None,
+            Leaf::Old(_) | Leaf::Part | Leaf::Repeat(_) => None,
         }
     }
 
@@ -194,9 +249,9 @@ impl<'a> Pass<'a> {
         let is_same = |known: &MatView<'_>| {
             input(known) == input(&matrix) && std::ptr::eq(known.buffer(), matrix.buffer())
         };
-        let index = self.program.input(input(&matrix))?;
-        if !self.inputs.iter().any(is_same) {
-            self.inputs.push(matrix);
+        let index = self.pass.program.input(input(&matrix))?;
+        if !self.pass.inputs.iter().any(is_same) {
+            self.pass.inputs.push(matrix);
         }
         Some((Fetch::input(matrix.depth()), index))
     }
@@ -211,7 +266,7 @@ impl<'a> Pass<'a> {
         let numbers = [0, 1, 2, 3].map(|channel| number(channel % count));
         let (operand, numbers) =
             if count == 1 { (one, &numbers[..1]) } else { (each, &numbers[..]) };
-        Some((operand, self.program.numbers(numbers)?))
+        Some((operand, self.pass.program.numbers(numbers)?))
     }
 }
 
@@ -224,31 +279,7 @@ fn swapped(step: Step) -> Step {
         Greater => Less,
         LessOrEqual => GreaterOrEqual,
         GreaterOrEqual => LessOrEqual,
-        _ => return Step { stages: Stage::Swap as u8, ..step },
+        _ => return Step { stages: step.stages ^ Stage::Swap as u8, ..step },
     };
     Step { operation, ..step }
-}
-
-/// Cuts the first of three trees from the other two.
-fn split_condition<'n, 'a>(operands: &'n [Node<'a>]) -> (&'n [Node<'a>], &'n [Node<'a>]) {
-    operands.split_at(split_last_tree(split_last_tree(operands).0).0.len())
-}
-
-/// The shelves that evaluating `tree` takes.
-fn shelves_for(tree: &[Node<'_>]) -> usize {
-    let of_pair = |operands| {
-        let (left, right) = split_last_tree(operands);
-        let (a, b) = (shelves_for(left), shelves_for(right));
-        a.max(b) + usize::from(a == b && left.len() > 1 && right.len() > 1)
-    };
-    let Some((root, operands)) = tree.split_last() else { return 0 };
-    match root.arity() {
-        0 => 0,
-        1 => shelves_for(operands),
-        2 => of_pair(operands),
-        _ => {
-            let (condition, choices) = split_condition(operands);
-            shelves_for(condition).max(1 + of_pair(choices))
-        }
-    }
 }

@@ -1,23 +1,26 @@
 //! Expressions: arithmetic on whole matrices that runs only when a stream is given it.
 //!
-//! An [`Expr`] is a list of nodes. `check` finds its size and precision, `split` cuts it into
-//! passes that fit the interpreter, and `compile` makes a program of each. None of this touches a
-//! device: the launches are in `ops`.
+//! An [`Expr`] is a `tree` of nodes. `check` finds its size and precision, `graph` merges the parts
+//! that it has twice, `split` cuts it into passes that fit the interpreter, and `compile` makes a
+//! program of each. None of this touches a device: the launches are in `ops`.
 
 pub(crate) mod check;
 pub(crate) mod compile;
 pub(crate) mod functions;
+mod graph;
 pub(crate) mod node;
 mod operators;
 pub(crate) mod pending;
 pub(crate) mod split;
 pub(crate) mod traits;
+mod tree;
 
 use std::fmt;
 use std::marker::PhantomData;
 
-use self::node::{Leaf, Node, Nodes, Operator};
+use self::node::{Leaf, Operator};
 use self::traits::{ExprPixel, Term};
+use self::tree::Nodes;
 use crate::mat::arguments::Mask;
 use crate::mat::masked::Masked;
 use crate::mat::storage::StorageMut;
@@ -58,7 +61,7 @@ pub struct Expr<'a, P = Dyn> {
 
 impl<'a, P> Expr<'a, P> {
     pub(crate) fn of(leaf: Leaf<'a>) -> Self {
-        Self { nodes: Nodes::of(Node::Leaf(leaf)), pixel: PhantomData }
+        Self { nodes: Nodes::of(leaf), pixel: PhantomData }
     }
 
     /// The pixels that `mask` selects, for an operation to read.
@@ -76,7 +79,7 @@ impl<'a, P> Expr<'a, P> {
     }
 
     fn apply(mut self, operator: Operator) -> Self {
-        self.nodes.extend(&[Node::Operator(operator)]);
+        self.nodes.push_operator(operator);
         self
     }
 }
@@ -113,7 +116,7 @@ impl<P> Clone for Expr<'_, P> {
 
 impl<P> fmt::Debug for Expr<'_, P> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Expr").field(&&*self.nodes).finish()
+        f.debug_tuple("Expr").field(&self.nodes).finish()
     }
 }
 

@@ -1,8 +1,5 @@
-//! The tree of an expression, as a list in which each operator follows its operands.
-//!
-//! Every subtree is thus a slice of the list, and joining two trees is appending.
-
-use std::ops::Deref;
+//! The operands and operators of an expression. In a list of them, each operator follows its
+//! operands, so joining two trees is appending.
 
 use gpu_kernels::Depth;
 use gpu_kernels::families::fused::program::Operation;
@@ -13,30 +10,32 @@ use crate::runtime::buffer::Buffer;
 use crate::types::layout::Layout;
 use crate::types::scalar::Scalar;
 
-/// An operand or an operator. It is `pub` only so that sealed traits can name it.
+/// An operand or an operator.
 #[derive(Clone, Copy, Debug)]
-pub enum Node<'a> {
+pub(crate) enum Node<'a> {
     Leaf(Leaf<'a>),
     Operator(Operator),
 }
 
 #[derive(Clone, Copy, Debug)]
-pub enum Leaf<'a> {
+pub(crate) enum Leaf<'a> {
     Matrix(Region<'a>),
     Scalar(Scalar),
     PendingScalar(PendingScalar<'a>),
     /// The old values in an `eval_assign`. The number tells which call of it they belong to.
     Old(u64),
-    /// A matrix that an earlier pass wrote, by its index among those.
-    Temporary(usize),
+    /// The next of the parts that this list refers to. A flattened list has none.
+    Part,
+    /// In a flattened list, the tree that ends at this index again.
+    Repeat(usize),
 }
 
 /// A view without its parent, which would nearly double the size of a node.
 #[derive(Clone, Copy, Debug)]
-pub struct Region<'a> {
-    buffer: &'a Buffer,
+pub(crate) struct Region<'a> {
+    pub(super) buffer: &'a Buffer,
     pub(super) layout: Layout,
-    offset: usize,
+    pub(super) offset: usize,
 }
 
 impl<'a> From<MatView<'a>> for Region<'a> {
@@ -54,7 +53,7 @@ impl<'a> Region<'a> {
 
 /// One value for each of `count` channels, which a reduction leaves on the device.
 #[derive(Clone, Copy, Debug)]
-pub struct PendingScalar<'a> {
+pub(crate) struct PendingScalar<'a> {
     pub(crate) buffer: &'a Buffer,
     /// The index of the first value in the buffer, and the distance between values, in `f64`s.
     pub(crate) first: usize,
@@ -62,8 +61,8 @@ pub struct PendingScalar<'a> {
     pub(crate) count: usize,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Operator {
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Operator {
     Negate,
     Abs,
     Sqrt,
@@ -74,6 +73,13 @@ pub enum Operator {
     Select,
 }
 
+impl std::hash::Hash for Operator {
+    /// Few operators share their operands, so those are enough to tell vertices apart.
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        std::mem::discriminant(self).hash(state);
+    }
+}
+
 impl Node<'_> {
     pub(super) fn arity(&self) -> usize {
         match self {
@@ -81,57 +87,6 @@ impl Node<'_> {
             Self::Operator(Operator::Pairwise(..)) => 2,
             Self::Operator(Operator::Select) => 3,
             Self::Operator(_) => 1,
-        }
-    }
-}
-
-/// Cuts the last whole tree off a list of trees.
-pub(super) fn split_last_tree<'n, 'a>(nodes: &'n [Node<'a>]) -> (&'n [Node<'a>], &'n [Node<'a>]) {
-    let (mut start, mut missing) = (nodes.len(), 1);
-    while missing > 0 {
-        start -= 1;
-        missing = missing - 1 + nodes[start].arity();
-    }
-    nodes.split_at(start)
-}
-
-const INLINE_NODES: usize = 24;
-
-/// A list that starts on the stack. With a `SmallVec`, the lifetime of an expression could not
-/// shrink, and its borrows would last to the end of its scope.
-#[derive(Clone, Debug)]
-#[expect(clippy::large_enum_variant, reason = "being inline is the point")]
-pub enum Nodes<'a> {
-    Inline([Node<'a>; INLINE_NODES], usize),
-    Spilled(Vec<Node<'a>>),
-}
-
-impl<'a> Nodes<'a> {
-    pub(super) fn of(first: Node<'a>) -> Self {
-        let mut nodes = [Node::Operator(Operator::Select); _];
-        nodes[0] = first;
-        Self::Inline(nodes, 1)
-    }
-
-    pub(super) fn extend(&mut self, more: &[Node<'a>]) {
-        match self {
-            Self::Inline(nodes, count) if *count + more.len() <= INLINE_NODES => {
-                nodes[*count..][..more.len()].copy_from_slice(more);
-                *count += more.len();
-            }
-            Self::Inline(..) => *self = Self::Spilled([self, more].concat()),
-            Self::Spilled(nodes) => nodes.extend_from_slice(more),
-        }
-    }
-}
-
-impl<'a> Deref for Nodes<'a> {
-    type Target = [Node<'a>];
-
-    fn deref(&self) -> &[Node<'a>] {
-        match self {
-            Self::Inline(nodes, count) => &nodes[..*count],
-            Self::Spilled(nodes) => nodes,
         }
     }
 }

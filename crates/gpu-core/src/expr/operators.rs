@@ -5,7 +5,7 @@ use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Sub, SubAssi
 use gpu_kernels::Element;
 use gpu_kernels::families::fused::program::Operation;
 
-use super::node::{Node, Operator};
+use super::node::Operator;
 use super::traits::{ExprPixel, Term};
 use super::{Expr, Joined};
 use crate::types::pixel::PixelKind;
@@ -48,7 +48,7 @@ macro_rules! arithmetic {
         impl<'a, P: PixelKind, T: Term<'a>> $assign<T> for Expr<'a, P> {
             fn $assign_method(&mut self, other: T) {
                 other.append_to(&mut self.nodes);
-                self.nodes.extend(&[Node::Operator(Operator::Pairwise(Operation::$operation, $name))]);
+                self.nodes.push_operator(Operator::Pairwise(Operation::$operation, $name));
             }
         }
 

@@ -1,54 +1,75 @@
 //! Cutting an expression that is too large for one program into several.
 //!
-//! The nodes are taken in order. Whenever the tree that the latest completes does not compile, its
-//! largest operand is stored at full precision and becomes a leaf. So no step looks at more than a
-//! few programs' worth of nodes, however deep the expression is.
-
-use std::ops::Range;
+//! The operators are taken in order. Whenever one does not compile, its largest operand is stored at
+//! full precision and becomes a leaf. So no step looks at more than a few programs' worth of
+//! operators, however large the expression is.
 
 use super::check::Summary;
 use super::compile::Pass;
-use super::node::{Leaf, Node, split_last_tree};
+use super::graph::{Graph, Member, Subgraph};
+use super::node::Node;
 use crate::mat::GpuMat;
 use crate::types::error::Result;
 
-/// Gives `finish` a program for the checked `nodes`, after `store` has made a matrix of each part
-/// that has to come first.
+/// A shared part of up to this many nodes is computed again by each pass that needs it. That is
+/// faster than storing it, and holds no memory meanwhile.
+const CHEAP_NODES: usize = 16;
+
+/// Gives `finish` a program for the flattened and checked `nodes`, after `store` has made a matrix
+/// of each part that has to come first.
 pub(crate) fn with_last_pass<T>(
     nodes: &[Node<'_>],
     summary: Summary,
     store: impl Fn(&Pass<'_>) -> Result<GpuMat>,
     finish: impl FnOnce(&Pass<'_>) -> Result<T>,
 ) -> Result<T> {
-    if let Some(pass) = Pass::compile(nodes, summary, &[]) {
+    let graph = Graph::of(nodes);
+    let root = graph.root();
+    if let Some(pass) = Pass::compile(&graph, root, summary) {
         return finish(&pass);
     }
-    const FITS: &str = "each finished tree compiled, and an operator on leaves always does";
-    let (mut trees, mut temporaries) = (Vec::new(), Vec::new());
-    for &node in nodes {
-        trees.push(node);
-        while Pass::compile(split_last_tree(&trees).1, summary, &temporaries).is_none() {
-            let operand = largest_operand(&trees);
-            let matrix =
-                store(&Pass::compile(&trees[operand.clone()], summary, &temporaries).expect(FITS))?;
-            let leaf = Node::Leaf(Leaf::Temporary(temporaries.len()));
-            for replaced in trees.splice(operand, [leaf]) {
-                if let Node::Leaf(Leaf::Temporary(used_up)) = replaced {
-                    temporaries[used_up] = None;
-                }
-            }
-            temporaries.push(Some(matrix));
+    let mut splitter = Splitter { graph, summary, store: &store };
+    for vertex in splitter.graph.schedule() {
+        while Pass::compile(&splitter.graph, vertex, summary).is_none() {
+            splitter.store_part_of(vertex)?;
         }
     }
-    finish(&Pass::compile(&trees, summary, &temporaries).expect(FITS))
+    finish(
+        &Pass::compile(&splitter.graph, root, summary)
+            .expect("the root is the last to be made to fit"),
+    )
 }
 
-/// Where the largest operand of the last node is.
-fn largest_operand(trees: &[Node<'_>]) -> Range<usize> {
-    let mut end = trees.len() - 1;
-    let operands = (0..trees[end].arity()).map(|_| {
-        let start = split_last_tree(&trees[..end]).0.len();
-        start..std::mem::replace(&mut end, start)
-    });
-    operands.max_by_key(Range::len).unwrap_or_default()
+struct Splitter<'a, 's> {
+    graph: Graph<'a>,
+    summary: Summary,
+    store: &'s dyn Fn(&Pass<'_>) -> Result<GpuMat>,
+}
+
+impl Splitter<'_, '_> {
+    /// Stores one part of `vertex`, which does not compile: its largest operand, or else something
+    /// within that which has to come first.
+    fn store_part_of(&mut self, vertex: usize) -> Result<()> {
+        let operands = self.graph[vertex].operands().iter();
+        let subgraphs = operands.filter_map(|&operand| Subgraph::of(&self.graph, operand));
+        let largest = subgraphs.max_by_key(|subgraph| subgraph.0.len());
+        let mut members = largest.expect("each operand has compiled before").0;
+        let mut part = members.pop().expect("an operator on leaves always compiles").vertex;
+        // Whatever other passes need too is stored for them all.
+        while let Some(shared) = members.iter().rfind(|member| self.is_needed_outside(member)) {
+            members = Subgraph::of(&self.graph, shared.vertex).expect("it is part of one").0;
+            part = members.pop().expect("it is an operator").vertex;
+        }
+        let stored = Pass::compile(&self.graph, part, self.summary).map(|pass| (self.store)(&pass));
+        match stored {
+            Some(matrix) => matrix.map(|matrix| self.graph.store(part, matrix)),
+            // What has been stored within it since it compiled has made its inputs too many.
+            None => self.store_part_of(part),
+        }
+    }
+
+    fn is_needed_outside(&self, member: &Member) -> bool {
+        let vertex = &self.graph[member.vertex];
+        vertex.uses > member.uses && vertex.size > CHEAP_NODES
+    }
 }

@@ -21,13 +21,13 @@ fn matrices<const N: usize>() -> (Stream, [GpuMat<u8>; N]) {
 
 /// The number of passes, and the steps of the last.
 fn passes(stream: &Stream, expr: &Expr<'_, f64>) -> (usize, Vec<Step>) {
-    let (summary, stored) = (Summary::of(stream, &expr.nodes, None).unwrap(), Cell::new(0));
+    let nodes = expr.nodes.flattened();
+    let (summary, stored) = (Summary::of(stream, &nodes, None).unwrap(), Cell::new(0));
     let store = |_: &Pass<'_>| {
         stored.set(stored.get() + 1);
         stream.zeros((summary.size, summary.pixel))
     };
-    let steps =
-        with_last_pass(&expr.nodes, summary, store, |pass| Ok(pass.program.steps().to_vec()));
+    let steps = with_last_pass(&nodes, summary, store, |pass| Ok(pass.program.steps().to_vec()));
     (stored.get() + 1, steps.unwrap())
 }
 
@@ -56,4 +56,23 @@ fn a_long_chain_fills_each_pass() {
     let (stream, [a]) = matrices();
     let chain = (0..1000).fold(a.expr(), |chain, _| chain.sqrt());
     assert_eq!(passes(&stream, &chain).0, 1000usize.div_ceil(MAX_STEPS - 1));
+}
+
+#[test]
+fn a_shared_part_is_computed_once() {
+    let (stream, [a]) = matrices();
+    let newton = |count| (0..count).fold(a.expr(), |root, _| (&root + a.expr() / &root) * 0.5);
+    let (count, steps) = passes(&stream, &newton(5));
+    let divisions = steps.iter().filter(|step| step.operation == Operation::Divide).count();
+    assert_eq!((count, divisions), (1, 5));
+    assert!(passes(&stream, &newton(1000)).0 <= 1000 / 5);
+}
+
+#[test]
+fn small_shared_parts_are_not_stored_for_later() {
+    let (stream, [a]) = matrices();
+    let terms: Vec<_> = (0..600).map(|number| a.expr() - number).collect();
+    let sum = terms.iter().fold(a.expr(), |sum, term| sum + term);
+    let squares = terms.iter().fold(a.expr(), |sum, term| sum + term * term);
+    assert!(passes(&stream, &(squares / sum)).0 < 200);
 }

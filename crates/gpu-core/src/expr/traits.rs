@@ -1,8 +1,11 @@
 //! What can be part of an expression, and what can stand for one. These traits are sealed, and
 //! their methods are not public API.
 
+use std::borrow::Cow;
+
 use super::Expr;
-use super::node::{Leaf, Node, Nodes};
+use super::node::{Leaf, Node};
+use super::tree::Nodes;
 use crate::mat::arguments::{Input, Mask};
 use crate::mat::masked::Masked;
 use crate::mat::storage::Storage;
@@ -47,7 +50,7 @@ impl<'a, P: ExprPixel> Term<'a> for Expr<'a, P> {
     type Pixel = P;
 
     fn append_to(self, nodes: &mut Nodes<'a>) {
-        nodes.extend(&self.nodes);
+        nodes.push_tree(&self.nodes);
     }
 }
 
@@ -56,7 +59,7 @@ impl<'a, P: ExprPixel> Term<'a> for &Expr<'a, P> {
     type Pixel = P;
 
     fn append_to(self, nodes: &mut Nodes<'a>) {
-        nodes.extend(&self.nodes);
+        nodes.push_tree(&self.nodes);
     }
 }
 
@@ -65,7 +68,7 @@ impl<'a, P: PixelKind> Term<'a> for MatView<'a, P> {
     type Pixel = P::Real;
 
     fn append_to(self, nodes: &mut Nodes<'a>) {
-        nodes.extend(&[Node::Leaf(Leaf::Matrix(self.into_dyn().into()))]);
+        nodes.push_leaf(Leaf::Matrix(self.into_dyn().into()));
     }
 }
 
@@ -83,7 +86,7 @@ impl<'a, T: Into<Scalar>> Term<'a> for T {
     type Pixel = Scalar;
 
     fn append_to(self, nodes: &mut Nodes<'a>) {
-        nodes.extend(&[Node::Leaf(Leaf::Scalar(self.into()))]);
+        nodes.push_leaf(Leaf::Scalar(self.into()));
     }
 }
 
@@ -107,20 +110,25 @@ pub struct Values<'a> {
 #[derive(Clone, Copy, Debug)]
 enum Tree<'a> {
     One(Node<'a>),
-    Many(&'a [Node<'a>]),
+    Many(&'a Nodes<'a>),
 }
 
 impl<'a> Values<'a> {
-    pub(crate) fn nodes(&self) -> &[Node<'a>] {
+    /// All its nodes as one list.
+    pub(crate) fn nodes(&self) -> Cow<'_, [Node<'a>]> {
         match &self.tree {
-            Tree::One(node) => std::slice::from_ref(node),
-            Tree::Many(nodes) => nodes,
+            Tree::One(node) => std::slice::from_ref(node).into(),
+            Tree::Many(nodes) => nodes.flattened(),
         }
     }
 
     /// The matrix, if the expression is no more than that.
     pub(crate) fn matrix(&self) -> Option<MatView<'a>> {
-        match self.nodes() {
+        let inline = match &self.tree {
+            Tree::One(node) => std::slice::from_ref(node),
+            Tree::Many(nodes) => nodes.inline(),
+        };
+        match inline {
             [Node::Leaf(Leaf::Matrix(region))] => Some(region.view()),
             _ => None,
         }

@@ -186,7 +186,7 @@ impl<'a, A, O> FunctionCall<'a, TransformKernel<A, O>> {
         operands.check(stream, entry)?;
         // SAFETY: the words were packed from the types that the kernel declared, and are as many as
         // any kernel takes. Their tables are among the operands.
-        unsafe { operands.transform_checked(stream, entry, arguments.words.as_ptr().cast()) }
+        unsafe { operands.transform_checked(stream, entry, arguments.words.as_ptr().cast(), 0) }
     }
 }
 
@@ -206,6 +206,6 @@ impl<'a, A, O> FunctionCall<'a, MinMaxLocKernel<A, O>> {
         let operands = arguments.operands(&[]);
         operands.check(stream, entry)?;
         // SAFETY: as for a transform.
-        unsafe { operands.reduce_checked(stream, entry, arguments.words) }
+        unsafe { operands.reduce_checked(stream, entry, arguments.words, 0) }
     }
 }

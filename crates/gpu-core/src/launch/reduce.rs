@@ -26,8 +26,9 @@ impl Operands<'_> {
         params: P,
     ) -> Result<Option<QueuedResults>> {
         self.check_with(stream, kernel, &params)?;
+        let shared_bytes = kernel.shared_bytes(&params);
         // SAFETY: the operands meet the contract, and the kernel has accepted its parameters.
-        unsafe { self.reduce_checked(stream, kernel.entry(), params) }
+        unsafe { self.reduce_checked(stream, kernel.entry(), params, shared_bytes) }
     }
 
     /// Enqueues a reduction of each plane of `matrix`, with the parameters that `params` makes of
@@ -55,12 +56,13 @@ impl Operands<'_> {
 
     /// # Safety
     /// The operands must have been checked for `entry`, and `extra` start with parameters that are
-    /// sound to run it with.
+    /// sound to run it with, given `shared_bytes`.
     pub(super) unsafe fn reduce_checked<Extra>(
         &self,
         stream: &Stream,
         entry: &'static Entry,
         extra: Extra,
+        shared_bytes: usize,
     ) -> Result<Option<QueuedResults>> {
         let Kind::Reduce(reducing) = entry.kind else { return Err(self.refusal(entry, "kind")) };
         if self.size().is_empty() {
@@ -73,7 +75,13 @@ impl Operands<'_> {
         let enqueue = |results: *mut RawResult, on_device: &Buffer| {
             let copies = on_device.start().cast();
             let params = Params { scratch, results, copies, layers: layers as u32, extra };
-            let launch = Launch { entry, job: &job, params: (&raw const params).cast(), shape };
+            let launch = Launch {
+                entry,
+                job: &job,
+                params: (&raw const params).cast(),
+                shared_bytes,
+                shape,
+            };
             let uses: Uses<'_> = self.uses().chain([(on_device.record(), Access::Write)]).collect();
             // SAFETY: the caller vouches for the operands. The scratch memory serves only this
             // stream, and both places have room for the results and stay until those are written.

@@ -113,9 +113,7 @@ impl HostSource<'_> {
         // kept by their record, or by the wait in `transfer`.
         unsafe {
             stream.write_outputs(&[to], true, || {
-                stream.timeline().submit(&uses, |queue| {
-                    queue.copy(to.plane(), from, rows.0.row_bytes(), rows.0.size.height)
-                })
+                stream.timeline().submit(&uses, |queue| self.copy(queue, to.plane(), from, rows.0))
             })
         }
     }
@@ -141,7 +139,7 @@ impl HostSink<'_> {
         let (to, uses) = (self.rows(rows)?, self.uses_with(from.buffer()));
         let copy = |queue: &dyn Queue| {
             // SAFETY: as for an upload.
-            unsafe { queue.copy(to, from.plane(), rows.0.row_bytes(), rows.0.size.height) }
+            unsafe { self.copy(queue, to, from.plane(), rows.0) }
         };
         stream.timeline().submit(&uses, copy)
     }
@@ -154,6 +152,18 @@ impl<'a, const WRITABLE: bool> HostBytes<'a, WRITABLE> {
         std::iter::once((matrix.record(), other))
             .chain(self.record.map(|record| (record, own)))
             .collect()
+    }
+
+    /// As [`Queue::copy`], where one side is these bytes.
+    unsafe fn copy(self, queue: &dyn Queue, to: Plane, from: Plane, layout: Layout) -> Result<()> {
+        let (row_bytes, rows) = (layout.row_bytes(), layout.size.height);
+        // SAFETY: the caller's promise is the same.
+        unsafe {
+            match self.record {
+                Some(_) => queue.copy(to, from, row_bytes, rows),
+                None => queue.copy_borrowed(to, from, row_bytes, rows, WRITABLE),
+            }
+        }
     }
 
     /// Lets `enqueue` queue the copies between these bytes and `matrix`, if there are any.

@@ -23,7 +23,14 @@ impl Operands<'_> {
     ) -> Result<()> {
         self.check_with(stream, kernel, params)?;
         // SAFETY: the operands meet the contract, and the kernel has accepted its parameters.
-        unsafe { self.transform_checked(stream, kernel.entry(), ptr::from_ref(params).cast()) }
+        unsafe {
+            self.transform_checked(
+                stream,
+                kernel.entry(),
+                ptr::from_ref(params).cast(),
+                kernel.shared_bytes(params),
+            )
+        }
     }
 
     /// Whether `kernel` could write these outputs in packets, and not item by item.
@@ -32,12 +39,14 @@ impl Operands<'_> {
     }
 
     /// # Safety
-    /// The operands must have been checked for `entry`, and `params` be sound to run it with.
+    /// The operands must have been checked for `entry`, and `params` and `shared_bytes` be sound to
+    /// run it with.
     pub(super) unsafe fn transform_checked(
         &self,
         stream: &Stream,
         entry: &'static Entry,
         params: *const (),
+        shared_bytes: usize,
     ) -> Result<()> {
         let Kind::Transform(tuning) = entry.kind else { return Err(self.refusal(entry, "kind")) };
         if self.size().is_empty() {
@@ -46,7 +55,7 @@ impl Operands<'_> {
         let (job, traffic) = (self.job(entry, self.is_flat()), self.traffic(entry));
         let shape =
             Shape::Transform { slots: job.walk.slots, traffic, tuning, policy: stream.policy() };
-        let launch = Launch { entry, job: &job, params, shape };
+        let launch = Launch { entry, job: &job, params, shared_bytes, shape };
         // SAFETY: the caller vouches for the operands and the parameters.
         unsafe {
             enqueue(stream, &launch, self.outputs, self.mask.is_some(), self.uses().collect())
@@ -84,7 +93,13 @@ impl Operands<'_> {
             tuning,
             policy: stream.policy(),
         };
-        let launch = Launch { entry, job, params: ptr::from_ref::<MoreJobs>(more).cast(), shape };
+        let launch = Launch {
+            entry,
+            job,
+            params: ptr::from_ref::<MoreJobs>(more).cast(),
+            shared_bytes: kernel.shared_bytes(&()),
+            shape,
+        };
         let is_masked = sets.iter().any(|set| set.mask.is_some());
         // SAFETY: each set meets the contract, and the grid covers the largest.
         unsafe {

@@ -218,6 +218,7 @@ impl<P: PixelKind> HostMem<P> {
     /// The initialised, aligned units of the memory, once it is free for `access`.
     fn settled(&self, access: Access) -> Result<(*mut P::Unit, usize)> {
         let buffer = self.matrix.buffer();
+        self.device().backend().require_unforked()?;
         buffer.record().wait(access)?;
         Ok((buffer.start().cast(), buffer.bytes() / size_of::<P::Unit>()))
     }

@@ -8,6 +8,7 @@ use std::{fmt, mem};
 use gpu_sys::callback::{release_later, release_outside};
 
 use super::allocator::{Allocator, StreamRef};
+use super::backlog::dropping_owner;
 use super::device::Device;
 use super::record::{Access, Record};
 use super::stream::Stream;
@@ -70,6 +71,7 @@ impl Allocation {
     ) -> Result<Self> {
         let (device, timeline) = (stream.device(), stream.timeline());
         let mut allocation = Self::unused(device, NonNull::dangling(), bytes, Origin::Nothing);
+        device.backlog().make_room(timeline, bytes)?;
         // Allocating counts as a write, as other streams must wait for it.
         let attempt = || {
             timeline.submit(&[(&allocation.record, Access::Write)], |_| {
@@ -91,8 +93,17 @@ impl Allocation {
         Ok(allocation)
     }
 
-    fn wait(&self) -> Result<()> {
-        self.record.wait(Access::Write)
+    /// Drops `origin` once all work on the memory has ended, or leaks it if that is unknown.
+    fn release(&self, origin: Origin) {
+        let (mut origin, has_ended) = (Some(origin), self.record.wait(Access::Write).is_ok());
+        self.device.backlog().end_release(self.bytes);
+        if has_ended {
+            let is_the_user_s =
+                matches!(origin, Some(Origin::Foreign(_) | Origin::Host(_, Some(_))));
+            let mut release = || drop(self.device.backend().while_current(&mut || origin = None));
+            if is_the_user_s { dropping_owner(release) } else { release() }
+        }
+        mem::forget(origin);
     }
 
     fn free(&self, allocator: &dyn Allocator) -> Result<()> {
@@ -101,7 +112,8 @@ impl Allocation {
         timeline.submit(&[(&self.record, Access::Write)], |_| {
             // SAFETY: the memory came from this allocator, and the stream now follows every use.
             contain("the allocator", || unsafe { allocator.free(self.start, self.bytes, stream) })?
-        })
+        })?;
+        self.device.backlog().add_free(&timeline, self.bytes)
     }
 }
 
@@ -120,13 +132,10 @@ impl Drop for Allocation {
             // The CPU has no work outstanding.
             _ if self.device.id() == DeviceId::Cpu => {}
             // The rest cannot be released in stream order, so another thread waits.
-            origin => release_later(move || {
-                let mut origin = Some(origin);
-                if rest.wait().is_ok() {
-                    drop(rest.device.backend().while_current(&mut || origin = None));
-                }
-                mem::forget(origin);
-            }),
+            origin => {
+                self.device.backlog().add_release(self.bytes);
+                release_later(move || rest.release(origin));
+            }
         }
     }
 }

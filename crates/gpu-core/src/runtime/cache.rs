@@ -3,6 +3,8 @@
 //! An allocation keeps its record while it waits here, so its next user is ordered after its last
 //! on any stream, like any other user.
 
+use std::collections::VecDeque;
+
 use parking_lot::Mutex;
 
 use super::allocation::Allocation;
@@ -39,7 +41,7 @@ pub struct PoolStats {
 struct State {
     limits: Limits,
     /// The longest unused first.
-    idle: Vec<Allocation>,
+    idle: VecDeque<Allocation>,
     stats: PoolStats,
 }
 
@@ -49,7 +51,7 @@ pub(crate) struct Cache(Mutex<State>);
 impl Cache {
     pub(crate) fn new() -> Self {
         let limits = Limits { enabled: backend::has_pools(), bytes: 256 << 20, buffers: 64 };
-        Self(Mutex::new(State { limits, idle: Vec::new(), stats: PoolStats::default() }))
+        Self(Mutex::new(State { limits, idle: VecDeque::new(), stats: PoolStats::default() }))
     }
 
     /// The size to allocate for `bytes`, unless the cache would not keep it.
@@ -76,13 +78,13 @@ impl Cache {
         };
         stats.hits += 1;
         stats.bytes -= capacity;
-        Some(idle.remove(index))
+        idle.remove(index)
     }
 
     pub(super) fn put(&self, allocation: Allocation) {
         self.change(|state| {
             state.stats.bytes += allocation.bytes;
-            state.idle.push(allocation);
+            state.idle.push_back(allocation);
         });
     }
 

@@ -30,7 +30,7 @@ use crate::types::error::{Error, Result};
 pub struct Event {
     marker: Box<dyn Marker>,
     device: Device,
-    timing: bool,
+    options: EventOptions,
     recorded: bool,
 }
 
@@ -38,7 +38,7 @@ impl Event {
     pub(crate) fn new(device: &Device, options: EventOptions) -> Result<Self> {
         backend::outside_callback()?;
         let marker = device.backend().marker(options)?;
-        Ok(Self { marker, device: device.clone(), timing: options.timing, recorded: false })
+        Ok(Self { marker, device: device.clone(), options, recorded: false })
     }
 
     /// Makes the event stand for all the work that `stream` has been given so far.
@@ -66,14 +66,18 @@ impl Event {
     #[doc(alias = "waitForCompletion")]
     pub fn synchronize(&self) -> Result<()> {
         backend::outside_callback()?;
-        self.marker.synchronize()
+        if self.options.blocking {
+            self.marker.synchronize()
+        } else {
+            backend::wait::for_marker(&*self.marker)
+        }
     }
 
     /// Waits for both events, and gives the time from `start` to this one, or zero if it came first.
     #[doc(alias = "elapsedTime")]
     pub fn elapsed_since(&self, start: &Self) -> Result<Duration> {
         if start.device != self.device
-            || ![start, self].iter().all(|event| event.timing && event.recorded)
+            || ![start, self].iter().all(|event| event.options.timing && event.recorded)
         {
             return Err(Error::invalid(
                 "both events must have timing, and have been recorded on one device",

@@ -5,6 +5,7 @@
 //! so a mailbox whose result nobody waited for is reused without any stream waiting for another.
 
 use std::ptr::NonNull;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use gpu_kernels::engine::run::reduce::UNWRITTEN;
@@ -20,11 +21,11 @@ const SMALLEST_WORDS: usize = 8;
 /// Allocating page-locked memory can wait for every stream, so it is done rarely.
 const ARENA_WORDS: usize = 1 << 15;
 
-/// Room for results. It stays valid as long as its device.
-#[derive(Debug)]
+/// Room for results, in an *arena* of page-locked memory that it shares with others.
 pub(super) struct Mailbox {
     start: NonNull<AtomicU64>,
     words: usize,
+    arena: Arc<dyn HostMemory>,
 }
 
 // SAFETY: a mailbox is a reference to atomics.
@@ -34,7 +35,7 @@ unsafe impl Sync for Mailbox {}
 
 impl Mailbox {
     pub(super) fn words(&self) -> &[AtomicU64] {
-        // SAFETY: the arena is initialised, and outlives the mailboxes, which never leave its device.
+        // SAFETY: the arena is initialised, and this keeps it alive.
         unsafe { NonNull::slice_from_raw_parts(self.start, self.words).as_ref() }
     }
 
@@ -51,11 +52,19 @@ struct Class {
     abandoned: Vec<Mailbox>,
 }
 
+impl Class {
+    /// Takes back the abandoned mailboxes that have been written since.
+    fn sweep(&mut self) {
+        self.free.extend(self.abandoned.extract_if(.., |mailbox| mailbox.is_written()));
+    }
+}
+
 #[derive(Default)]
 struct Pool {
     /// By the logarithm of their capacity.
     classes: Vec<Class>,
-    arenas: Vec<Box<dyn HostMemory>>,
+    /// The arena that the device started with.
+    first: Option<Arc<dyn HostMemory>>,
     /// The words of the last arena that are in no mailbox yet.
     unused: Option<Mailbox>,
 }
@@ -68,6 +77,23 @@ impl Mailboxes {
     /// Allocates the first arena, so that the first reduction need not.
     pub(crate) fn prepare(&self, device: &Device) -> Result<()> {
         self.0.lock().grow(device, ARENA_WORDS).map(drop)
+    }
+
+    /// Frees each arena that holds no result, but the first.
+    pub(crate) fn trim(&self) {
+        let mut spare = Vec::new();
+        let mut pool = self.0.lock();
+        let Pool { classes, first, unused } = &mut *pool;
+        let is_spare =
+            |it: &mut Mailbox| first.as_ref().is_none_or(|first| !Arc::ptr_eq(first, &it.arena));
+        for class in classes {
+            class.sweep();
+            spare.extend(class.free.extract_if(.., is_spare));
+            class.free.shrink_to_fit();
+        }
+        spare.extend(unused.take_if(is_spare));
+        // Freeing an arena can wait for a callback, which may want the lock.
+        drop(pool);
     }
 
     /// A mailbox of `words` unwritten words.
@@ -107,12 +133,12 @@ impl Pool {
         &mut self.classes[index]
     }
 
-    /// Takes back the abandoned mailboxes that have been written since. It then adds new ones until
-    /// half as many are free as are still abandoned, so that this search stays rare.
+    /// Sweeps, and then adds new mailboxes until half as many are free as are still abandoned, so
+    /// that sweeps stay rare.
     fn refill(&mut self, device: &Device, words: usize) -> Result<Mailbox> {
-        let Class { free, abandoned } = self.class(words);
-        free.extend(abandoned.extract_if(.., |mailbox| mailbox.is_written()));
-        for _ in free.len()..abandoned.len() / 2 {
+        let class = self.class(words);
+        class.sweep();
+        for _ in class.free.len()..class.abandoned.len() / 2 {
             let mailbox = self.carve(device, capacity(words))?;
             self.class(words).free.push(mailbox);
         }
@@ -126,13 +152,15 @@ impl Pool {
         };
         unused.words -= words;
         // SAFETY: this is the end of the unused part, which is within the arena.
-        Ok(Mailbox { start: unsafe { unused.start.add(unused.words) }, words })
+        let start = unsafe { unused.start.add(unused.words) };
+        Ok(Mailbox { start, words, arena: unused.arena.clone() })
     }
 
     fn grow(&mut self, device: &Device, words: usize) -> Result<&mut Mailbox> {
-        let arena = device.host_memory(words * size_of::<u64>(), HostMemKind::Shared)?;
-        let start = arena.start().cast();
-        self.arenas.push(arena);
-        Ok(self.unused.insert(Mailbox { start, words }))
+        let arena = Arc::<dyn HostMemory>::from(
+            device.host_memory(words * size_of::<u64>(), HostMemKind::Shared)?,
+        );
+        self.first.get_or_insert_with(|| arena.clone());
+        Ok(self.unused.insert(Mailbox { start: arena.start().cast(), words, arena }))
     }
 }

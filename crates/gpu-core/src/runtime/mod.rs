@@ -5,6 +5,7 @@
 
 pub(crate) mod allocation;
 pub(crate) mod allocator;
+mod backlog;
 pub(crate) mod buffer;
 pub(crate) mod cache;
 pub(crate) mod device;

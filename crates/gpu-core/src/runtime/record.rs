@@ -78,8 +78,10 @@ impl Record {
             return;
         }
         // A matrix that outlives many streams must not keep them all alive.
-        if uses.len() >= CROWD {
+        if uses.len() >= CROWD && uses.len() == uses.capacity() {
             uses.retain(|used| !used.timeline.is_past(used.last));
+            let kept = uses.len();
+            uses.reserve(kept);
         }
         uses.push(LastUse { timeline: timeline.clone(), last: number, last_write: written });
         let only_user = if uses.len() == 1 { Arc::as_ptr(timeline).addr() } else { 0 };

@@ -4,7 +4,6 @@ use std::mem::ManuallyDrop;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
-use std::{hint, thread};
 
 use gpu_kernels::engine::run::reduce::RawResult;
 use gpu_sys::callback::release_outside;
@@ -14,14 +13,11 @@ use super::buffer::Buffer;
 use super::mailbox::Mailbox;
 use super::stream::Stream;
 use super::timeline::Timeline;
-use crate::backend;
+use crate::backend::{self, wait};
 use crate::types::error::{Error, Result};
 
 /// How long to watch the mailbox alone. Most results arrive sooner, and asking the driver is slower.
 const SPIN: Duration = Duration::from_micros(50);
-/// How long to keep the core. After this, a nap's delay is small beside the wait.
-const YIELD: Duration = Duration::from_millis(2);
-const NAP: Duration = Duration::from_micros(50);
 
 /// The raw results that a queued reduction will write: to a mailbox for the host, and to a buffer
 /// for later kernels.
@@ -41,6 +37,7 @@ impl QueuedResults {
     ) -> Result<Self> {
         backend::outside_callback()?;
         let device = stream.device();
+        device.backend().require_unforked()?;
         let copies = Buffer::for_results(stream, count * size_of::<RawResult>())?;
         let mailbox =
             device.mailboxes().take(device, count * size_of::<RawResult>() / size_of::<u64>())?;
@@ -63,6 +60,7 @@ impl QueuedResults {
     /// Whether the results are there. This asks the stream too, so that a fault is not taken for
     /// slowness.
     pub(crate) fn poll(&self) -> Result<bool> {
+        self.copies.device().backend().require_unforked()?;
         if self.mailbox.is_written() {
             return Ok(true);
         }
@@ -73,15 +71,11 @@ impl QueuedResults {
     }
 
     pub(crate) fn wait(&self) -> Result<SmallVec<[RawResult; 8]>> {
+        self.copies.device().backend().require_unforked()?;
         let start = Instant::now();
-        while !self.mailbox.is_written() {
-            match start.elapsed() {
-                waited if waited < SPIN => hint::spin_loop(),
-                _ if self.poll()? => break,
-                waited if waited < YIELD => thread::yield_now(),
-                _ => thread::sleep(NAP),
-            }
-        }
+        wait::until(|| {
+            if start.elapsed() < SPIN { Ok(self.mailbox.is_written()) } else { self.poll() }
+        })?;
         let results = self.mailbox.words().as_chunks().0.iter();
         Ok(results.map(|words| words.each_ref().map(|word| word.load(Ordering::Relaxed))).collect())
     }
@@ -92,6 +86,9 @@ impl Drop for QueuedResults {
         // SAFETY: the field is not used again.
         let (mailbox, device) =
             (unsafe { ManuallyDrop::take(&mut self.mailbox) }, self.copies.device().clone());
+        if device.backend().require_unforked().is_err() {
+            return;
+        }
         // The mailboxes are locked while an arena is allocated, which can wait for a callback.
         release_outside(move || device.mailboxes().give_back(mailbox, true));
     }

@@ -13,11 +13,13 @@ use parking_lot::Mutex;
 
 use super::record::{Access, Record};
 use crate::backend;
-use crate::backend::{Marker, Queue};
+use crate::backend::{Marker, Queue, wait};
 use crate::types::error::Result;
 
 /// Events that a stream keeps. To lose one is safe: a later one covers its work too.
 const MAX_MARKS: usize = 32;
+/// Other streams whose waits a stream remembers. To forget one only costs another wait.
+const MAX_AWAITED: usize = 64;
 
 /// An event that covers the submissions up to `number`.
 #[derive(Clone)]
@@ -123,6 +125,9 @@ impl Timeline {
         let mark = other.mark_covering(number)?;
         self.queue.wait_for(&*mark.marker)?;
         awaited.retain(|entry| !is_other(entry) && entry.0.strong_count() > 0);
+        if awaited.len() == MAX_AWAITED {
+            awaited.remove(0);
+        }
         awaited.push((Arc::downgrade(other), mark.number));
         Ok(())
     }
@@ -130,7 +135,7 @@ impl Timeline {
     /// Waits until submission `number` has finished.
     pub(super) fn wait_on_host(&self, number: u64) -> Result<()> {
         let mark = self.mark_covering(number)?;
-        mark.marker.synchronize()?;
+        wait::for_marker(&*mark.marker)?;
         self.finished.fetch_max(mark.number, Ordering::AcqRel);
         Ok(())
     }

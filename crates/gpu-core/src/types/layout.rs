@@ -11,7 +11,7 @@ pub(crate) const MAX_SIDE: usize = i32::MAX as usize;
 
 /// Rows of pixels. The constructors check that rows do not overlap, that every element is
 /// aligned if the first is, and that the whole fits an `isize`, so later arithmetic is plain.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Layout {
     pub(crate) size: Size,
     pub(crate) pixel: PixelType,

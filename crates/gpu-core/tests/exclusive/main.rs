@@ -4,7 +4,10 @@
 mod device_wide;
 mod faults;
 mod heap;
+#[cfg(target_os = "linux")]
+mod process;
 mod races;
+mod resources;
 mod stress;
 #[expect(dead_code, unused_imports, unused_macros, reason = "the main suite uses the rest")]
 #[path = "../suite/support/mod.rs"]

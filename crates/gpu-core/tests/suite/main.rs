@@ -11,6 +11,7 @@ mod copy;
 #[cfg(feature = "cuda")]
 mod cust;
 mod devices;
+mod expression_graphs;
 mod expression_trees;
 mod expressions;
 mod extrema;

@@ -135,3 +135,40 @@ proptest! {
         check(&stream(), random, Size::new(width.min(3000 / channels), height), (depth, channels), margins);
     }
 }
+
+#[rstest]
+fn squares_that_f64_cannot_hold_still_give_their_root(
+    #[values(1e-200, 3e-310, 1e-160, 1.0, 1e160, 1e300)] unit: f64,
+) {
+    let stream = stream();
+    // They have a root mean square of 5 and a deviation of 4, in units.
+    let pixels: Vec<_> = (0..40_000).map(|at| [[7.0 * unit; 5], [-unit; 5]][at % 2]).collect();
+    let five = upload(&stream, 200, &pixels).into_dyn();
+    let mask = stream.filled::<u8>(five.size(), 1).unwrap();
+    let three: gpu_core::GpuMat = stream.select_channels(&five, &[0, 1, 2]).unwrap();
+    for image in [&five, &three] {
+        let is_near = |found: f64, units: f64| (found / (units * unit) - 1.0).abs() < 1e-12;
+        let norm = 5.0 * (40_000.0 * image.channels() as f64).sqrt();
+        for found in [
+            stream.norm(image, Norm::L2),
+            stream.norm(image.masked(&mask), Norm::L2),
+            stream.norm(-image.expr(), Norm::L2),
+        ] {
+            let found = found.unwrap().wait().unwrap();
+            assert!(is_near(found, norm), "{found:e}");
+        }
+        for found in [
+            stream.mean_std_dev(image),
+            stream.mean_std_dev(image.masked(&mask)),
+            stream.mean_std_dev(-image.expr()),
+        ] {
+            let found = found.unwrap().wait().unwrap();
+            assert!(found.iter().all(|it| is_near(it.unwrap().std_dev, 4.0)), "{found:?}");
+        }
+    }
+    for value in [unit, -unit, -0.0] {
+        let constant = stream.filled::<f64>(Size::new(77, 3), value).unwrap();
+        let deviation = stream.mean_std_dev(&constant).unwrap().wait().unwrap().unwrap().std_dev;
+        assert_eq!(deviation.to_bits(), 0, "{deviation:e}");
+    }
+}

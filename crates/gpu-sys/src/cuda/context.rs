@@ -8,7 +8,8 @@ use std::sync::Arc;
 use super::error::outside_callback;
 use super::memory::to_device;
 use super::types::{
-    CU_POINTER_ATTRIBUTE_CONTEXT, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, CUcontext, CUctx_st,
+    CU_POINTER_ATTRIBUTE_CONTEXT, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
+    CU_STREAM_CAPTURE_MODE_RELAXED, CUcontext, CUctx_st,
 };
 use super::{Device, Result, raw};
 use crate::callback::release_outside;
@@ -46,13 +47,6 @@ impl Context {
     /// Its device.
     pub fn device(&self) -> Device {
         self.0.device
-    }
-
-    /// Waits for all work in the context, that of other libraries included.
-    pub fn synchronize(&self) -> Result<()> {
-        let _current = self.enter()?;
-        // SAFETY: the call has no arguments.
-        unsafe { raw::cuCtxSynchronize() }
     }
 
     /// The bytes of device memory that are free, and those in all.
@@ -103,20 +97,32 @@ impl Context {
         Ok(work())
     }
 
+    /// As [`enter_to_enqueue`](Self::enter_to_enqueue), and relaxes the thread's capture mode.
+    ///
+    /// While any thread captures a graph in the global mode, the driver otherwise refuses to
+    /// allocate, free or wait on every thread, and spoils that capture.
+    pub(super) fn enter(&self) -> Result<Current> {
+        let (mut current, mut mode) = (self.enter_to_enqueue()?, CU_STREAM_CAPTURE_MODE_RELAXED);
+        // SAFETY: the driver exchanges one integer.
+        unsafe { raw::cuThreadExchangeStreamCaptureMode(&raw mut mode) }?;
+        current.capture_mode = Some(mode);
+        Ok(current)
+    }
+
     /// Makes this the thread's context until the guard drops. Other libraries change the current
     /// context, and expect to find theirs again.
-    pub(super) fn enter(&self) -> Result<Current> {
+    pub(super) fn enter_to_enqueue(&self) -> Result<Current> {
         outside_callback()?;
         let mut previous = ptr::null_mut();
         // SAFETY: the driver writes one handle, and `self` keeps ours alive.
         unsafe {
             raw::cuCtxGetCurrent(&raw mut previous)?;
             if previous == self.0.handle.0 {
-                return Ok(Current { restore: ptr::null_mut() });
+                return Ok(Current { restore: ptr::null_mut(), capture_mode: None });
             }
             raw::cuCtxSetCurrent(self.0.handle.0)?;
         }
-        Ok(Current { restore: previous })
+        Ok(Current { restore: previous, capture_mode: None })
     }
 
     /// Releases a resource of this context from a destructor. If that fails, it is leaked.
@@ -141,13 +147,18 @@ impl Drop for Retained {
     }
 }
 
-/// Puts back the context that was current, if there was another.
+/// Puts back the context that was current, if there was another, and the capture mode.
 pub(super) struct Current {
     restore: CUcontext,
+    capture_mode: Option<u32>,
 }
 
 impl Drop for Current {
     fn drop(&mut self) {
+        if let Some(mode) = &mut self.capture_mode {
+            // SAFETY: the driver exchanges one integer.
+            drop(unsafe { raw::cuThreadExchangeStreamCaptureMode(mode) });
+        }
         if !self.restore.is_null() {
             // SAFETY: the handle was current on this thread a moment ago.
             drop(unsafe { raw::cuCtxSetCurrent(self.restore) });

@@ -18,7 +18,7 @@ pub fn driver_version() -> Result<u32> {
 fn start() -> Result<()> {
     outside_callback()?;
     // SAFETY: any thread may call this, any number of times.
-    unsafe { raw::cuInit(0) }
+    unsafe { raw::cuInit(0) }.inspect(|()| super::library::note_started())
 }
 
 /// A GPU. Asking about it creates no context.

@@ -24,6 +24,8 @@ impl Error {
     pub const INVALID_VALUE: u32 = 1;
     /// `CUDA_ERROR_OUT_OF_MEMORY`
     pub const OUT_OF_MEMORY: u32 = 2;
+    /// `CUDA_ERROR_NOT_INITIALIZED`
+    pub const NOT_INITIALIZED: u32 = 3;
     /// `CUDA_ERROR_STUB_LIBRARY`
     pub const STUB_LIBRARY: u32 = 34;
     /// `CUDA_ERROR_NO_DEVICE`

@@ -3,10 +3,13 @@
 use std::error::Error as _;
 use std::fmt;
 use std::sync::LazyLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use libloading::Library;
 
+use super::Error;
 use super::raw::Table;
+use crate::fork;
 
 const NAME: &str = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };
 
@@ -54,4 +57,23 @@ pub fn load_driver() -> Result<(), &'static NoDriver> {
 
 pub(super) fn table() -> Result<&'static Table, &'static NoDriver> {
     DRIVER.as_ref().map(|(table, _)| table)
+}
+
+/// The [generation](fork::generation) of the process that started the driver, or 0.
+static STARTED_IN: AtomicUsize = AtomicUsize::new(0);
+
+pub(super) fn note_started() {
+    STARTED_IN.store(fork::generation(), Ordering::Relaxed);
+}
+
+/// Fails in a child that was forked after the driver had started. Neither the driver nor its
+/// page-locked memory can be used there.
+#[inline]
+pub fn require_unforked() -> super::Result<()> {
+    let started_in = STARTED_IN.load(Ordering::Relaxed);
+    let is_inherited = started_in != 0 && started_in != fork::generation();
+    Error::check(
+        "a call from a forked process",
+        if is_inherited { Error::NOT_INITIALIZED } else { 0 },
+    )
 }

@@ -10,10 +10,10 @@ use super::types::{
     CU_MEM_ALLOCATION_TYPE_PINNED, CU_MEM_HANDLE_TYPE_NONE, CU_MEM_LOCATION_TYPE_DEVICE,
     CU_MEMHOSTALLOC_DEVICEMAP, CU_MEMHOSTALLOC_PORTABLE, CU_MEMHOSTALLOC_WRITECOMBINED,
     CU_MEMHOSTREGISTER_PORTABLE, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD,
-    CU_MEMPOOL_ATTR_REUSE_ALLOW_INTERNAL_DEPENDENCIES, CUdeviceptr, CUmemLocation,
-    CUmemPoolHandle_st, CUmemPoolProps,
+    CU_MEMPOOL_ATTR_REUSE_ALLOW_INTERNAL_DEPENDENCIES, CU_MEMPOOL_ATTR_REUSE_ALLOW_OPPORTUNISTIC,
+    CUdeviceptr, CUmemLocation, CUmemPoolHandle_st, CUmemPoolProps,
 };
-use super::{Context, Result, Stream, raw};
+use super::{Context, Result, Stream, driver_version, raw};
 
 pub(super) fn to_device(pointer: *const u8) -> CUdeviceptr {
     pointer.expose_provenance() as _
@@ -74,6 +74,10 @@ impl MemoryPool {
             };
             set(CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, (&raw mut keep_all).cast())?;
             set(CU_MEMPOOL_ATTR_REUSE_ALLOW_INTERNAL_DEPENDENCIES, (&raw mut never).cast())?;
+            // Reusing what another stream happens to have finished with is unreliable before CUDA 11.5.
+            if driver_version()? < 11050 {
+                set(CU_MEMPOOL_ATTR_REUSE_ALLOW_OPPORTUNISTIC, (&raw mut never).cast())?;
+            }
             Ok(pool)
         }
     }

@@ -17,7 +17,7 @@ pub use copy::Rows;
 pub use device::{Device, driver_version};
 pub use error::{Error, Result};
 pub use event::{Event, EventFlags};
-pub use library::{NoDriver, load_driver};
+pub use library::{NoDriver, load_driver, require_unforked};
 pub use memory::{HostFlags, HostMemory, MemoryPool};
 pub use module::{Function, Launch};
 pub use stream::Stream;

@@ -51,8 +51,9 @@ impl Function {
         Ok(function)
     }
 
-    /// How many blocks of `threads` threads a multiprocessor can hold at once.
-    pub fn resident_blocks(&self, threads: u32) -> Result<u32> {
+    /// How many blocks of `threads` threads a multiprocessor can hold at once, if each is
+    /// launched with `shared_bytes`.
+    pub fn resident_blocks(&self, threads: u32, shared_bytes: u32) -> Result<u32> {
         let _current = self.context.enter()?;
         let mut blocks = 0;
         // SAFETY: the function is loaded, and the driver writes one integer.
@@ -61,7 +62,7 @@ impl Function {
                 &raw mut blocks,
                 self.handle.0,
                 threads.cast_signed(),
-                0,
+                shared_bytes as usize,
             )
         }?;
         Ok(blocks.cast_unsigned())
@@ -92,6 +93,8 @@ pub struct Launch {
     pub blocks: [u32; 3],
     /// Threads in a block.
     pub threads: [u32; 3],
+    /// Shared memory for each block, beyond what the kernel declares.
+    pub shared_bytes: u32,
     /// Lets the kernel start before the previous one has ended. This needs CUDA 11.8.
     pub overlap: bool,
 }
@@ -109,8 +112,8 @@ impl Stream {
         launch: Launch,
         parameters: &[*const c_void],
     ) -> Result<()> {
-        let _current = self.context.enter()?;
-        let Launch { blocks, threads, overlap } = launch;
+        let _current = self.context.enter_to_enqueue()?;
+        let Launch { blocks, threads, shared_bytes, overlap } = launch;
         let (function, stream) = (function.handle.0, self.handle.0);
         let parameters = parameters.as_ptr().cast_mut().cast::<*mut c_void>();
         if overlap {
@@ -119,7 +122,7 @@ impl Stream {
             let config = CUlaunchConfig {
                 gridDim: blocks,
                 blockDim: threads,
-                sharedMemBytes: 0,
+                sharedMemBytes: shared_bytes,
                 hStream: stream,
                 attrs: &raw const turned_on,
                 numAttrs: 1,
@@ -140,7 +143,7 @@ impl Stream {
                 tx,
                 ty,
                 tz,
-                0,
+                shared_bytes,
                 stream,
                 parameters,
                 ptr::null_mut(),

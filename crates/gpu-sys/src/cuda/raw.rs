@@ -7,7 +7,7 @@ use std::ffi::{c_char, c_void};
 
 use libloading::Library;
 
-use super::library::table;
+use super::library::{require_unforked, table};
 use super::types::*;
 use super::{Error, Result};
 
@@ -34,6 +34,7 @@ macro_rules! functions {
             /// The arguments must be as the driver's manual demands.
             #[inline]
             pub unsafe fn $name($($argument: $type),*) -> Result<()> {
+                require_unforked()?;
                 let function = table().ok().and_then(|table| table.$name);
                 // SAFETY: the caller keeps the driver's contract.
                 let code = function.map_or(Error::NOT_FOUND, |found| unsafe { found($($argument),*) });
@@ -59,7 +60,6 @@ functions! {
 
     fn cuCtxGetCurrent(context: *mut CUcontext);
     fn cuCtxSetCurrent(context: CUcontext);
-    fn cuCtxSynchronize();
     fn cuCtxGetStreamPriorityRange(least: *mut i32, greatest: *mut i32);
 
     fn cuMemGetInfo_v2(free: *mut usize, total: *mut usize);
@@ -96,6 +96,8 @@ functions! {
     fn cuStreamAddCallback(
         stream: CUstream, callback: CUstreamCallback, data: *mut c_void, flags: u32
     );
+    fn cuThreadExchangeStreamCaptureMode(mode: *mut u32);
+    fn cuStreamIsCapturing(stream: CUstream, status: *mut u32);
     fn cuStreamBeginCapture_v2(stream: CUstream, mode: u32);
     fn cuStreamEndCapture(stream: CUstream, graph: *mut CUgraph);
     fn cuGraphGetNodes(graph: CUgraph, nodes: *mut CUgraphNode, count: *mut usize);

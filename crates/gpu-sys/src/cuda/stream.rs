@@ -6,7 +6,7 @@ use std::ptr;
 use std::sync::{Arc, Mutex};
 
 use super::context::Handle;
-use super::types::{CU_STREAM_NON_BLOCKING, CUstream, CUstream_st};
+use super::types::{CU_STREAM_CAPTURE_STATUS_NONE, CU_STREAM_NON_BLOCKING, CUstream, CUstream_st};
 use super::{Context, Error, Event, Result, raw};
 
 type Callback = Box<dyn FnOnce(Result<()>) + Send>;
@@ -61,6 +61,19 @@ impl Stream {
         // SAFETY: the stream is alive, and the driver writes one integer.
         unsafe { raw::cuStreamGetPriority(self.handle.0, &raw mut priority) }?;
         Ok(priority)
+    }
+
+    /// Whether to wait for it now would spoil a graph that somebody is capturing.
+    pub fn is_capturing(&self) -> Result<bool> {
+        /// `CUDA_ERROR_STREAM_CAPTURE_IMPLICIT`: this is the null stream, and one that joins it is.
+        const JOINS_A_CAPTURE: u32 = 906;
+        let _current = self.context.enter()?;
+        let mut status = CU_STREAM_CAPTURE_STATUS_NONE;
+        // SAFETY: the stream is alive, and the driver writes one integer.
+        match unsafe { raw::cuStreamIsCapturing(self.handle.0, &raw mut status) } {
+            Err(error) if error.code == JOINS_A_CAPTURE => Ok(true),
+            asked => asked.map(|()| status != CU_STREAM_CAPTURE_STATUS_NONE),
+        }
     }
 
     /// Whether all work has finished.

@@ -48,6 +48,8 @@ constants! {
     CU_EVENT_INTERPROCESS = 4 in CUevent_flags;
     CU_STREAM_NON_BLOCKING = 1 in CUstream_flags;
     CU_STREAM_CAPTURE_MODE_GLOBAL = 0 in CUstreamCaptureMode;
+    CU_STREAM_CAPTURE_MODE_RELAXED = 2 in CUstreamCaptureMode;
+    CU_STREAM_CAPTURE_STATUS_NONE = 0 in CUstreamCaptureStatus;
     CU_MEMHOSTALLOC_PORTABLE = 1;
     CU_MEMHOSTALLOC_DEVICEMAP = 2;
     CU_MEMHOSTALLOC_WRITECOMBINED = 4;
@@ -56,6 +58,7 @@ constants! {
     CU_MEM_ALLOCATION_TYPE_PINNED = 1 in CUmemAllocationType;
     CU_MEM_HANDLE_TYPE_NONE = 0 in CUmemAllocationHandleType;
     CU_MEM_LOCATION_TYPE_DEVICE = 1 in CUmemLocationType;
+    CU_MEMPOOL_ATTR_REUSE_ALLOW_OPPORTUNISTIC = 2 in CUmemPool_attribute;
     CU_MEMPOOL_ATTR_REUSE_ALLOW_INTERNAL_DEPENDENCIES = 3 in CUmemPool_attribute;
     CU_MEMPOOL_ATTR_RELEASE_THRESHOLD = 4 in CUmemPool_attribute;
     CU_POINTER_ATTRIBUTE_CONTEXT = 1 in CUpointer_attribute;

@@ -68,6 +68,21 @@ impl RunMask {
         arch::prefetch(self.plane.address(Position { x: self.byte_of(at.x), ..at }, 1));
     }
 
+    /// Gives each of the items from `at` on its mask byte.
+    ///
+    /// # Safety
+    /// There must be as many items as `bytes` has room for.
+    #[cfg(not(target_arch = "nvptx64"))]
+    pub unsafe fn spread(&self, at: Position, bytes: &mut [u8]) {
+        let (run, row) = (self.run as usize, self.plane.address(Position { x: 0, ..at }, 1));
+        // SAFETY: the caller vouches for the items, and so for the row's bytes up to theirs.
+        let row = unsafe { core::slice::from_raw_parts(row, (at.x + bytes.len()).div_ceil(run)) };
+        match run {
+            1 => bytes.copy_from_slice(&row[at.x..]),
+            _ => bytes.iter_mut().zip(at.x..).for_each(|(byte, x)| *byte = row[self.byte_of(x)]),
+        }
+    }
+
     /// The mask byte of item `x`.
     #[inline(always)]
     fn byte_of(&self, x: usize) -> usize {

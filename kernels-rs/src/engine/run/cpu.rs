@@ -3,49 +3,47 @@
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use rayon::prelude::*;
-
+use super::bands::{Band, Bands};
 use super::job::{Job, MoreJobs};
+use super::kernel::Share;
 use super::reduce::{self, Accumulator, Reduce, Reduction, reduce_span};
 use super::transform::{Transform, pipe};
-use super::walk::{Span, Stride, Visitor, Walk};
 use crate::arch;
-use crate::engine::access::plane::Position;
-
-/// Slots in a band: enough work to repay waking another core.
-const BAND_SLOTS: usize = 1 << 14;
-
-/// The number of threads that share the bands.
-pub fn cpu_threads() -> usize {
-    rayon::current_num_threads()
-}
 
 /// Runs a transform to its end.
 ///
 /// # Safety
 /// `job` must be valid for `T`.
-pub unsafe fn run_transform<T: Transform, const LANES: usize>(job: &Job, params: &T::Params) {
-    let shared = ForThreads(job);
-    for_each_band(&job.walk, &|_, band| {
-        // SAFETY: the caller vouches for the job, and the bands are disjoint.
-        unsafe { transform_band::<T, LANES>(shared.get(), params, band) }
+pub unsafe fn run_transform<T: Transform, const LANES: usize>(
+    job: &Job,
+    params: &T::Params,
+    share: Share,
+) {
+    let (bands, shared) = (Bands::of(&job.walk, 1), ForThreads(job));
+    share(bands.count(), &|index| {
+        let (job, band) = (shared.get(), bands.get(index));
+        // SAFETY: the caller vouches for the job, the bands are disjoint, and the CPU is asked here.
+        unsafe {
+            match arch::has_vectors() {
+                true => T::run_band::<LANES>(job, params, band),
+                false => band.visit_items(&job.walk, LANES, &mut pipe::<T>(job, params)),
+            }
+        }
     });
 }
 
-/// The copies are local, so that the compiler can see that no store changes them.
-unsafe fn transform_band<T: Transform, const LANES: usize>(
+/// The usual way to [`Transform::run_band`]: a packet at a time, as on a GPU.
+pub(super) unsafe fn transform_packets<T: Transform, const LANES: usize>(
     job: &Job,
     params: &T::Params,
     band: Band,
 ) {
-    // SAFETY: the caller's promise is the same, and the CPU has just been asked.
+    // SAFETY: the caller's promise is the same.
     unsafe {
-        if !arch::has_vectors() {
-            return band.visit_items(&job.walk, LANES, &mut pipe::<T>(job, params));
-        }
         arch::with_vectors(
             #[inline(always)]
             || {
+                // With local copies, the compiler can see that no store changes them.
                 let (job, params) = (*job, *params);
                 job.walk.visit::<_, LANES>(band.span(), &mut pipe::<T>(&job, &params));
             },
@@ -60,10 +58,11 @@ unsafe fn transform_band<T: Transform, const LANES: usize>(
 pub unsafe fn run_transforms<T: Transform<Params = ()>, const LANES: usize>(
     job: &Job,
     more: &MoreJobs,
+    share: Share,
 ) {
     for job in [job].into_iter().chain(more) {
         // SAFETY: the caller's promise is the same.
-        unsafe { run_transform::<T, LANES>(job, &()) }
+        unsafe { run_transform::<T, LANES>(job, &(), share) }
     }
 }
 
@@ -74,37 +73,68 @@ pub unsafe fn run_transforms<T: Transform<Params = ()>, const LANES: usize>(
 pub unsafe fn run_reduce<R: Reduce, const LANES: usize>(
     job: &Job,
     params: &reduce::Params<R::Extra>,
+    share: Share,
 ) {
-    for layer in 0..params.layers {
-        // SAFETY: the caller's promise is the same.
-        unsafe {
-            let reduction = reduce::as_stated::<R, _>(R::reduction(job, &params.extra, layer));
-            reduce_layer::<_, LANES>(&reduction, job, params, layer);
+    // The layers of a matrix's channels read the same memory, so they take each band together.
+    let together = if R::REDUCING.has_layer_per_channel { 512 } else { 1 };
+    // SAFETY: the caller's promise is the same.
+    unsafe {
+        let reduction = |layer| reduce::as_stated::<R, _>(R::reduction(job, &params.extra, layer));
+        for first in (0..params.layers).step_by(together as usize) {
+            let layers = first..params.layers.min(first + together);
+            reduce_layers::<_, LANES>(&reduction, layers, job, params, share);
         }
     }
 }
 
-unsafe fn reduce_layer<R: Reduction, const LANES: usize>(
-    reduction: &R,
+/// Merges the results of the bands in their order, so that rounding never depends on timing.
+unsafe fn reduce_layers<R: Reduction, const LANES: usize>(
+    reduction: &impl Fn(u32) -> R,
+    layers: Range<u32>,
     job: &Job,
     params: &reduce::Params<impl Sized>,
-    layer: u32,
+    share: Share,
 ) {
-    let shared = ForThreads((reduction, job));
-    let reduce = |band| {
+    let (bands, shared) = (Bands::of(&job.walk, layers.len()), ForThreads((reduction, job)));
+    let reduce = |band, layer| {
         let (reduction, job) = shared.get();
         // SAFETY: the caller vouches for the job, and the band is within its walk.
-        unsafe { reduce_band::<R, LANES>(reduction, job, band) }
+        unsafe { reduce_band::<R, LANES>(&reduction(layer), job, bands.get(band)) }
     };
-    let total = merge_bands(&job.walk, &reduce, R::merge);
-    for index in 0..R::RESULTS {
-        // SAFETY: `total` covers the whole job, and the caller vouches for the room.
-        unsafe {
-            reduce::report::<R>(params, layer, index, reduction.finish::<LANES>(&total, index))
+    let partials =
+        (bands.count() > 1).then(|| of_each_band(bands.count(), layers.clone(), &reduce, share));
+    for (number, layer) in layers.clone().enumerate() {
+        let total = match &partials {
+            Some(all) => all[number..].iter().step_by(layers.len()).copied().reduce(R::merge),
+            None => Some(reduce(0, layer)),
+        };
+        let (total, reduction) = (total.expect("a walk has a band"), reduction(layer));
+        for index in 0..R::RESULTS {
+            // SAFETY: `total` covers the whole job, and the caller vouches for the room.
+            unsafe {
+                reduce::report::<R>(params, layer, index, reduction.finish::<LANES>(&total, index))
+            }
         }
     }
 }
 
+/// The result for each band in turn, and within it for each layer.
+fn of_each_band<T: Send + Sync>(
+    bands: usize,
+    layers: Range<u32>,
+    reduce: &(dyn Fn(usize, u32) -> T + Sync),
+    share: Share,
+) -> Vec<T> {
+    let results: Vec<_> = (0..bands * layers.len()).map(|_| OnceLock::new()).collect();
+    share(bands, &|band| {
+        for (result, layer) in results[band * layers.len()..].iter().zip(layers.clone()) {
+            _ = result.set(reduce(band, layer));
+        }
+    });
+    results.into_iter().filter_map(OnceLock::into_inner).collect()
+}
+
+#[inline(never)]
 unsafe fn reduce_band<R: Reduction, const LANES: usize>(
     reduction: &R,
     job: &Job,
@@ -134,86 +164,4 @@ impl<T: Copy> ForThreads<T> {
     fn get(&self) -> T {
         self.0
     }
-}
-
-/// Several whole rows, or part of a long one.
-struct Band {
-    rows: Range<usize>,
-    slots: Range<usize>,
-}
-
-impl Band {
-    #[inline(always)]
-    fn span(self) -> Span {
-        let dense = |Range { start, end }| Stride { start, end, step: 1 };
-        Span::new(dense(self.rows), dense(self.slots))
-    }
-
-    /// As [`Walk::visit`], with each packet of `lanes` taken apart.
-    unsafe fn visit_items(self, walk: &Walk, lanes: usize, visitor: &mut impl Visitor) {
-        for y in self.rows {
-            for slot in self.slots.clone() {
-                let (first, count) = match slot < walk.packets {
-                    true => (walk.packet(y, slot, lanes).x, lanes),
-                    false => (walk.edge(y, slot, lanes).x, 1),
-                };
-                for x in first..first + count {
-                    // SAFETY: the caller vouches for the walk, and this is one of its items.
-                    unsafe { visitor.visit::<1>(Position::new(x, y)) };
-                }
-            }
-        }
-    }
-}
-
-/// The bands of a walk, in row-major order. Their size does not depend on the number of threads.
-struct Bands<'a> {
-    walk: &'a Walk,
-    rows_in_each: usize,
-    across: usize,
-}
-
-impl<'a> Bands<'a> {
-    fn of(walk: &'a Walk) -> Self {
-        let rows_in_each = (BAND_SLOTS / walk.slots.max(1)).max(1);
-        Self { walk, rows_in_each, across: walk.slots.div_ceil(BAND_SLOTS) }
-    }
-
-    fn count(&self) -> usize {
-        self.across * self.walk.rows.div_ceil(self.rows_in_each)
-    }
-
-    fn get(&self, index: usize) -> Band {
-        let piece =
-            |index: usize, length: usize, end: usize| index * length..end.min((index + 1) * length);
-        Band {
-            rows: piece(index / self.across, self.rows_in_each, self.walk.rows),
-            slots: piece(index % self.across, BAND_SLOTS, self.walk.slots),
-        }
-    }
-}
-
-/// Not generic, so that rayon's machinery is compiled once and not for each kernel.
-fn for_each_band(walk: &Walk, work: &(dyn Fn(usize, Band) + Sync)) {
-    let bands = Bands::of(walk);
-    match bands.count() {
-        1 => work(0, bands.get(0)),
-        count => (0..count).into_par_iter().for_each(|index| work(index, bands.get(index))),
-    }
-}
-
-/// Merges the results of the bands in their order, so that rounding never depends on timing. The
-/// walk must not be empty.
-fn merge_bands<T: Send + Sync>(
-    walk: &Walk,
-    reduce: &(dyn Fn(Band) -> T + Sync),
-    merge: fn(T, T) -> T,
-) -> T {
-    let bands = Bands::of(walk);
-    if bands.count() == 1 {
-        return reduce(bands.get(0));
-    }
-    let results: Vec<_> = (0..bands.count()).map(|_| OnceLock::new()).collect();
-    for_each_band(walk, &|index, band| _ = results[index].set(reduce(band)));
-    results.into_iter().filter_map(OnceLock::into_inner).reduce(merge).expect("a walk has a band")
 }

@@ -40,6 +40,10 @@ pub enum Kind {
     Reduce(Reducing),
 }
 
+/// How the CPU's threads share a kernel's work: it calls the function once with each number below
+/// the count, on any threads, and returns when all have ended.
+pub type Share = fn(usize, &(dyn Fn(usize) + Sync));
+
 /// A kernel whose parameter type is forgotten.
 #[derive(Debug)]
 pub struct Entry {
@@ -54,7 +58,7 @@ pub struct Entry {
     /// Items in a packet.
     pub lanes: usize,
     /// Runs it on the CPU, given a valid job and a pointer to its second parameter.
-    pub host: unsafe fn(&Job, *const ()),
+    pub host: unsafe fn(&Job, *const (), Share),
 }
 
 /// A kernel whose own parameters are a `Params`.
@@ -62,16 +66,21 @@ pub struct Entry {
 pub struct Kernel<Params> {
     entry: Entry,
     accepts: fn(&Params, &LaunchFacts<'_>) -> bool,
+    shared_bytes: fn(&Params) -> usize,
 }
 
 impl<Params> Kernel<Params> {
-    /// Pairs an entry with the check of its parameters.
+    /// Pairs an entry with the functions of its parameters.
     ///
     /// # Safety
     /// Both forms of the entry must be the runner of its kind on one body, whose contract, lanes,
-    /// parameters and `accepts` these are.
-    pub const unsafe fn new(entry: Entry, accepts: fn(&Params, &LaunchFacts<'_>) -> bool) -> Self {
-        Self { entry, accepts }
+    /// parameters and functions these are.
+    pub const unsafe fn new(
+        entry: Entry,
+        accepts: fn(&Params, &LaunchFacts<'_>) -> bool,
+        shared_bytes: fn(&Params) -> usize,
+    ) -> Self {
+        Self { entry, accepts, shared_bytes }
     }
 
     /// The kernel without its type.
@@ -87,6 +96,11 @@ impl<Params> Kernel<Params> {
     /// Whether `params` suit a launch that meets the contract.
     pub fn accepts(&self, params: &Params, launch: &LaunchFacts<'_>) -> bool {
         (self.accepts)(params, launch)
+    }
+
+    /// The shared memory that a launch with `params` must give each block.
+    pub fn shared_bytes(&self, params: &Params) -> usize {
+        (self.shared_bytes)(params)
     }
 }
 
@@ -127,7 +141,7 @@ macro_rules! __kernel {
     }};
     ($run:ident($params:ty), $kind:ident($details:ident), $body:ty, $name:expr, $ptx:expr) => {{
         use $crate::engine::run::job::Job;
-        use $crate::engine::run::kernel::{Entry, Kernel, Kind};
+        use $crate::engine::run::kernel::{Entry, Kernel, Kind, Share};
         use $crate::engine::run::on_target::$run;
 
         const LANES: usize = <$body as Body>::LANES;
@@ -143,15 +157,18 @@ macro_rules! __kernel {
             unsafe { $run::<$body, LANES>(&job, &params) }
         }
 
-        unsafe fn host(job: &Job, params: *const ()) {
+        #[cfg(not(target_arch = "nvptx64"))]
+        unsafe fn host(job: &Job, params: *const (), share: Share) {
             // SAFETY: whoever calls an entry vouches for the job and the parameters' type.
-            unsafe { $run::<$body, LANES>(job, &*params.cast()) }
+            unsafe { $run::<$body, LANES>(job, &*params.cast(), share) }
         }
+        #[cfg(target_arch = "nvptx64")]
+        let host = |_: &Job, _, _: Share| unreachable!("only the host's build runs on the CPU");
 
         let (kind, contract) = (Kind::$kind(<$body as Body>::$details), <$body as Body>::CONTRACT);
         let entry = Entry { name: $name, ptx: $ptx, kind, contract, lanes: LANES, host };
         // SAFETY: both functions above run `$body`, and all the rest is that body's own.
-        unsafe { Kernel::new(entry, <$body as Body>::accepts) }
+        unsafe { Kernel::new(entry, <$body as Body>::accepts, <$body as Body>::shared_bytes) }
     }};
 }
 

@@ -5,6 +5,8 @@
 //! A [`Transform`](transform::Transform) moves the items of a source into a sink, and a
 //! [`Reduction`](reduce::Reduction) combines them into a result.
 
+#[cfg(not(target_arch = "nvptx64"))]
+pub mod bands;
 pub mod contract;
 #[cfg(not(target_arch = "nvptx64"))]
 pub mod cpu;

@@ -13,7 +13,7 @@ pub const BLOCK_THREADS: u32 = 256;
 /// The most blocks, over all layers, that may meet in the scratch memory.
 pub const MAX_BLOCKS: u32 = 2048;
 /// The size of the largest partial result.
-pub const MAX_PARTIAL_BYTES: usize = 128;
+pub const MAX_PARTIAL_BYTES: usize = 176;
 
 /// What the host fills a result with before the launch. No reduction reports this word, so each
 /// word shows by itself that it has arrived, and the kernel needs no fence.
@@ -98,6 +98,11 @@ pub unsafe trait Reduce {
     /// Whether `extra` suits a launch that meets the contract.
     fn accepts(_extra: &Self::Extra, launch: &LaunchFacts<'_>) -> bool {
         launch.batch == Batch::SINGLE
+    }
+
+    /// The shared memory that a launch must give each block, beyond what the kernel declares.
+    fn shared_bytes(_extra: &Self::Extra) -> usize {
+        0
     }
 
     /// The work of one of the launch's layers.

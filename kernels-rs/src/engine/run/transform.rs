@@ -32,6 +32,11 @@ pub unsafe trait Transform {
         true
     }
 
+    /// The shared memory that a launch must give each block, beyond what the kernel declares.
+    fn shared_bytes(_params: &Self::Params) -> usize {
+        0
+    }
+
     /// What to read.
     ///
     /// # Safety
@@ -41,6 +46,22 @@ pub unsafe trait Transform {
 
     /// Where to write it.
     fn sink(job: &Job, params: &Self::Params) -> impl Sink<Item = Self::Item>;
+
+    /// Does the work of one band on a CPU that has vector instructions.
+    ///
+    /// # Safety
+    /// `job` and `params` must be valid for it, `band` within the walk, and the CPU have those.
+    #[cfg(not(target_arch = "nvptx64"))]
+    unsafe fn run_band<const LANES: usize>(
+        job: &Job,
+        params: &Self::Params,
+        band: super::bands::Band,
+    ) where
+        Self: Sized,
+    {
+        // SAFETY: the caller's promise is the same.
+        unsafe { super::cpu::transform_packets::<Self, LANES>(job, params, band) }
+    }
 }
 
 /// The usual transform: a source for output 0. [`Everywhere`] and [`UnderMask`] make it a kernel.

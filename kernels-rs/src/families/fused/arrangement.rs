@@ -21,6 +21,12 @@ pub trait Arrangement<const C: usize>: Copy {
     /// The arrangement for matrices of `channels`, of which a layer or a launch wants `channel`.
     fn new(channel: u32, channels: u32) -> Self;
 
+    /// The `items` from `at` on, as a run of elements.
+    #[cfg(not(target_arch = "nvptx64"))]
+    fn run(self, at: Position, items: usize) -> super::runs::Run {
+        super::runs::Run { start: Position::new(at.x * C, at.y), stride: 1, len: items * C }
+    }
+
     /// Elements from one item to the next.
     #[inline(always)]
     fn stride(self) -> usize {
@@ -126,6 +132,12 @@ impl Arrangement<1> for OneChannel {
     #[inline(always)]
     fn new(channel: u32, channels: u32) -> Self {
         Self { channel, channels }
+    }
+
+    #[cfg(not(target_arch = "nvptx64"))]
+    fn run(self, at: Position, len: usize) -> super::runs::Run {
+        let start = Position::new(at.x * self.stride() + self.channel as usize, at.y);
+        super::runs::Run { start, stride: self.stride(), len }
     }
 
     #[inline(always)]

@@ -31,7 +31,8 @@ mod on_device {
         #[inline(always)]
         pub(crate) unsafe fn new<const THREADS: usize>() -> Self {
             const { assert!(align_of::<Ring>() == size_of::<Ring>()) };
-            let rings = arch::shared_address::<[Ring; THREADS]>();
+            let rings =
+                if arch::HAS_ASYNC_COPY { arch::shared_address::<[Ring; THREADS]>() } else { 0 };
             Self { next: Cell::new(rings + arch::thread_in_block() * RING_BYTES) }
         }
 

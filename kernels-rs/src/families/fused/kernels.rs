@@ -10,6 +10,7 @@ use super::bins::Bins;
 use super::lanes::{narrow, pick};
 use super::machine::Machine;
 use super::program::Program;
+use super::stash;
 use crate::arch;
 use crate::engine::access::mask::RunMask;
 use crate::engine::access::plane::{Batch, Plane, Position};
@@ -57,12 +58,12 @@ fn can_run<F: Float, A: Arrangement<C>, const C: usize>(
 #[repr(C)]
 pub struct Stores {
     /// The program's precision must be `f64` if this is `i32` or `f64`.
-    depth: Depth,
+    pub(super) depth: Depth,
     element_bytes: u8,
-    planes: u32,
+    pub(super) planes: u32,
     /// The channel that each plane takes, in 16 bits for each, with the first plane's lowest.
-    order: u64,
-    step: usize,
+    pub(super) order: u64,
+    pub(super) step: usize,
 }
 
 impl Stores {
@@ -130,6 +131,10 @@ unsafe impl<F: Float, A: Arrangement<C>, const C: usize, const WIDE: bool> Trans
             && (F::DEPTH == Depth::F64 || sink.depth.fits_f32())
     }
 
+    fn shared_bytes(params: &Fused<Stores>) -> usize {
+        stash::shared_bytes(params.program.shelves(), Stores::BLOCK_THREADS)
+    }
+
     #[inline(always)]
     unsafe fn source(_: &Job, params: &Fused<Stores>) -> impl Source<Item = [F; C]> {
         if C == 1 && F::DEPTH == Depth::F32 && !WIDE {
@@ -150,6 +155,16 @@ unsafe impl<F: Float, A: Arrangement<C>, const C: usize, const WIDE: bool> Trans
     #[inline(always)]
     fn sink(job: &Job, params: &Fused<Stores>) -> impl Sink<Item = [F; C]> {
         Rounded { first: job.outputs[0], stores: params.sink, mask: job.mask, item: PhantomData }
+    }
+
+    #[cfg(not(target_arch = "nvptx64"))]
+    unsafe fn run_band<const LANES: usize>(
+        job: &Job,
+        params: &Fused<Stores>,
+        band: crate::engine::run::bands::Band,
+    ) {
+        // SAFETY: the caller's promise is the same.
+        unsafe { super::on_cpu::store::<F, A, C>(job, params, band.stretches(&job.walk, LANES)) }
     }
 }
 
@@ -256,6 +271,10 @@ unsafe impl<S: Statistic, F: Float, A: Arrangement<C>, const C: usize> Reduce
         launch.batch == Batch::SINGLE && can_run::<F, A, C>(&extra.program, launch)
     }
 
+    fn shared_bytes(extra: &Fused<Goal>) -> usize {
+        stash::shared_bytes(extra.program.shelves(), reduce::BLOCK_THREADS as usize)
+    }
+
     #[inline(always)]
     unsafe fn reduction(job: &Job, extra: &Fused<Goal>, layer: u32) -> impl Reduction {
         if matches!(C, 1 | 3) && F::DEPTH == Depth::F32 {
@@ -269,12 +288,15 @@ unsafe impl<S: Statistic, F: Float, A: Arrangement<C>, const C: usize> Reduce
         unsafe {
             let machine = Machine::<F, A, C>::new::<THREADS>(&extra.program, offset, layer);
             let bins = Bins::new::<THREADS>();
-            S::of(job, ProgramSamples { machine, bins, mask: job.mask }, extra.sink)
+            let samples = ProgramSamples { machine, bins, mask: job.mask };
+            #[cfg(not(target_arch = "nvptx64"))]
+            let samples = super::on_cpu::RunSamples::new(samples, job, &extra.program, layer);
+            S::of(job, samples, extra.sink)
         }
     }
 }
 
-struct ProgramSamples<'a, F, A, const C: usize> {
+pub(super) struct ProgramSamples<'a, F, A, const C: usize> {
     machine: Machine<'a, F, A, C>,
     bins: Bins,
     mask: RunMask,
@@ -293,11 +315,23 @@ impl<F: Float, A: Arrangement<C>, const C: usize> Samples<C> for ProgramSamples<
         // SAFETY: the caller's promise covers the inputs and the mask, and `ReduceProgram` looks ahead.
         unsafe {
             let results = self.machine.in_reduction(&self.bins).read(at);
-            if self.mask.is_present() {
-                then(&results, Some(&A::selection(self.mask).read(at)))
-            } else {
-                then(&results, None)
-            }
+            with_mask::<_, _, A, C, N>(self.mask, at, results, then)
         }
+    }
+}
+
+/// Gives `then` the `results` for the `N` items from `at`, and their mask if there is one.
+#[inline(always)]
+pub(super) unsafe fn with_mask<F, R, A: Arrangement<C>, const C: usize, const N: usize>(
+    mask: RunMask,
+    at: Position,
+    results: [[F; C]; N],
+    then: impl Fn(&[[F; C]; N], Option<&[u8; N]>) -> R,
+) -> R {
+    if mask.is_present() {
+        // SAFETY: the caller vouches for the items, as for `Samples::read`.
+        then(&results, Some(&unsafe { A::selection(mask).read(at) }))
+    } else {
+        then(&results, None)
     }
 }

@@ -25,15 +25,6 @@ pub(super) fn map<F: Copy, const C: usize, const N: usize>(
 }
 
 #[inline(always)]
-pub(super) fn stage<F: Copy, const C: usize, const N: usize>(
-    x: [[F; C]; N],
-    y: F,
-    function: impl Fn(F, F) -> F,
-) -> [[F; C]; N] {
-    map(x, |x| function(x, y))
-}
-
-#[inline(always)]
 pub(super) fn zip<F: Copy, const C: usize, const N: usize>(
     mut x: [[F; C]; N],
     y: [[F; C]; N],

@@ -1,25 +1,27 @@
-//! The interpreter.
+//! The interpreter for a GPU, which keeps a packet of each value in registers.
+//!
+//! A CPU without vector instructions runs it too, an item at a time.
 
 use core::array::from_fn;
-use core::hint::{select_unpredictable, unreachable_unchecked};
+use core::hint::unreachable_unchecked;
 use core::marker::PhantomData;
 use core::mem::offset_of;
-use core::ptr;
 
 use half::f16;
 
+use super::arithmetic::{Lanewise, Staged, operate, run_stages};
 use super::arrangement::Arrangement;
 use super::bins::Bins;
-use super::lanes::{copy, map, stage, zip};
-use super::program::{Fetch, MAX_INPUTS, Number, Operation, Program, ProgramInput, Stage, Step};
+use super::lanes::{copy, map, zip};
+use super::program::{Fetch, MAX_INPUTS, Number, Program, ProgramInput, Stage, Step};
 use super::stash::{Stash, VALUE_BYTES};
 use crate::arch;
 use crate::engine::access::packet::{MAX_CHUNK, chunk_bytes};
 use crate::engine::access::parameter::Parameter;
 use crate::engine::access::plane::Position;
 use crate::engine::access::source::Source;
-use crate::math::{Float, round_ties_even, saturate_cast, sqrt};
-use crate::types::element::{Depth, Element};
+use crate::math::Float;
+use crate::types::element::Element;
 
 /// The results of a program that works in `F`, as a source.
 #[derive(Clone, Copy)]
@@ -39,7 +41,8 @@ impl<'a, F: Float, A: Arrangement<C>, const C: usize> Machine<'a, F, A, C> {
 
     /// # Safety
     /// `program` must be valid for the job in `F`, and lie `offset` bytes into the kernel's second
-    /// parameter. `channel` must be one of its channels, and a block have at most `THREADS`.
+    /// parameter. `channel` must be one of its channels, a block have at most `THREADS`, and
+    /// the launch provide [`shared_bytes`](super::stash::shared_bytes) for that many.
     #[inline(always)]
     pub(super) unsafe fn new<const THREADS: usize>(
         program: &'a Program,
@@ -79,27 +82,21 @@ impl<'a, F: Float, A: Arrangement<C>, const C: usize> Machine<'a, F, A, C> {
     }
 
     #[inline(always)]
-    unsafe fn number(&self, index: u32) -> u64 {
+    unsafe fn number(&self, index: u32) -> Number {
         // SAFETY: the caller vouches for the index.
-        unsafe { self.program.entry::<Number>(offset_of!(Program, numbers), index) }.0
+        unsafe { self.program.entry(offset_of!(Program, numbers), index) }
     }
 
     #[inline(always)]
     unsafe fn constant(&self, index: u32) -> F {
         // SAFETY: the caller vouches for the index.
-        let bits = unsafe { self.number(index) };
-        match F::DEPTH {
-            Depth::F32 => F::round_from_f32(f32::from_bits(bits as u32)),
-            _ => F::round_from_f64(f64::from_bits(bits)),
-        }
+        unsafe { self.number(index) }.as_constant()
     }
 
     #[inline(always)]
     unsafe fn result(&self, index: u32) -> F {
         // SAFETY: the caller vouches that this number is the address of a result.
-        F::round_from_f64(unsafe {
-            ptr::with_exposed_provenance::<f64>(self.number(index) as usize).read()
-        })
+        unsafe { self.number(index).read_result() }
     }
 
     /// The `N` items from `at` of input `index`, whose elements are `T`.
@@ -168,101 +165,18 @@ impl<'a, F: Float, A: Arrangement<C>, const C: usize> Machine<'a, F, A, C> {
         }
     }
 
-    /// The operation of `step`.
-    #[inline(always)]
-    unsafe fn operate<const N: usize>(
-        &self,
-        step: Step,
-        x: [[F; C]; N],
-        y: [[F; C]; N],
-    ) -> [[F; C]; N] {
-        let (zero, one) = (F::zeroed(), F::round_from_f32(1.0));
-        let truth = |holds| select_unpredictable(holds, one, zero);
-        match step.operation {
-            Operation::Take => copy(y),
-            Operation::Keep => copy(x),
-            Operation::Sqrt => map(x, sqrt),
-            // Adding +0 turns −0 into it.
-            Operation::RoundToInteger => map(x, |x| {
-                select_unpredictable(x.partial_cmp(&x).is_some(), round_ties_even(x) + zero, zero)
-            }),
-            Operation::RoundToF16 => map(x, |x| saturate_cast(saturate_cast::<f16>(x))),
-            Operation::RoundToF32 => copy(map(x, |x| F::round_from_f32(x.as_f32()))),
-            Operation::Add => zip(x, y, |x, y| x + y),
-            Operation::Subtract => zip(x, y, |x, y| x - y),
-            Operation::Multiply => zip(x, y, |x, y| x * y),
-            Operation::Divide => zip(x, y, |x, y| x / y),
-            Operation::Min => zip(x, y, F::lesser),
-            Operation::Max => zip(x, y, F::greater),
-            Operation::Less => zip(x, y, |x, y| truth(x < y)),
-            Operation::LessOrEqual => zip(x, y, |x, y| truth(x <= y)),
-            Operation::Greater => zip(x, y, |x, y| truth(x > y)),
-            Operation::GreaterOrEqual => zip(x, y, |x, y| truth(x >= y)),
-            Operation::Equal => zip(x, y, |x, y| truth(x == y)),
-            Operation::NotEqual => zip(x, y, |x, y| truth(x != y)),
-            Operation::Cap => zip(x, y, |x, y| select_unpredictable(x > y, y, x)),
-            Operation::Lift => zip(x, y, |x, y| select_unpredictable(x < y, y, x)),
-            Operation::KeepAbove => zip(x, y, |x, y| select_unpredictable(x > y, x, zero)),
-            Operation::DropAbove => zip(x, y, |x, y| select_unpredictable(x > y, zero, x)),
-            Operation::Select => {
-                // SAFETY: the program is valid, so it has saved the condition.
-                let condition: [[F; C]; N] = unsafe { self.stash.restore(step.condition) };
-                from_fn(|lane| {
-                    from_fn(|c| {
-                        select_unpredictable(condition[lane][c] == zero, y[lane][c], x[lane][c])
-                    })
-                })
-            }
-        }
-    }
-
     /// The stages of `step` that change `x`.
     #[inline(always)]
-    unsafe fn stages<const N: usize>(&self, step: Step, mut x: [[F; C]; N]) -> [[F; C]; N] {
-        let mut next = u32::from(step.numbers);
+    unsafe fn stages<const N: usize>(&self, step: Step, x: [[F; C]; N]) -> [[F; C]; N] {
         // SAFETY: the program is valid, so it has a number for each of these stages.
-        let mut number = || unsafe {
-            next += 1;
-            self.constant(next - 1)
-        };
-        if step.has(Stage::Magnify) {
-            x = stage(x, number(), |x, y| x.magnitude() * y);
-        }
-        if step.has(Stage::Multiply) {
-            x = stage(x, number(), |x, y| x * y);
-        }
-        if step.has(Stage::Add) {
-            x = stage(x, number(), |x, y| x + y);
-        }
-        if step.has(Stage::Max) {
-            x = stage(x, number(), F::greater);
-        }
-        if step.has(Stage::Min) {
-            x = stage(x, number(), F::lesser);
-        }
-        x
+        run_stages(step, x, |index| unsafe { self.constant(index) })
     }
 
     /// Runs the program on the `N` items from `at`, which must be as [`Source::fetch`] demands.
     /// On the CPU, all kernels of one arrangement share one copy of this.
     #[cfg_attr(target_arch = "nvptx64", inline(always))]
     #[cfg_attr(not(target_arch = "nvptx64"), inline(never))]
-    unsafe fn run<const N: usize>(self, at: Position) -> [[F; C]; N] {
-        // SAFETY: the caller's promise is the same, and only a CPU with vectors takes packets.
-        unsafe {
-            #[cfg(not(target_arch = "nvptx64"))]
-            if N > 1 {
-                return arch::with_vectors(
-                    #[inline(always)]
-                    || self.interpret(at),
-                );
-            }
-            self.interpret(at)
-        }
-    }
-
-    #[inline(always)]
-    unsafe fn interpret<const N: usize>(mut self, at: Position) -> [[F; C]; N] {
+    unsafe fn run<const N: usize>(mut self, at: Position) -> [[F; C]; N] {
         // SAFETY: the program is valid, so a step ends the loop, and each has the numbers and the
         // shelf that its stages take.
         unsafe {
@@ -285,7 +199,10 @@ impl<'a, F: Float, A: Arrangement<C>, const C: usize> Machine<'a, F, A, C> {
                     let old = copy(x);
                     (x, y) = (copy(y), copy(old));
                 }
-                x = self.operate(step, x, y);
+                x = operate(
+                    step.operation,
+                    InRegisters { x, y, stash: &self.stash, condition: step.condition },
+                );
             }
             x
         }
@@ -326,5 +243,47 @@ impl<F: Float, A: Arrangement<C>, const C: usize> Source for Machine<'_, F, A, C
     #[inline(always)]
     fn unpack<const N: usize>(&self, results: [[F; C]; N]) -> [[F; C]; N] {
         results
+    }
+}
+
+/// The operands of a step.
+struct InRegisters<'a, F, const C: usize, const N: usize> {
+    x: [[F; C]; N],
+    y: [[F; C]; N],
+    stash: &'a Stash,
+    /// If the step selects, the shelf on which the program has saved the condition.
+    condition: u8,
+}
+
+impl<F: Float, const C: usize, const N: usize> Lanewise<F> for InRegisters<'_, F, C, N> {
+    type Result = [[F; C]; N];
+
+    #[inline(always)]
+    fn x(self) -> Self::Result {
+        copy(self.x)
+    }
+
+    #[inline(always)]
+    fn y(self) -> Self::Result {
+        copy(self.y)
+    }
+
+    #[inline(always)]
+    fn zip(self, function: impl Fn(F, F) -> F) -> Self::Result {
+        zip(self.x, self.y, function)
+    }
+
+    #[inline(always)]
+    fn select(self, function: impl Fn(F, F, F) -> F) -> Self::Result {
+        // SAFETY: the program is valid, so it has saved the condition.
+        let condition: [[F; C]; N] = unsafe { self.stash.restore(self.condition) };
+        from_fn(|lane| from_fn(|c| function(condition[lane][c], self.x[lane][c], self.y[lane][c])))
+    }
+}
+
+impl<F: Float, const C: usize, const N: usize> Staged<F> for [[F; C]; N] {
+    #[inline(always)]
+    fn map(self, function: impl Fn(F) -> F) -> Self {
+        map(self, function)
     }
 }

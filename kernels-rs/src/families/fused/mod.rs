@@ -1,13 +1,21 @@
 //! Fused expressions: kernels that interpret a short program instead of being compiled for it.
 //!
-//! A step of the program works on a whole packet in registers, and every thread takes the same
+//! On a GPU, a step of the program works on a whole packet in registers, and every thread takes the same
 //! steps. So choosing a step costs a few instructions for 16 elements, and no thread diverges.
+//! That is `machine`. On a CPU, `runs` makes each step a loop over hundreds of elements.
 
+mod arithmetic;
 pub mod arrangement;
 mod bins;
 pub mod kernels;
 mod lanes;
 mod machine;
+#[cfg(not(target_arch = "nvptx64"))]
+mod on_cpu;
 pub mod program;
+#[cfg(not(target_arch = "nvptx64"))]
+mod runs;
 pub mod stash;
 mod validity;
+#[cfg(not(target_arch = "nvptx64"))]
+mod whole;

@@ -1,6 +1,7 @@
 //! The language of the interpreter.
 
 use crate::engine::access::plane::Plane;
+use crate::math::Float;
 use crate::types::element::Depth;
 
 /// The most matrices that a program reads.
@@ -62,6 +63,11 @@ impl Fetch {
     pub fn input(depth: Depth) -> Self {
         use Fetch::*;
         [U8, I8, U16, I16, I32, F32, F64, F16][depth as usize]
+    }
+
+    /// The depth of the input, if it fetches one.
+    pub fn depth(self) -> Option<Depth> {
+        Depth::ALL.get(self as usize).copied()
     }
 }
 
@@ -146,6 +152,14 @@ impl Step {
         Self { operand, index: 0, operation, condition: 0, stages: 0, numbers: 0, shelf: 0 }
     }
 
+    /// Whether its `y` can change its result.
+    #[cfg(not(target_arch = "nvptx64"))]
+    pub(super) fn reads_y(self) -> bool {
+        use Operation::*;
+        self.has(Stage::Swap)
+            || !matches!(self.operation, Keep | Sqrt | RoundToInteger | RoundToF16 | RoundToF32)
+    }
+
     /// How many numbers its stages take.
     pub(super) fn numbers_taken(self) -> usize {
         let without_number = Stage::Swap as u8 | Stage::Save as u8 | Stage::End as u8;
@@ -181,6 +195,24 @@ impl Number {
             (value as f32).to_bits().into()
         } else {
             value.to_bits()
+        })
+    }
+
+    /// The constant that it holds, if the program works in `F`.
+    #[inline(always)]
+    pub(super) fn as_constant<F: Float>(self) -> F {
+        match F::DEPTH {
+            Depth::F32 => F::round_from_f32(f32::from_bits(self.0 as u32)),
+            _ => F::round_from_f64(f64::from_bits(self.0)),
+        }
+    }
+
+    /// The result whose address it holds, which must be readable.
+    #[inline(always)]
+    pub(super) unsafe fn read_result<F: Float>(self) -> F {
+        // SAFETY: the caller vouches for the address.
+        F::round_from_f64(unsafe {
+            core::ptr::with_exposed_provenance::<f64>(self.0 as usize).read()
         })
     }
 
@@ -223,6 +255,12 @@ impl Program {
     /// The steps so far.
     pub fn steps(&self) -> &[Step] {
         &self.steps[..self.step_count.into()]
+    }
+
+    /// How many shelves it uses.
+    pub(super) fn shelves(&self) -> usize {
+        let saves = self.steps().iter().filter(|step| step.has(Stage::Save));
+        saves.map(|step| usize::from(step.shelf) + 1).max().unwrap_or(0)
     }
 
     /// Appends `step`.

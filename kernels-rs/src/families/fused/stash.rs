@@ -1,7 +1,8 @@
 //! Where a program saves values while it works on others.
 //!
 //! On the GPU that is shared memory. Registers would be faster for the programs that save values,
-//! but they would halve the resident threads of all the others.
+//! but they would halve the resident threads of all the others. Each launch gets only the shelves
+//! that its program uses, as a GPU with little shared memory could otherwise hold few blocks.
 
 use bytemuck::Pod;
 
@@ -10,6 +11,11 @@ pub const MAX_SAVED: usize = 2;
 /// The size of the largest value.
 pub(super) const VALUE_BYTES: usize = 64;
 
+/// The shared memory for that many shelves, in blocks of at most `threads`.
+pub(super) fn shared_bytes(shelves: usize, threads: usize) -> usize {
+    shelves * threads * VALUE_BYTES
+}
+
 #[cfg(target_arch = "nvptx64")]
 pub(super) use on_device::Stash;
 #[cfg(not(target_arch = "nvptx64"))]
@@ -17,7 +23,7 @@ pub(super) use on_host::Stash;
 
 #[cfg(target_arch = "nvptx64")]
 mod on_device {
-    use super::{MAX_SAVED, Pod, VALUE_BYTES};
+    use super::{Pod, VALUE_BYTES};
     use crate::arch;
     use crate::arch::words::{from_words, word_of};
     use crate::engine::access::packet::MAX_CHUNK;
@@ -37,8 +43,8 @@ mod on_device {
         /// The block must have at most `THREADS`.
         #[inline(always)]
         pub(crate) unsafe fn new<const THREADS: usize>() -> Self {
-            let table = arch::shared_address::<[[u128; THREADS]; CHUNKS * MAX_SAVED]>();
-            let column = table + arch::thread_in_block() * MAX_CHUNK as u32;
+            let column =
+                arch::dynamic_shared_address() + arch::thread_in_block() * MAX_CHUNK as u32;
             Self { column, row_bytes: (THREADS * MAX_CHUNK) as u32 }
         }
 
@@ -48,7 +54,7 @@ mod on_device {
         }
 
         /// # Safety
-        /// `shelf` must be below [`MAX_SAVED`].
+        /// The launch must have given the block room for `shelf`.
         #[inline(always)]
         pub(crate) unsafe fn save<T: Pod>(&mut self, shelf: u8, value: T) {
             const { assert!(size_of::<T>() <= VALUE_BYTES) };

@@ -3,5 +3,6 @@
 pub mod extrema;
 pub mod moments;
 mod range;
+mod rescaled;
 pub mod samples;
 pub mod sums;

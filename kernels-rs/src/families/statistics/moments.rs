@@ -10,13 +10,14 @@ use core::hint::select_unpredictable;
 
 use bytemuck::{Pod, Zeroable};
 
+use super::rescaled::Rescaled;
 use super::samples::{Goal, Measure, Samples, Statistic};
 use super::sums;
 use crate::engine::access::plane::Position;
 use crate::engine::run::job::Job;
 use crate::engine::run::reduce::{NOTHING, RawResult, Reduction, number};
-use crate::math::{mul_add, round_ties_even, sqrt};
-use crate::types::element::Element;
+use crate::math::{mul_add, round_ties_even};
+use crate::types::element::{Element, integer, is_small_integer};
 
 /// The result of a channel is its mean and its standard deviation, or [`NOTHING`].
 #[derive(Debug)]
@@ -35,38 +36,72 @@ impl Statistic for Spread {
 /// The sums of the distances of some values from `pivot`, and of their squares.
 #[derive(Clone, Copy)]
 #[repr(C)]
-struct Distances {
+struct Distances<T: Element> {
     pivot: f64,
     sum: f64,
     squares: f64,
+    rescaled: Rescaled<T>,
 }
 
-impl Distances {
+impl<T: Element> Distances<T> {
+    #[inline(always)]
+    fn new(pivot: f64, sum: f64, squares: f64) -> Self {
+        Self { pivot, sum, squares, rescaled: Rescaled::zero() }
+    }
+
+    /// Takes on the distances of a channel of `pixels` from `pivot`. There must be none yet.
+    #[inline(always)]
+    fn measure<const C: usize, const N: usize>(
+        &mut self,
+        pixels: &[[T; C]; N],
+        channel: usize,
+        pivot: T,
+    ) {
+        if is_small_integer::<T>() {
+            let (mut sum, mut squares) = (0, 0);
+            for pixel in pixels {
+                let distance = integer(pixel[channel]) - integer(pivot);
+                (sum, squares) = (sum + distance, squares + sums::square(distance));
+            }
+            (self.pivot, self.sum, self.squares) = (pivot.as_f64(), sum.into(), squares as f64);
+            return;
+        }
+        // From an infinite pivot, an infinite mean would come out as NaN.
+        self.pivot = select_unpredictable(pivot.as_f64().is_finite(), pivot.as_f64(), 0.0);
+        for pixel in pixels {
+            let distance = pixel[channel].as_f64() - self.pivot;
+            self.sum += distance;
+            self.squares = mul_add(distance, distance, self.squares);
+            self.rescaled = self.rescaled.add_product(distance, distance);
+        }
+    }
+
     /// The same `count` values, measured from `pivot`.
     #[inline(always)]
     fn about(self, pivot: f64, count: f64) -> Self {
         let shift = self.pivot - pivot;
         let sum = mul_add(count, shift, self.sum);
-        Self { pivot, sum, squares: mul_add(shift, self.sum + sum, self.squares) }
+        let squares = mul_add(shift, self.sum + sum, self.squares);
+        Self { pivot, sum, squares, rescaled: self.rescaled.add_product(self.sum + sum, shift) }
     }
 }
 
 #[derive(Clone, Copy)]
 #[repr(C)]
-struct Moments<const C: usize> {
+struct Moments<T: Element, const C: usize> {
     count: f64,
-    channels: [Distances; C],
+    channels: [Distances<T>; C],
 }
 
 // SAFETY: floats take any bits, and leave no padding.
-unsafe impl<const C: usize> Zeroable for Moments<C> {}
+unsafe impl<T: Element, const C: usize> Zeroable for Moments<T, C> {}
 // SAFETY: as above.
-unsafe impl<const C: usize> Pod for Moments<C> {}
+unsafe impl<T: Element, const C: usize> Pod for Moments<T, C> {}
 
-impl<const C: usize> Moments<C> {
+impl<T: Element, const C: usize> Moments<T, C> {
     /// Those of the pixels whose mask byte is not zero.
     #[inline(always)]
-    fn of<T: Element, const N: usize>(pixels: &[[T; C]; N], mask: Option<&[u8; N]>) -> Self {
+    fn of<const N: usize>(pixels: &[[T; C]; N], mask: Option<&[u8; N]>) -> Self {
         let count = mask.map_or(N as f64, |mask| {
             sums::of_packet(&mask.map(|byte| [byte]), None, Measure::NonZero)[0]
         });
@@ -74,24 +109,16 @@ impl<const C: usize> Moments<C> {
             // Sums of bytes and of their squares are exact, so the pivot can be 0.
             let sum = sums::of_packet(pixels, mask, Measure::Value);
             let squares = sums::of_packet(pixels, mask, Measure::Square);
-            let channels = from_fn(|c| Distances { pivot: 0.0, sum: sum[c], squares: squares[c] });
+            let channels = from_fn(|c| Distances::new(0.0, sum[c], squares[c]));
             return Self { count, channels };
         }
         let pivot = mask.map_or(pixels[N - 1], |mask| any_selected(pixels, mask));
-        let mut channels: [_; C] = from_fn(|channel| {
-            let value = pivot[channel].as_f64();
-            // From an infinite pivot, an infinite mean would come out as NaN.
-            let pivot = select_unpredictable(value.is_finite(), value, 0.0);
-            Distances { pivot, sum: -0.0, squares: 0.0 }
-        });
         // A pixel that is left out is replaced by the pivot's pixel, so its distance is 0. If that
         // pixel is ∞ or NaN, it is selected itself and has spoiled the sums already.
-        for pixel in &mask.map_or(*pixels, |mask| sums::blend(mask, pixels, &[pivot; N])) {
-            for (channel, distances) in channels.iter_mut().enumerate() {
-                let distance = pixel[channel].as_f64() - distances.pivot;
-                distances.sum += distance;
-                distances.squares = mul_add(distance, distance, distances.squares);
-            }
+        let pixels = mask.map_or(*pixels, |mask| sums::blend(mask, pixels, &[pivot; N]));
+        let mut channels = [Distances::new(0.0, -0.0, 0.0); C];
+        for (channel, distances) in channels.iter_mut().enumerate() {
+            distances.measure(&pixels, channel, pivot[channel]);
         }
         Self { count, channels }
     }
@@ -119,17 +146,17 @@ fn any_selected<T: Element, const C: usize, const N: usize>(
 struct AddMoments<S, const C: usize>(S);
 
 impl<S: Samples<C>, const C: usize> Reduction for AddMoments<S, C> {
-    type Partial = Moments<C>;
+    type Partial = Moments<S::Element, C>;
     const RESULTS: usize = C;
     const LOOKS_AHEAD: bool = S::LOOKS_AHEAD;
 
     #[inline(always)]
-    fn empty() -> Moments<C> {
+    fn empty() -> Self::Partial {
         Moments::zeroed()
     }
 
     #[inline(always)]
-    fn merge(first: Moments<C>, second: Moments<C>) -> Moments<C> {
+    fn merge(first: Self::Partial, second: Self::Partial) -> Self::Partial {
         let channels = from_fn(|channel| {
             let (mut a, mut b) = (first.channels[channel], second.channels[channel]);
             if size_of::<S::Element>() > 1 {
@@ -139,7 +166,12 @@ impl<S: Samples<C>, const C: usize> Reduction for AddMoments<S, C> {
                 let pivot = select_unpredictable(from_b < from_a, b.pivot, a.pivot);
                 (a, b) = (a.about(pivot, first.count), b.about(pivot, second.count));
             }
-            Distances { pivot: a.pivot, sum: a.sum + b.sum, squares: a.squares + b.squares }
+            Distances {
+                pivot: a.pivot,
+                sum: a.sum + b.sum,
+                squares: a.squares + b.squares,
+                rescaled: a.rescaled.plus(b.rescaled),
+            }
         });
         Moments { count: first.count + second.count, channels }
     }
@@ -149,7 +181,7 @@ impl<S: Samples<C>, const C: usize> Reduction for AddMoments<S, C> {
         clippy::redundant_closure,
         reason = "a function that is passed by name is not inlined"
     )]
-    unsafe fn read<const N: usize>(&self, at: Position) -> Moments<C> {
+    unsafe fn read<const N: usize>(&self, at: Position) -> Self::Partial {
         // SAFETY: the caller's promise is the same.
         unsafe {
             self.0.read::<_, N>(
@@ -161,7 +193,11 @@ impl<S: Samples<C>, const C: usize> Reduction for AddMoments<S, C> {
     }
 
     #[inline(always)]
-    unsafe fn finish<const LANES: usize>(&self, total: &Moments<C>, channel: usize) -> RawResult {
+    unsafe fn finish<const LANES: usize>(
+        &self,
+        total: &Self::Partial,
+        channel: usize,
+    ) -> RawResult {
         let (count, distances) = (total.count, total.channels[channel]);
         if count == 0.0 {
             return NOTHING;
@@ -172,9 +208,10 @@ impl<S: Samples<C>, const C: usize> Reduction for AddMoments<S, C> {
         }
         // Moving the pivot to the whole number nearest the mean keeps sums of integers exact, and
         // makes the result the same whichever pixel was the pivot.
-        let Distances { pivot, sum, squares } =
+        let Distances { pivot, sum, squares, rescaled } =
             distances.about(distances.pivot + round_ties_even(offset), count);
-        let variance = mul_add(-sum, sum / count, squares) / count;
-        [pivot + sum / count, sqrt(if variance < 0.0 { 0.0 } else { variance })].map(number)
+        let about_mean = mul_add(-sum, sum / count, squares);
+        let deviation = rescaled.add_product(-sum, sum / count).root(about_mean, count);
+        [pivot + sum / count, deviation].map(number)
     }
 }

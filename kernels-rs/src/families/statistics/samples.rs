@@ -130,7 +130,8 @@ unsafe impl<S: Statistic, T: Element, const MASKED: bool> Reduce for Layered<S, 
         rounds: S::ROUNDS,
         ..Reducing::with_results(S::RESULTS_PER_CHANNEL)
     };
-    const LANES: usize = 4;
+    /// Merging sums costs more than merging extrema, so those take longer packets.
+    const LANES: usize = if S::ROUNDS { 16 } else { 4 };
 
     fn accepts(params: &MatrixParams, launch: &LaunchFacts<'_>) -> bool {
         params.describes(launch)

@@ -1,6 +1,6 @@
 //! The sum of each channel, in twice the precision of `f64`.
 //!
-//! A packet is added up in `f64`, which is exact for integers. Packets are then merged with their
+//! A packet is added up in integers or in `f64`, which is exact for integers. Packets are then merged with their
 //! rounding errors kept on the side, so a sum of integers is exact however large it grows.
 
 use core::array::from_fn;
@@ -8,6 +8,7 @@ use core::hint::select_unpredictable;
 
 use bytemuck::{Pod, Zeroable};
 
+use super::rescaled::Rescaled;
 use super::samples::{Goal, Measure, Samples, Statistic};
 use crate::arch;
 use crate::arch::words::word_of;
@@ -15,8 +16,7 @@ use crate::engine::access::bytes;
 use crate::engine::access::plane::Position;
 use crate::engine::run::job::Job;
 use crate::engine::run::reduce::{RawResult, Reduction, number};
-use crate::math::sqrt;
-use crate::types::element::{Depth, Element};
+use crate::types::element::{Depth, Element, integer, is_small_integer};
 
 /// The result of a channel is the nearest `f64` to its sum, and what that leaves over.
 #[derive(Debug)]
@@ -32,24 +32,26 @@ impl Statistic for Sum {
     }
 }
 
-/// A running sum, and the error that it has made.
+/// A running sum of values of `T`, and the error that it has made.
 #[derive(Clone, Copy)]
 #[repr(C)]
-struct RunningSum {
+struct RunningSum<T: Element> {
     sum: f64,
     error: f64,
+    /// Only a sum of squares uses them.
+    rescaled: Rescaled<T>,
 }
 
-// SAFETY: two floats take any bits, and leave no padding.
-unsafe impl Zeroable for RunningSum {}
+// SAFETY: floats take any bits, and leave no padding.
+unsafe impl<T: Element> Zeroable for RunningSum<T> {}
 // SAFETY: as above.
-unsafe impl Pod for RunningSum {}
+unsafe impl<T: Element> Pod for RunningSum<T> {}
 
-impl RunningSum {
+impl<T: Element> RunningSum<T> {
     #[inline(always)]
     fn of(sum: f64) -> Self {
         // Adding −0 changes nothing, so the compiler leaves that addition out.
-        Self { sum, error: -0.0 }
+        Self { sum, error: -0.0, rescaled: Rescaled::zero() }
     }
 
     /// Knuth's two-sum finds the error of the addition exactly.
@@ -58,58 +60,76 @@ impl RunningSum {
         let sum = self.sum + other.sum;
         let added = sum - self.sum;
         let lost = (self.sum - (sum - added)) + (other.sum - added);
-        Self { sum, error: self.error + other.error + lost }
+        let rescaled = self.rescaled.plus(other.rescaled);
+        Self { sum, error: self.error + other.error + lost, rescaled }
+    }
+
+    /// That of each channel, over the pixels whose mask byte is not zero.
+    #[inline(always)]
+    fn of_each<const C: usize, const N: usize>(
+        pixels: &[[T; C]; N],
+        mask: Option<&[u8; N]>,
+        measure: Measure,
+    ) -> [Self; C] {
+        let mut sums = of_packet(pixels, mask, measure).map(Self::of);
+        if T::DEPTH == Depth::F64 && measure == Measure::Square {
+            for pixel in &selected(pixels, mask) {
+                for (channel, sum) in sums.iter_mut().enumerate() {
+                    let value = pixel[channel].as_f64();
+                    sum.rescaled = sum.rescaled.add_product(value, value);
+                }
+            }
+        }
+        sums
     }
 }
 
 struct AddUp<S, const C: usize>(S, Goal);
 
 impl<S: Samples<C>, const C: usize> Reduction for AddUp<S, C> {
-    type Partial = [RunningSum; C];
+    type Partial = [RunningSum<S::Element>; C];
     const RESULTS: usize = C;
     const LOOKS_AHEAD: bool = S::LOOKS_AHEAD;
 
     #[inline(always)]
-    fn empty() -> [RunningSum; C] {
+    fn empty() -> Self::Partial {
         [RunningSum::of(0.0); C]
     }
 
     #[inline(always)]
-    fn merge(a: [RunningSum; C], b: [RunningSum; C]) -> [RunningSum; C] {
+    fn merge(a: Self::Partial, b: Self::Partial) -> Self::Partial {
         from_fn(|channel| a[channel].plus(b[channel]))
     }
 
     #[inline(always)]
-    unsafe fn read<const N: usize>(&self, at: Position) -> [RunningSum; C] {
+    unsafe fn read<const N: usize>(&self, at: Position) -> Self::Partial {
         // SAFETY: the caller's promise is the same.
-        let sums = unsafe {
+        unsafe {
             self.0.read::<_, N>(
                 at,
                 #[inline(always)]
-                |pixels, mask| of_packet(pixels, mask, self.1.measure),
+                |pixels, mask| RunningSum::of_each(pixels, mask, self.1.measure),
             )
-        };
-        sums.map(RunningSum::of)
+        }
     }
 
     #[inline(always)]
     unsafe fn finish<const LANES: usize>(
         &self,
-        totals: &[RunningSum; C],
+        totals: &Self::Partial,
         channel: usize,
     ) -> RawResult {
         let Goal { measure, joins_channels } = self.1;
-        let RunningSum { sum, error } = match joins_channels {
+        let RunningSum { sum, error, rescaled } = match joins_channels {
             true => totals[1..].iter().fold(totals[0], |all, &total| all.plus(total)),
             false => totals[channel],
         };
         // The error of a sum that is not finite is NaN, and means nothing.
-        let RunningSum { sum, error } = if error.is_finite() {
-            RunningSum::of(sum).plus(RunningSum::of(error))
-        } else {
-            RunningSum::of(sum)
-        };
-        (if measure == Measure::Square { [sqrt(sum), 0.0] } else { [sum, error] }).map(number)
+        let plain = RunningSum::<S::Element>::of(sum);
+        let RunningSum { sum, error, .. } =
+            if error.is_finite() { plain.plus(RunningSum::of(error)) } else { plain };
+        (if measure == Measure::Square { [rescaled.root(sum, 1.0), 0.0] } else { [sum, error] })
+            .map(number)
     }
 }
 
@@ -133,14 +153,37 @@ fn by_lanes<T: Element, const C: usize, const N: usize>(
     mask: Option<&[u8; N]>,
     measure: Measure,
 ) -> [f64; C] {
-    // Zero adds nothing, however it is measured.
-    let pixels = mask.map_or(*pixels, |mask| blend(mask, pixels, &[[T::zeroed(); C]; N]));
+    let pixels = selected(pixels, mask);
+    // Most GPUs take 32 to 64 times as long for `f64` as for integers.
     match measure {
+        Measure::NonZero => add_up(&pixels, |value| u32::from(value != T::zeroed())).map(f64::from),
+        Measure::Value if is_small_integer::<T>() => add_up(&pixels, integer).map(f64::from),
+        Measure::Magnitude if is_small_integer::<T>() => {
+            add_up(&pixels, |value| integer(value).abs()).map(f64::from)
+        }
+        Measure::Square if is_small_integer::<T>() => {
+            add_up(&pixels, |value| square(integer(value))).map(|sum| sum as f64)
+        }
         Measure::Value => add_up(&pixels, T::as_f64),
         Measure::Magnitude => add_up(&pixels, |value| value.as_f64().abs()),
         Measure::Square => add_up(&pixels, |value| value.as_f64() * value.as_f64()),
-        Measure::NonZero => add_up(&pixels, |value| u32::from(value != T::zeroed())).map(f64::from),
     }
+}
+
+/// The square of a small integer, or of the difference of two.
+#[inline(always)]
+pub(super) fn square(value: i32) -> i64 {
+    // It fits 32 bits without a sign.
+    value.wrapping_mul(value).cast_unsigned().into()
+}
+
+/// The pixels, with zeros for those that `mask` leaves out. Zero adds nothing, however it is measured.
+#[inline(always)]
+fn selected<T: Element, const C: usize, const N: usize>(
+    pixels: &[[T; C]; N],
+    mask: Option<&[u8; N]>,
+) -> [[T; C]; N] {
+    mask.map_or(*pixels, |mask| blend(mask, pixels, &[[T::zeroed(); C]; N]))
 }
 
 /// The pixels of `new` that `mask` selects, and those of `old` elsewhere.

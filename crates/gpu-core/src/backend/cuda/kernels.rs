@@ -21,8 +21,8 @@ pub(super) struct Loaded {
     pub(super) function: Function,
     /// The most threads that a block can have.
     pub(super) max_threads: u32,
-    /// How many blocks of a reduction the whole GPU runs at once.
-    pub(super) resident_blocks: usize,
+    /// What [`Kernels::resident_blocks`] gives for a launch that adds no shared memory.
+    resident_blocks: usize,
 }
 
 /// The kernels that a GPU has loaded. None is unloaded before the device closes.
@@ -80,13 +80,21 @@ impl Kernels {
             })?,
         };
         let function = Function::load(&self.context, &ptx, &terminated(name)?)?;
-        let resident_blocks = (function.resident_blocks(BLOCK_THREADS)?.min(MOST_RESIDENT)
-            * self.multiprocessors) as usize;
-        Ok(Loaded {
-            name: name.into(),
-            max_threads: function.max_threads()?,
-            resident_blocks,
-            function,
-        })
+        let (resident_blocks, max_threads) =
+            (self.count_resident(&function, 0)?, function.max_threads()?);
+        Ok(Loaded { name: name.into(), function, max_threads, resident_blocks })
+    }
+
+    /// How many blocks of a reduction the whole GPU runs at once, if each is given `shared_bytes`.
+    pub(super) fn resident_blocks(&self, kernel: &Loaded, shared_bytes: u32) -> Result<usize> {
+        match shared_bytes {
+            0 => Ok(kernel.resident_blocks),
+            _ => self.count_resident(&kernel.function, shared_bytes),
+        }
+    }
+
+    fn count_resident(&self, function: &Function, shared_bytes: u32) -> Result<usize> {
+        let on_each = function.resident_blocks(BLOCK_THREADS, shared_bytes)?.min(MOST_RESIDENT);
+        Ok((on_each * self.multiprocessors) as usize)
     }
 }

@@ -3,6 +3,7 @@
 mod error;
 mod kernels;
 mod queue;
+mod streams;
 mod target;
 mod unpack;
 
@@ -11,9 +12,11 @@ use std::ptr::NonNull;
 use std::sync::Arc;
 
 use gpu_sys::{Context, EventFlags, HostFlags, MemoryPool};
+use parking_lot::Mutex;
 
 use self::kernels::{Kernels, Loaded};
 use self::queue::CudaQueue;
+use self::streams::Streams;
 use super::info::{DeviceInfo, GpuInfo};
 use super::options::{EventOptions, HostMemKind};
 use super::{Backend, Code, Function, HostMemory, Marker, Queue, QueueSource, Unlocked};
@@ -80,17 +83,30 @@ pub(super) fn open(index: usize) -> Result<Box<dyn Backend>> {
     let context = Context::primary(device)?;
     Ok(Box::new(Arc::new(Gpu {
         index,
+        // A driver can report pools and still refuse to make one, as on Jetson.
         pool: (info.memory_pools && super::has_pools())
-            .then(|| MemoryPool::new(&context))
-            .transpose()?,
+            .then(|| MemoryPool::new(&context).ok())
+            .flatten(),
+        staging: Mutex::new(gpu_sys::HostMemory::new(
+            &context,
+            STAGING_BYTES,
+            HostFlags::default(),
+        )?),
+        streams: Streams::default(),
         kernels: Kernels::new(&context, target, info.multiprocessor_count),
         context,
     })))
 }
 
+/// A larger download takes so long that it can be queued after the wait for it.
+const STAGING_BYTES: usize = 512 << 10;
+
 struct Gpu {
     index: usize,
     pool: Option<MemoryPool>,
+    /// Page-locked memory that small downloads go through.
+    staging: Mutex<gpu_sys::HostMemory>,
+    streams: Streams,
     kernels: Kernels,
     context: Context,
 }
@@ -107,7 +123,7 @@ impl Gpu {
     }
 
     fn release_unused(&self) -> Result<()> {
-        self.context.synchronize()?;
+        self.streams.synchronize(&self.context)?;
         Ok(self.pool.iter().try_for_each(MemoryPool::trim)?)
     }
 
@@ -141,6 +157,8 @@ impl Backend for Arc<Gpu> {
                 gpu_sys::Stream::foreign(&self.context, raw, owner)
             },
         };
+        let stream = Arc::new(stream);
+        self.streams.add(&stream);
         Ok(Box::new(CudaQueue { stream, gpu: self.clone() }))
     }
 
@@ -167,6 +185,10 @@ impl Backend for Arc<Gpu> {
     unsafe fn free(&self, start: NonNull<u8>, _: usize) -> Result<()> {
         // SAFETY: the caller's promise is the same.
         Ok(unsafe { self.context.free(start.as_ptr()) }?)
+    }
+
+    fn require_unforked(&self) -> Result<()> {
+        Ok(gpu_sys::require_unforked()?)
     }
 
     fn trim(&self) -> Result<()> {

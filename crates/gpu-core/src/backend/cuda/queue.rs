@@ -7,16 +7,18 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use gpu_kernels::engine::access::plane::Plane;
+use gpu_sys::callback::release_outside;
 use gpu_sys::{Event, EventFlags, MemoryPool, Rows};
 
-use super::Gpu;
 use super::kernels::Loaded;
+use super::{Gpu, STAGING_BYTES, streams};
+use crate::backend::cpu::copy_rows;
 use crate::backend::{Callback, Code, Function, Launch, Marker, OrderedMemory, Queue, Shape};
 use crate::plan::grid::{self, Grid};
 use crate::types::error::{Error, Result};
 
 pub(super) struct CudaQueue {
-    pub(super) stream: gpu_sys::Stream,
+    pub(super) stream: Arc<gpu_sys::Stream>,
     pub(super) gpu: Arc<Gpu>,
 }
 
@@ -30,6 +32,7 @@ impl CudaQueue {
         &self,
         kernel: &Loaded,
         Grid { blocks, threads }: Grid,
+        shared_bytes: u32,
         overlap: bool,
         parameters: &[*const c_void],
     ) -> Result<()> {
@@ -44,7 +47,7 @@ impl CudaQueue {
         Ok(unsafe {
             self.stream.launch(
                 &kernel.function,
-                gpu_sys::Launch { blocks, threads, overlap },
+                gpu_sys::Launch { blocks, threads, shared_bytes, overlap },
                 parameters,
             )
         }?)
@@ -57,7 +60,7 @@ impl Function for Loaded {
             .downcast_ref()
             .ok_or_else(|| Error::invalid("the stream is not a GPU's"))?;
         // SAFETY: the caller's promise is the same.
-        unsafe { queue.start(self, grid, false, &[params.cast()]) }
+        unsafe { queue.start(self, grid, 0, false, &[params.cast()]) }
     }
 }
 
@@ -96,21 +99,53 @@ impl Queue for CudaQueue {
         Ok(unsafe { self.stream.copy_rows(side(to), side(from), row_bytes, rows) }?)
     }
 
+    /// The driver would keep a core busy until the stream got to such a copy.
+    unsafe fn copy_borrowed(
+        &self,
+        to: Plane,
+        from: Plane,
+        row_bytes: usize,
+        rows: usize,
+        is_download: bool,
+    ) -> Result<()> {
+        /// The driver sets an upload of this size aside, and returns at once.
+        const SMALL_UPLOAD: usize = 64 << 10;
+        let is_staged = is_download && row_bytes * rows <= STAGING_BYTES;
+        // SAFETY: the caller vouches for its two sides. The staging memory has room for the rows,
+        // and stays locked until the copy into it has ended.
+        unsafe {
+            if is_staged && let Some(staging) = self.gpu.staging.try_lock() {
+                let staged = Plane { start: staging.start(), pitch: row_bytes };
+                self.copy(staged, from, row_bytes, rows).and(self.synchronize())?;
+                copy_rows(to, staged, row_bytes, rows);
+                return Ok(());
+            }
+            if is_download || row_bytes * rows > SMALL_UPLOAD {
+                self.synchronize()?;
+            }
+            self.copy(to, from, row_bytes, rows)
+        }
+    }
+
     unsafe fn launch(&self, launch: &Launch<'_>) -> Result<()> {
-        let Launch { entry, job, params, shape } = *launch;
+        let Launch { entry, job, params, shape, .. } = *launch;
+        let shared_bytes = launch.shared_bytes as u32;
         let kernel = self.gpu.kernel(entry.name, Code::Embedded(entry.ptx))?;
         let grid = match shape {
             Shape::Transform { slots, traffic, tuning, policy } => {
                 grid::transform(job.walk.rows, slots, traffic, tuning, policy)
             }
             Shape::Reduce { layers, looks_ahead } => {
-                grid::reduction(&job.walk, layers, kernel.resident_blocks, looks_ahead)
+                let resident = self.gpu.kernels.resident_blocks(&kernel, shared_bytes)?;
+                grid::reduction(&job.walk, layers, resident, looks_ahead)
             }
         };
         let parameters = [ptr::from_ref(job).cast(), params.cast()];
         // SAFETY: the caller vouches for the parameters, the grid is the kind that the entry
         // expects, and in the sm_90 build every entry starts by awaiting its predecessor.
-        unsafe { self.start(&kernel, grid, self.gpu.kernels.target() >= 90, &parameters) }
+        unsafe {
+            self.start(&kernel, grid, shared_bytes, self.gpu.kernels.target() >= 90, &parameters)
+        }
     }
 
     fn call_back(&self, callback: Callback) -> Result<()> {
@@ -137,7 +172,14 @@ impl Queue for CudaQueue {
     }
 
     fn synchronize(&self) -> Result<()> {
-        Ok(self.stream.synchronize()?)
+        streams::synchronize(&self.gpu.context, &self.stream)
+    }
+}
+
+impl Drop for CudaQueue {
+    fn drop(&mut self) {
+        let (gpu, stream) = (self.gpu.clone(), self.stream.clone());
+        release_outside(move || drop(gpu.streams.retire(&gpu.context, &stream)));
     }
 }
 

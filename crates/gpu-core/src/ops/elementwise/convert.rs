@@ -15,7 +15,7 @@ use crate::types::scale::Scale;
 
 /// # Conversion
 ///
-/// The channel count stays. PendingScalar round to nearest even. An integer saturates, and is 0 for NaN.
+/// The channel count stays. Results round to nearest even. An integer saturates, and is 0 for NaN.
 /// Masks work as they do for a copy.
 ///
 /// ```

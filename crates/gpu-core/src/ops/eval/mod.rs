@@ -42,7 +42,7 @@ impl Stream {
     /// Writes the values into `to`, in its depth.
     pub fn eval_into(&self, values: impl Expression, mut to: impl Destination) -> Result<()> {
         let values = values.as_values();
-        self.eval_to(values.nodes(), to.as_destination().also_under(values.mask)?)
+        self.eval_to(&values.nodes(), to.as_destination().also_under(values.mask)?)
     }
 
     /// Replaces the values of `matrix` with an expression of themselves.
@@ -69,7 +69,8 @@ impl Stream {
     }
 
     fn assign(&self, number: u64, values: Values<'_>, to: AnyDestination<'_>) -> Result<()> {
-        let filled_in = values.nodes().iter().map(|&node| match node {
+        let nodes = values.nodes();
+        let filled_in = nodes.iter().map(|&node| match node {
             Node::Leaf(Leaf::Old(of)) if of == number => {
                 Node::Leaf(Leaf::Matrix(to.output.old_values().into()))
             }
@@ -88,10 +89,11 @@ impl Stream {
         depth: Depth,
         check: fn(PixelType) -> Result<PixelType>,
     ) -> Result<GpuMat> {
-        let summary = Summary::of(self, values.nodes(), Some(depth))?;
+        let nodes = values.nodes();
+        let summary = Summary::of(self, &nodes, Some(depth))?;
         let pixel = check(PixelType::new(depth, summary.channels())?)?;
         self.new_matrix((summary.size, pixel), |to| {
-            self.store_checked(values.nodes(), summary, to.under(values.mask))
+            self.store_checked(&nodes, summary, to.under(values.mask))
         })
     }
 

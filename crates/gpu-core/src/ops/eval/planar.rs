@@ -64,14 +64,15 @@ impl Stream {
     }
 
     fn planes_to_new(&self, values: Values<'_>, order: &[usize], depth: Depth) -> Result<GpuMatND> {
-        let size = Summary::of(self, values.nodes(), None)?.size;
+        let size = Summary::of(self, &values.nodes(), None)?.size;
         let shape = [order.len(), size.height, size.width];
         self.new_matrix_nd(&shape, depth.into(), |to| self.planes_to(values, order, to))
     }
 
     fn planes_to(&self, values: Values<'_>, order: &[usize], to: AnyOutputND<'_>) -> Result<()> {
         let depth = to.layout().pixel.depth();
-        let summary = Summary::of(self, values.nodes(), Some(depth))?;
+        let nodes = values.nodes();
+        let summary = Summary::of(self, &nodes, Some(depth))?;
         if let Some(channel) = order.iter().find(|&&channel| channel >= summary.channels()) {
             let channels = summary.channels();
             return Err(Error::invalid(format!(
@@ -92,7 +93,7 @@ impl Stream {
                 }
                 self.split_to(matrix, &by_channel)
             }
-            _ => self.with_last_pass(values.nodes(), summary, |pass| {
+            _ => self.with_last_pass(&nodes, summary, |pass| {
                 self.store_planes(pass, summary, order, &planes, values.mask)
             }),
         }

@@ -82,7 +82,7 @@ mod tests {
         let stream = Device::cpu().unwrap().stream().unwrap();
         let [a, b] = [(); 2].map(|()| stream.zeros::<u8>(Size::new(2, 2)).unwrap());
         let has_shortcut =
-            |expr: &Expr<'_, f64>, depth| Shortcut::find(expr.values().nodes(), depth).is_some();
+            |expr: &Expr<'_, f64>, depth| Shortcut::find(&expr.values().nodes(), depth).is_some();
         let a = a.expr();
         for expr in [
             a.clone(),

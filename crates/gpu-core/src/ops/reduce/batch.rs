@@ -42,12 +42,7 @@ impl Stream {
             ResultShape { width: matrix.shape()[matrix.shape().len() - 1], channels, planes };
         let kernel = StatisticEntries::EXTREMA.for_matrix(matrix.depth(), channels, false);
         let params = |batch| MatrixParams { goal: EACH_CHANNEL, channels: channels as u32, batch };
-        match Operands::reduce_planes(
-            &matrix,
-            self,
-            kernel.expect("any matrix has a search"),
-            params,
-        ) {
+        match Operands::reduce_planes(&matrix, self, kernel, params) {
             Some(queued) => Ok(RawPending { queued: queued?, shape }),
             None => self.search_planes(self.copy_nd(&matrix)?.view()),
         }

@@ -7,18 +7,20 @@ pub(crate) mod statistics;
 use gpu_kernels::Depth;
 use gpu_kernels::engine::access::plane::Batch;
 use gpu_kernels::engine::run::reduce::RawResult;
-use gpu_kernels::engine::run::table::{ByDepth, Maskable};
 use gpu_kernels::families::builtin::{
-    EXTREMA, FUSED_EXTREMA, FUSED_SPREADS, FUSED_SUMS, LAYERED_EXTREMA, MatrixReduction,
-    MatrixReductions, ProgramReductions, SPREADS, SUMS,
+    EXTREMA, FUSED_EXTREMA, FUSED_SPREADS, FUSED_SUMS, LAYERED_EXTREMA, LAYERED_SPREADS,
+    LAYERED_SUMS, LayeredReductions, MatrixReduction, MatrixReductions, ProgramReductions, SPREADS,
+    SUMS,
 };
 use gpu_kernels::families::fused::kernels::Fused;
 use gpu_kernels::families::statistics::samples::{Goal, MatrixParams, Measure};
 
 use crate::expr::check::Summary;
+use crate::expr::node::Node;
 use crate::expr::traits::Values;
 use crate::launch::operands::Operands;
 use crate::launch::pending::{Pending, RawPending, ResultShape};
+use crate::mat::MatView;
 use crate::runtime::results::QueuedResults;
 use crate::runtime::stream::Stream;
 use crate::types::error::Result;
@@ -30,31 +32,27 @@ const INTERLEAVED: usize = 4;
 #[derive(Clone, Copy)]
 pub(super) struct StatisticEntries {
     of_matrices: &'static MatrixReductions,
-    /// For matrices of more than [`INTERLEAVED`] channels, if the statistic has such kernels.
-    layered: Option<&'static Maskable<ByDepth<MatrixReduction>>>,
+    /// For matrices of more than [`INTERLEAVED`] channels.
+    layered: &'static LayeredReductions,
     of_programs: &'static ProgramReductions,
 }
 
 impl StatisticEntries {
-    pub(super) const EXTREMA: Self = Self {
-        of_matrices: &EXTREMA,
-        layered: Some(&LAYERED_EXTREMA),
-        of_programs: &FUSED_EXTREMA,
-    };
+    pub(super) const EXTREMA: Self =
+        Self { of_matrices: &EXTREMA, layered: &LAYERED_EXTREMA, of_programs: &FUSED_EXTREMA };
     pub(super) const SUM: Self =
-        Self { of_matrices: &SUMS, layered: None, of_programs: &FUSED_SUMS };
+        Self { of_matrices: &SUMS, layered: &LAYERED_SUMS, of_programs: &FUSED_SUMS };
     pub(super) const SPREAD: Self =
-        Self { of_matrices: &SPREADS, layered: None, of_programs: &FUSED_SPREADS };
+        Self { of_matrices: &SPREADS, layered: &LAYERED_SPREADS, of_programs: &FUSED_SPREADS };
 
-    /// The kernel that is made for such a matrix, if there is one.
+    /// The kernel for such a matrix.
     pub(super) fn for_matrix(
         self,
         depth: Depth,
         channels: usize,
         masked: bool,
-    ) -> Option<&'static MatrixReduction> {
-        let layered = || Some(self.layered?.get(masked));
-        Some(&self.of_matrices.get(masked).get(channels - 1).or_else(layered)?[depth])
+    ) -> &'static MatrixReduction {
+        &self.of_matrices.get(masked).get(channels - 1).unwrap_or(self.layered.get(masked))[depth]
     }
 }
 
@@ -84,10 +82,11 @@ impl Stream {
         statistic: StatisticEntries,
         goal: Goal,
     ) -> Result<RawPending> {
-        let summary = Summary::of(self, values.nodes(), None)?;
+        let nodes = values.nodes();
+        let summary = Summary::of(self, &nodes, None)?;
         let queued = match self.reduce_matrix(values, statistic, goal) {
             Some(launched) => launched,
-            None => self.reduce_expression(values, summary, statistic, goal),
+            None => self.reduce_expression(&nodes, values.mask, summary, statistic, goal),
         }?;
         let channels = if goal.joins_channels { 1 } else { summary.channels() };
         Ok(RawPending {
@@ -110,7 +109,7 @@ impl Stream {
             (true, Some(_)) if matrix.channels() > INTERLEAVED => return None,
             _ => matrix.channels(),
         };
-        let kernel = statistic.for_matrix(matrix.depth(), channels, mask.is_some())?;
+        let kernel = statistic.for_matrix(matrix.depth(), channels, mask.is_some());
         let params =
             MatrixParams { goal, channels: matrix.channels() as u32, batch: Batch::SINGLE };
         Some(Operands::new(&[matrix], &[], mask).reduce(self, kernel, params))
@@ -119,7 +118,8 @@ impl Stream {
     /// Reduces the results of a program.
     fn reduce_expression(
         &self,
-        values: Values<'_>,
+        nodes: &[Node<'_>],
+        mask: Option<MatView<'_>>,
         summary: Summary,
         statistic: StatisticEntries,
         goal: Goal,
@@ -129,9 +129,9 @@ impl Stream {
             channels @ ..=INTERLEAVED => &statistic.of_programs.pixels[channels - 2],
             _ => &statistic.of_programs.one_channel,
         };
-        self.with_last_pass(values.nodes(), summary, |pass| {
+        self.with_last_pass(nodes, summary, |pass| {
             let params = Fused { program: pass.program, sink: goal };
-            pass.operands(&[], values.mask).reduce(self, &kernels[summary.precision()], params)
+            pass.operands(&[], mask).reduce(self, &kernels[summary.precision()], params)
         })
     }
 }

@@ -11,6 +11,7 @@ use crate::backend;
 use crate::backend::HostMemory;
 use crate::backend::options::HostMemKind;
 use crate::runtime::allocator::Allocator;
+use crate::runtime::backlog::Backlog;
 use crate::runtime::cache::Cache;
 use crate::types::error::Result;
 
@@ -18,6 +19,7 @@ use crate::types::error::Result;
 pub(super) struct Accounts {
     allocator: RwLock<Option<Arc<dyn Allocator>>>,
     caches: Mutex<Vec<Weak<Cache>>>,
+    backlog: Backlog,
     device_allocations: AtomicU64,
     host_allocations: AtomicU64,
 }
@@ -67,22 +69,29 @@ impl Device {
             std::mem::replace(&mut *self.0.accounts.allocator.write(), allocator);
     }
 
-    /// Empties the pool of every stream, waits for the device, and gives the memory that no matrix
-    /// uses back to the system.
+    /// Empties the pool of every stream, waits for all their work, and gives the memory that no matrix
+    /// or result uses back to the system.
     pub fn trim(&self) -> Result<()> {
         backend::outside_callback()?;
         gpu_sys::callback::await_releases();
         let caches: Vec<_> =
             self.0.accounts.caches.lock().iter().filter_map(Weak::upgrade).collect();
         caches.iter().for_each(|cache| cache.clear());
-        self.backend().trim()
+        self.backend().trim().map(|()| self.mailboxes().trim())
+    }
+
+    pub(in crate::runtime) fn backlog(&self) -> &Backlog {
+        &self.0.accounts.backlog
     }
 
     pub(crate) fn new_cache(&self) -> Arc<Cache> {
         let cache = Arc::new(Cache::new());
-        let mut caches = self.0.accounts.caches.lock();
-        caches.retain(|cache| cache.strong_count() > 0);
-        caches.push(Arc::downgrade(&cache));
+        let is_alive = |cache: &Weak<Cache>| cache.strong_count() > 0;
+        backend::push_and_prune(
+            &mut self.0.accounts.caches.lock(),
+            Arc::downgrade(&cache),
+            is_alive,
+        );
         cache
     }
 

@@ -7,7 +7,8 @@ use std::cell::Cell;
 use std::fmt;
 use std::sync::Arc;
 
-use parking_lot::Mutex;
+use gpu_sys::fork::PerProcess;
+use parking_lot::{Mutex, MutexGuard};
 
 use self::memory::Accounts;
 use super::event::Event;
@@ -51,7 +52,11 @@ thread_local! {
 }
 
 /// Devices stay open until they are reset, since starting one and loading its kernels is slow.
-static OPENED: Mutex<Vec<Device>> = Mutex::new(Vec::new());
+/// A forked child opens its own, as it may have inherited their locks held.
+fn open_devices() -> MutexGuard<'static, Vec<Device>> {
+    static OPENED: PerProcess<Mutex<Vec<Device>>> = PerProcess::new();
+    OPENED.get_or_make(Mutex::default).lock()
+}
 
 impl Device {
     /// The first GPU that this build can run on, or the CPU when there is no GPU or no driver.
@@ -59,7 +64,7 @@ impl Device {
     /// A GPU that exists but fails to start is an error, not a reason to run slowly in silence.
     pub fn best() -> Result<Self> {
         for id in (0..Self::cuda_count()?).map(DeviceId::Cuda) {
-            let is_open = OPENED.lock().iter().any(|device| device.id() == id);
+            let is_open = open_devices().iter().any(|device| device.id() == id);
             if is_open || DeviceInfo::query(id)?.is_compatible() {
                 return Self::open(id);
             }
@@ -96,7 +101,7 @@ impl Device {
     pub fn reset(id: DeviceId) -> Result<()> {
         backend::outside_callback()?;
         gpu_sys::callback::await_releases();
-        let mut opened = OPENED.lock();
+        let mut opened = open_devices();
         let Some(index) = opened.iter().position(|device| device.id() == id) else { return Ok(()) };
         if Arc::strong_count(&opened[index].0) > 1 {
             return Err(Error::DeviceInUse { device: id });
@@ -122,7 +127,7 @@ impl Device {
     /// The device that `id` names.
     pub fn open(id: DeviceId) -> Result<Self> {
         backend::outside_callback()?;
-        let mut opened = OPENED.lock();
+        let mut opened = open_devices();
         if let Some(device) = opened.iter().find(|device| device.id() == id) {
             return Ok(device.clone());
         }

@@ -8,7 +8,7 @@ mod model;
 mod worker;
 
 use std::sync::RwLock;
-use std::{array, fs, thread};
+use std::{array, thread};
 
 use gpu_core::{Device, DeviceId, Stream};
 
@@ -38,12 +38,9 @@ impl Usage {
     fn of(device: &Device) -> Self {
         device.trim().unwrap();
         let memory = device.memory().unwrap();
-        let status = fs::read_to_string("/proc/self/status").unwrap_or_default();
-        let resident = status.lines().find_map(|line| line.strip_prefix("VmRSS:"));
-        let kibibytes = |text: &str| text.trim_end_matches("kB").trim().parse::<usize>().unwrap();
         Self {
             heap: heap::live_bytes(),
-            resident: resident.map_or(0, kibibytes) << 10,
+            resident: heap::resident_bytes(),
             gpu: match device.id() {
                 DeviceId::Cpu => 0,
                 _ => memory.total.unwrap() - memory.free.unwrap(),
@@ -81,7 +78,7 @@ fn run(device: &Device, operations: u64) -> [Usage; 2] {
     let usage: Vec<_> = usage.collect();
     let [warm, last] = [usage[1], usage[usage.len() - 1]];
     println!("{operations} operations on {device}: {warm:?} when warm, {last:?} at the end");
-    // Lists of spare slots and events still double now and then, by tens of kilobytes.
+    // Lists of spare mailboxes and events still double now and then, by tens of kilobytes.
     assert!(last.heap <= warm.heap + (128 << 10), "{usage:#?}");
     [warm, last]
 }

@@ -1,0 +1,68 @@
+//! Waiting for the library's own streams.
+//!
+//! To wait for the whole context would hold the caller up for other libraries' work, and spoil any
+//! graph that one of them is capturing.
+
+use std::sync::{Arc, Weak};
+
+use gpu_sys::{Context, Event, EventFlags, Stream};
+use parking_lot::Mutex;
+
+use crate::backend::{push_and_prune, wait};
+use crate::types::error::Result;
+
+/// Waits for the work that `stream` has now: first spinning, and then asleep.
+pub(super) fn synchronize(context: &Context, stream: &Stream) -> Result<()> {
+    if wait::briefly(|| Ok(stream.is_idle()?))? {
+        return Ok(());
+    }
+    // Callers lend memory until this returns, so it must wait even if it gets no event.
+    Ok(end_of(context, stream).map_or_else(|_| stream.synchronize(), |end| end.synchronize())?)
+}
+
+/// An event for the work that `stream` has now, which lets a waiting thread sleep.
+fn end_of(context: &Context, stream: &Stream) -> Result<Event> {
+    let event = Event::new(context, EventFlags { blocking: true, ..EventFlags::default() })?;
+    stream.record(&event)?;
+    Ok(event)
+}
+
+/// Every stream that a GPU's queues have used.
+#[derive(Default)]
+pub(super) struct Streams {
+    live: Mutex<Vec<Weak<Stream>>>,
+    /// The ends of those that were dropped before their work had finished.
+    retired: Mutex<Vec<Arc<Event>>>,
+}
+
+impl Streams {
+    pub(super) fn add(&self, stream: &Arc<Stream>) {
+        push_and_prune(&mut self.live.lock(), Arc::downgrade(stream), |it| it.strong_count() > 0);
+    }
+
+    /// Keeps track of the work of `stream`, whose queue is being dropped.
+    pub(super) fn retire(&self, context: &Context, stream: &Stream) -> Result<()> {
+        if stream.is_capturing()? {
+            return Ok(());
+        }
+        if stream.is_idle()? {
+            // Only this tells the memory pool that the stream's frees are done.
+            return Ok(stream.synchronize()?);
+        }
+        let end = Arc::new(end_of(context, stream)?);
+        push_and_prune(&mut self.retired.lock(), end, |end| !wait::has_ended(&**end));
+        Ok(())
+    }
+
+    /// Waits for all their work, but for that of a stream which its owner is capturing.
+    pub(super) fn synchronize(&self, context: &Context) -> Result<()> {
+        let live: Vec<_> = self.live.lock().iter().filter_map(Weak::upgrade).collect();
+        let mut ends = self.retired.lock().clone();
+        for stream in &live {
+            if !stream.is_capturing()? {
+                ends.push(Arc::new(end_of(context, stream)?));
+            }
+        }
+        Ok(ends.iter().try_for_each(|end| end.synchronize())?)
+    }
+}

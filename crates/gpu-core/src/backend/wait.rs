@@ -1,0 +1,52 @@
+//! Waiting for a device without keeping a core busy for long.
+
+use std::time::{Duration, Instant};
+use std::{hint, thread};
+
+use super::Marker;
+use crate::types::error::Result;
+
+/// How long to keep the core. Most work ends sooner, and to sleep would add to its latency.
+const BRIEF: Duration = Duration::from_millis(1);
+/// A nap takes this share of the time waited so far, which bounds the delay that it adds.
+const NAP_SHARE: u32 = 16;
+const LONGEST_NAP: Duration = Duration::from_millis(2);
+
+/// Whether `is_done` comes to hold within a brief spin.
+pub(crate) fn briefly(mut is_done: impl FnMut() -> Result<bool>) -> Result<bool> {
+    let start = Instant::now();
+    while !is_done()? {
+        if start.elapsed() > BRIEF {
+            return Ok(false);
+        }
+        hint::spin_loop();
+    }
+    Ok(true)
+}
+
+/// Waits until `is_done`: first spinning, and then in naps.
+pub(crate) fn until(mut is_done: impl FnMut() -> Result<bool>) -> Result<()> {
+    let start = Instant::now();
+    let mut has_ended = briefly(&mut is_done)?;
+    while !has_ended {
+        thread::sleep(LONGEST_NAP.min(start.elapsed() / NAP_SHARE));
+        has_ended = is_done()?;
+    }
+    Ok(())
+}
+
+/// Waits for `marker` in that way.
+pub(crate) fn for_marker(marker: &dyn Marker) -> Result<()> {
+    until(|| marker.is_reached())?;
+    // Only this tells the memory pool that the frees before the marker are done.
+    marker.synchronize()
+}
+
+/// Whether the work before `marker` has finished or failed. If so, the memory pool is told.
+pub(crate) fn has_ended(marker: &dyn Marker) -> bool {
+    let has_ended = marker.is_reached() != Ok(false);
+    if has_ended {
+        drop(marker.synchronize());
+    }
+    has_ended
+}
