@@ -11,7 +11,7 @@ usage: run test [FILTER]       the bundle's tests, with each PTX build that the 
                                compute-sanitizer's memcheck, racecheck, initcheck, synccheck, or all
        run sanitize-suite [TOOL [FILTER]]
                                the same for nearly every test, which takes about 17 minutes
-run bench ...           the benchmark; with no arguments, it writes docs/benchmarks.*
+       run bench ...           the benchmark; with no arguments, it writes docs/benchmarks.*
        run example NAME ...    an example
        run gpumat ...          the command line
 USAGE
@@ -47,7 +47,7 @@ run_tests() {
 # Without pools, each matrix is an allocation of its exact size. Left out are the tests that count
 # on pools, those that fault, exhaust or hold up the GPU on purpose, and the command line's.
 sanitize_suite() {
-  local skipped=(pool warm_ faults:: races:: device_wide:: a_million_operations)
+  local skipped=(pool warm_ faults:: races:: device_wide:: process:: resources:: a_million_operations)
   selection=("${skipped[@]/#/--skip=}" "${@:2}")
   run_sanitizer "${1:-all}" suite kernels exclusive
 }
@@ -102,6 +102,12 @@ field() {
   sed -n "s/^ *$1: *//p" <<<"$info"
 }
 
+run_example() {
+  gzip -dc "$bundle/examples/${1:?which example?}.gz" >"$scratch/$1"
+  chmod +x "$scratch/$1"
+  "$scratch/$1" "${@:2}"
+}
+
 run_bench() {
   [ $# -gt 0 ] || set -- --output docs
   CRITERION_HOME=$scratch "$bundle/benches/speed" "$@"
@@ -116,7 +122,7 @@ case $1 in
   sanitize) if [ $# -gt 2 ]; then sanitize_suite "${@:2}"; else sanitize_families "${@:2}"; fi ;;
   sanitize-suite) sanitize_suite "${@:2}" ;;
   bench) run_bench "${@:2}" ;;
-  example) "$bundle/examples/${2:?which example?}" "${@:3}" ;;
+  example) run_example "${@:2}" ;;
   gpumat) "$bundle/bin/gpumat" "${@:2}" ;;
   *) usage ;;
 esac

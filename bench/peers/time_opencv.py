@@ -8,7 +8,21 @@ import numpy
 
 from harness import Array, Function, Operand, serve
 
-FUNCTIONS: dict[str, Function] = {"min": cv2.min, "min_max_loc": cv2.minMaxLoc}
+
+def blend(a: Array, b: Array, to: Array) -> None:
+    cv2.addWeighted(a, 0.7, b, 0.3, 2, to)
+
+
+def motion(a: Array, b: Array, to: Array) -> None:
+    cv2.threshold(cv2.absdiff(a, b, to), 25, 255, cv2.THRESH_BINARY, to)
+
+
+FUNCTIONS: dict[str, Function] = {
+    "min": cv2.min,
+    "min_max_loc": cv2.minMaxLoc,
+    "blend": blend,
+    "motion": motion,
+}
 
 
 def random(operand: Operand, shape: tuple[int, ...]) -> Array:

@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 use gpu_core::{
     Depth, Destination, Expr, Expression, GpuMatND, Masked, MatView, MinMaxLoc, Norm, Pending,
-    Scalar, Scale, Size, Stream,
+    Scalar, Scale, Size, Stream, Threshold,
 };
 
 use crate::operands::Operands;
@@ -180,6 +180,11 @@ fn store<'a>(
         Op::Fill => stream.fill(to, Scalar::new(&COLOR[..workload.pixel.channels()])?),
         Op::Convert => stream.convert_into(input(0)?, Scale::new(0.5, 3.0), to),
         Op::Chain => stream.eval_into(chain(input(0)?, input(1)?), to),
+        Op::Blend => stream.eval_into(input(0)?.expr() * 0.7 + input(1)?.expr() * 0.3 + 2, to),
+        Op::Motion => {
+            let difference = input(0)?.expr().abs_diff(input(1)?);
+            stream.eval_into(difference.threshold(25, Threshold::Binary(255.0)), to)
+        }
         op => unreachable!("{op} takes no mask"),
     }
 }

@@ -35,7 +35,10 @@ const GPU: &[Group] = &[
     ["min_max_loc_planes", "f32", "48x65536", "whole"],
 ];
 
-const CPU: &[Group] = &[["min convert min_max_loc", "u8 f32", "3840x2160", "whole"]];
+const CPU: &[Group] = &[
+    ["min convert min_max_loc", "u8 f32", "3840x2160", "whole"],
+    ["blend motion", "u8", "1920x1080", "whole"],
+];
 
 const COLD: &[Group] = &[
     ["min convert min_max_loc sum chain chain_min_max_loc", "u8", "1920x1080", "whole"],

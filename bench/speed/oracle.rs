@@ -54,6 +54,12 @@ fn stored(Workload { op, pixel, .. }: Workload, inputs: &[f64], old: &[f64]) -> 
         Op::Chain | Op::ChainMinMaxLoc => pairs()
             .map(|(a, b)| working(working(working(a - b).abs() * 1.5) + 3.0).min(200.0))
             .collect(),
+        Op::Blend => {
+            pairs().map(|(&a, &b)| (a as f32 * 0.7 + b as f32 * 0.3 + 2.0).into()).collect()
+        }
+        Op::Motion => {
+            pairs().map(|(a, b)| if (a - b).abs() > 25.0 { 255.0 } else { 0.0 }).collect()
+        }
         _ => inputs.to_vec(),
     }
 }

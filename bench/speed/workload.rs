@@ -43,6 +43,8 @@ pub(crate) enum Op {
     Chain,
     ChainMinMaxLoc,
     ChainPlanes,
+    Blend,
+    Motion,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Display, EnumString)]
@@ -86,7 +88,7 @@ impl Workload {
         let (pixel, channels) = (self.pixel, self.pixel.channels());
         let planes = |depth: Depth| vec![depth.into(); channels];
         match self.op {
-            Op::Min | Op::Max | Op::Chain => (vec![pixel; 2], vec![pixel]),
+            Op::Min | Op::Max | Op::Chain | Op::Blend | Op::Motion => (vec![pixel; 2], vec![pixel]),
             Op::MinAssign | Op::MinScalar | Op::MaxScalar | Op::Copy | Op::SelectChannels => {
                 (vec![pixel], vec![pixel])
             }

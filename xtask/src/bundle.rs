@@ -83,8 +83,8 @@ pub(crate) fn build(parts: &[Part]) -> Result<()> {
         let mut path = bundle.join(place);
         fs::create_dir_all(path.parent().context("a bundled file has a folder")?)?;
         fs::copy(&source, &path).with_context(|| format!("cannot copy {}", source.display()))?;
-        // Every program holds the kernels. Only `run` starts a test, so it can unpack those.
-        if path.starts_with(bundle.join("tests")) {
+        // Every program holds the kernels. Only `run` starts a test or an example, so it can unpack those.
+        if ["tests", "examples"].iter().any(|folder| path.starts_with(bundle.join(folder))) {
             succeed(Command::new("gzip").arg(&path))?;
             path.add_extension("gz");
         }

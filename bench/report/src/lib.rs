@@ -112,7 +112,7 @@ impl Row {
     }
 
     fn is_chain(&self) -> bool {
-        self.op.starts_with("chain")
+        self.op.starts_with("chain") || ["blend", "motion"].contains(&&*self.op)
     }
 }
 

@@ -89,6 +89,9 @@ pub(crate) fn lines(report: &Report) -> Vec<Vec<String>> {
     let baseline = |of_chains: bool| {
         each(rows, |row| Some(row.us / row.baseline_us.filter(|_| row.is_chain() == of_chains)?))
     };
+    let on_cpu =
+        |op: &str| each(&report.cpu_rows, |row| Some(1.0 / row.lead().filter(|_| row.op == op)?));
+    let built_in_on_cpu = each(&report.cpu_rows, |row| row.lead().filter(|_| !row.is_chain()));
     let overhead = host.min_into_us.zip(host.bare_launch_us).map(|(safe, bare)| safe - bare);
     let cold = report.cold_ms.iter().map(|(row, &millis)| (millis, row.clone())).collect();
 
@@ -107,7 +110,9 @@ pub(crate) fn lines(report: &Report) -> Vec<Vec<String>> {
         ("Time of other shapes, over the square's", AtMost(1.2), Times, shapes),
         ("Baseline PTX, of the tuned speed: built-in operations", AtLeast(0.8), Percent, baseline(false)),
         ("The same for chains", AtLeast(0.8), Percent, baseline(true)),
-        ("The CPU, of OpenCV's speed on one thread", AtLeast(0.8), Percent, each(&report.cpu_rows, Row::lead)),
+        ("The CPU, of OpenCV's speed on one thread", AtLeast(0.8), Percent, built_in_on_cpu),
+        ("The CPU's time for `blend`, over OpenCV's", AtMost(1.5), Times, on_cpu("blend")),
+        ("The same for `motion`", AtMost(4.0), Times, on_cpu("motion")),
     ];
     goals
         .into_iter()

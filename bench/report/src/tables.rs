@@ -42,17 +42,26 @@ gpumat is over 3% slower. A peer's cell is empty where it has no such function o
     let cold = report.cold_ms.iter().map(|(row, ms)| vec![row.clone(), format!("{ms:.0}")]);
     page += &section("First operation with a cold driver cache", &["Row", "ms"], 1, cold.collect());
 
-    let mut sizes = Vec::new();
-    for row in &report.rows {
-        if !sizes.contains(&&row.size) {
-            sizes.push(&row.size);
+    for (size, rows) in by_size(&report.rows) {
+        page += &timings(&size, &rows, Some(*copy_gb_s));
+    }
+    for (size, rows) in by_size(&report.cpu_rows) {
+        page += &timings(&format!("The CPU at {size}, on one thread"), &rows, None);
+    }
+    page
+}
+
+/// The rows of each size, in the order in which the sizes first come.
+fn by_size(rows: &[Row]) -> Vec<(String, Vec<&Row>)> {
+    let mut groups: Vec<(String, Vec<&Row>)> = Vec::new();
+    for row in rows {
+        let size = row.size.replace('x', "×");
+        match groups.iter_mut().find(|group| group.0 == size) {
+            Some(group) => group.1.push(row),
+            None => groups.push((size, vec![row])),
         }
     }
-    for size in sizes {
-        let rows: Vec<_> = report.rows.iter().filter(|row| &row.size == size).collect();
-        page += &timings(&size.replace('x', "×"), &rows, Some(*copy_gb_s));
-    }
-    page + &timings("The CPU at 3840×2160, on one thread", &Vec::from_iter(&report.cpu_rows), None)
+    groups
 }
 
 fn host(host: &Host) -> Vec<Vec<String>> {
