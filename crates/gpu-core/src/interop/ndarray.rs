@@ -129,7 +129,7 @@ impl Stream {
         array: &ArrayRef<E, impl Dimension>,
         mut to: impl OutputND<Pixel = E>,
     ) -> Result<()> {
-        to.as_view_mut().require_shape(array.shape(), "destination")?;
+        to.as_view_mut().layout.require_shape(array.shape(), "destination")?;
         self.upload_nd_into(&packed(array)?, to)
     }
 
@@ -148,7 +148,7 @@ impl Stream {
         from: impl InputND<Pixel = E>,
         array: &mut ArrayRef<E, impl Dimension>,
     ) -> Result<()> {
-        from.as_view().require_shape(array.shape(), "input")?;
+        from.as_view().layout.require_shape(array.shape(), "input")?;
         write_packed(array, |packed| self.download_nd_into(from, packed))
     }
 }

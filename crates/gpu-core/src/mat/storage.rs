@@ -55,6 +55,11 @@ impl<'a> Exclusive<'a> {
     pub(crate) fn of(storage: &'a mut impl StorageMut) -> Self {
         Self(storage.buffer(), PhantomData)
     }
+
+    /// The caller must see to it that nothing else has the view's pixels meanwhile.
+    pub(crate) fn unchecked(buffer: &'a Buffer) -> Self {
+        Self(buffer, PhantomData)
+    }
 }
 
 mod private {

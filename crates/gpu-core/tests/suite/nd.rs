@@ -161,3 +161,49 @@ fn shapes_and_indices_are_checked() {
     assert_refused(stream.zeros_nd::<u8>(&[1; 33]), "1 to 32 dimensions, not 33");
     assert_refused(stream.zeros_nd::<u8>(&[1 << 30; 3]), "too large");
 }
+
+proptest! {
+    #![proptest_config(seeded(100))]
+
+    #[test]
+    fn planes_and_rows_reach_the_pixels_of_any_slice(shape in prop::collection::vec(prop_oneof![1 => Just(0), 30 => 1..5usize], 1..5), seed: u64) {
+        let (stream, random) = (stream(), &mut Rng::with_seed(seed));
+        let mut sliced = Sliced::new(&stream, random, &shape);
+        let (pixels, places) = (sliced.pixels(), sliced.places.clone());
+        let mut view = sliced.parent.slice_mut(&sliced.ranges).unwrap();
+        let by_plane: Vec<_> = view.planes().flat_map(|plane| download(&stream, &plane)).collect();
+        assert_eq!(by_plane, pixels);
+
+        let starts: Vec<_> = places.iter().step_by(shape[shape.len() - 1].max(1)).collect();
+        let is_even = starts.windows(3).all(|three| three[1] - three[0] == three[2] - three[1]);
+        match view.as_2d_mut() {
+            Ok(rows) => assert_eq!(download(&stream, &rows), pixels),
+            Err(error) => assert!(!is_even && error.to_string().contains("evenly spaced"), "{error}"),
+        }
+
+        let (planes, mut numbers) = (view.planes_mut().collect::<Vec<_>>(), Vec::new());
+        for (number, plane) in (0..).zip(planes) {
+            numbers.extend(vec![[number; 2]; plane.size().area()]);
+            stream.fill(plane, number).unwrap();
+        }
+        sliced.assert_now(&stream, &numbers);
+    }
+}
+
+#[test]
+fn only_a_continuous_matrix_takes_another_shape_of_as_many_pixels() {
+    let stream = stream();
+    let line = stream.upload_nd(&[24], &Vec::from_iter(0..24u8)).unwrap();
+    let refused = line.into_shape(&[5, 5]).unwrap_err();
+    assert!(refused.to_string().contains("a [24] matrix cannot become [5, 5]"), "{refused}");
+    let cube = refused.into_inner().into_shape(&[2, 3, 4]).unwrap();
+    let second = cube.slice(&[1..2, 0..3]).unwrap().into_shape(&[6, 2]).unwrap();
+    assert_eq!(
+        download(&stream, &second.as_2d().unwrap().col(1).unwrap()),
+        [13, 15, 17, 19, 21, 23]
+    );
+    assert_refused(
+        cube.slice(&[0..2, 0..2]).unwrap().into_shape(&[16]).map_err(Into::into),
+        "gaps",
+    );
+}

@@ -116,6 +116,15 @@ impl LayoutND {
         ))
     }
 
+    /// The plane that has this number in row-major order, of which there must be one.
+    pub(crate) fn nth_plane(&self, mut number: usize) -> (Layout, usize) {
+        let mut index = Dims::from_slice(&self.shape[..self.shape.len().saturating_sub(2)]);
+        for side in index.iter_mut().rev() {
+            (*side, number) = (number % *side, number / *side);
+        }
+        self.plane(&index).expect("the index is within the shape")
+    }
+
     pub(crate) fn require_shape(&self, expected: &[usize], operand: &'static str) -> Result<()> {
         if self.shape[..] == *expected {
             return Ok(());

@@ -3,6 +3,7 @@
 pub(crate) mod arguments;
 mod create;
 pub(crate) mod layout;
+mod reshape;
 mod stack;
 
 use std::fmt;
@@ -30,7 +31,8 @@ pub type MatViewND<'a, P = Dyn> = MatND<Shared<'a>, P>;
 pub type MatViewMutND<'a, P = Dyn> = MatND<Exclusive<'a>, P>;
 
 /// Pixels in 1 to 32 dimensions on a device, owned or viewed as a [`Mat`] is. The last dimension
-/// is a row. A stream's methods that end in `_nd` work on it, and all others on its planes.
+/// is a row. A stream's methods that end in `_nd` work on it, and all others on its planes or on
+/// its rows [as one matrix](Self::as_2d).
 ///
 /// ```
 /// # use gpu_core::Device;
@@ -160,10 +162,6 @@ impl<S: Storage, P> MatND<S, P> {
 
     pub(crate) fn buffer(&self) -> &Buffer {
         self.storage.buffer()
-    }
-
-    pub(crate) fn require_shape(&self, expected: &[usize], operand: &'static str) -> Result<()> {
-        self.layout.require_shape(expected, operand)
     }
 
     /// One of the planes that [`layout::planes`] cut this matrix into.
