@@ -1,8 +1,9 @@
 //! What the host pays: for a call, for a result, and for the bus.
 
+use std::process::Command;
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use gpu_bench_report::Host;
 use gpu_core::{Expr, Grid, HostMem, HostMemKind, Size, Stream};
 
@@ -29,6 +30,8 @@ pub(crate) fn measure(stream: &Stream, timer: &mut Timer, ceilings: Ceilings) ->
         empty_launch_us: empty_launch(stream, timer),
         min_into_us,
         bare_launch_us,
+        python_min_us: python(timer, "call"),
+        python_import_us: python(timer, "import"),
         min_max_loc_result_us: latency(stream, timer),
         new_expression_us: new_expression(stream, timer),
         upload_share: transfer(timer, "host/upload", ceilings.upload, true),
@@ -73,6 +76,19 @@ fn call_cost(stream: &Stream, timer: &mut Timer) -> [Option<f64>; 2] {
         Ok(stream.synchronize()?)
     });
     [safe, bare].map(|mut samples| timed.map(|()| median(&mut samples)))
+}
+
+/// What Python pays for a `call` or its `import`, if `python3` has the wheel.
+fn python(timer: &mut Timer, what: &str) -> Option<f64> {
+    let run = |program| Command::new("python3").args(["-c", program, what]).output();
+    if !run("import gpumat").is_ok_and(|output| output.status.success()) {
+        return None;
+    }
+    timer.sample_once(&format!("host/python_{what}"), || {
+        let output = run(include_str!("time_python.py"))?;
+        ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        Ok(String::from_utf8(output.stdout)?.trim().parse()?)
+    })
 }
 
 /// From the call of a 1080p search to its result on the host.

@@ -14,6 +14,10 @@ const CRATES: &[(&str, &[&str])] = &[
         &["types", "plan", "backend", "runtime", "mat", "launch", "expr", "ops", "interop"],
     ),
     (
+        "crates/gpu-python/src",
+        &["error", "memory", "streams", "exchange", "arguments", "call", "functions", "classes"],
+    ),
+    (
         "kernels-rs/src",
         &["arch", "types", "math", "device", "engine::access", "engine::run", "families", "custom"],
     ),

@@ -5,6 +5,7 @@ mod cargo;
 mod install;
 mod layers;
 mod ptx;
+mod python;
 mod suite;
 
 use std::ffi::OsString;
@@ -26,7 +27,7 @@ enum Task {
         #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
         arguments: Vec<OsString>,
     },
-    /// Runs the tests on the CPU, and on the GPU with each PTX build if there is one.
+    /// Runs the Rust and Python tests on the CPU, and on the GPU with each PTX build if there is one.
     Test {
         /// Runs only the tests whose names contain this.
         filter: Option<String>,
@@ -58,6 +59,8 @@ enum Task {
         /// What to build. By default, all but `cust`.
         parts: Vec<bundle::Part>,
     },
+    /// Builds the Python wheel into target/wheels. Needs Python.
+    Wheel,
     /// Fails on an import against the order of the layers, or through a crate's root.
     CheckLayers,
     /// Installs the crates outside the checkout, in each way that the manual gives, and runs the
@@ -79,6 +82,7 @@ fn main() -> Result<ExitCode> {
         Task::ClippyDevice => ptx::clippy()?,
         Task::CheckInstall => install::check()?,
         Task::CheckLayers => layers::check()?,
+        Task::Wheel => python::wheel()?,
         Task::Bundle { parts } => bundle::build(&parts)?,
     }
     Ok(ExitCode::SUCCESS)

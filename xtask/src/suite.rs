@@ -7,6 +7,7 @@ use anyhow::{Context, Result};
 use gpu_build::Target;
 
 use crate::cargo::{cargo, output_of, programs, succeed};
+use crate::python::Environment;
 use crate::root;
 
 /// The memory that the tests of huge matrices take when they all run at once.
@@ -25,6 +26,11 @@ pub(crate) fn test(filter: Option<&str>) -> Result<()> {
         command
     };
     succeed(&mut tests("cpu"))?;
+    let python = Environment::for_tests()?;
+    match &python {
+        Some(python) => python.test("cpu", filter)?,
+        None => println!("Found no Python 3.10 or later, so the Python tests did not run."),
+    }
 
     let Some(gpu) = usable_gpu()? else {
         println!("Tested on the CPU back end. There is no usable GPU, so its tests did not run.");
@@ -44,6 +50,7 @@ pub(crate) fn test(filter: Option<&str>) -> Result<()> {
         succeed(tests("cuda").env("GPUMAT_PTX", &build).args(&selection))?;
         builds.push(build);
     }
+    python.map(|python| python.test("cuda", filter)).transpose()?;
     println!(
         "Tested on the CPU back end, and on {} with the PTX for {}.",
         gpu.name,

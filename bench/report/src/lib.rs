@@ -55,6 +55,10 @@ pub struct Host {
     pub min_into_us: Option<f64>,
     /// That of the driver's own launch of the same kernel.
     pub bare_launch_us: Option<f64>,
+    /// That of `min` with `dst` in Python.
+    pub python_min_us: Option<f64>,
+    /// The time of `import gpumat`, once NumPy has been imported.
+    pub python_import_us: Option<f64>,
     /// From the call of a 1080p u8 search to its result on the host.
     pub min_max_loc_result_us: Option<f64>,
     /// The first use of an expression beyond its second.

@@ -93,6 +93,7 @@ pub(crate) fn lines(report: &Report) -> Vec<Vec<String>> {
         |op: &str| each(&report.cpu_rows, |row| Some(1.0 / row.lead().filter(|_| row.op == op)?));
     let built_in_on_cpu = each(&report.cpu_rows, |row| row.lead().filter(|_| !row.is_chain()));
     let overhead = host.min_into_us.zip(host.bare_launch_us).map(|(safe, bare)| safe - bare);
+    let binding = host.python_min_us.zip(host.min_into_us).map(|(python, rust)| python - rust);
     let cold = report.cold_ms.iter().map(|(row, &millis)| (millis, row.clone())).collect();
 
     #[rustfmt::skip]
@@ -105,6 +106,8 @@ pub(crate) fn lines(report: &Report) -> Vec<Vec<String>> {
         ("`min` on odd u8 views, over the best peer", AtLeast(3.0), Times, odd_min),
         ("Time, over that of the best peer but compiled PyTorch", AtMost(1.03), Times, lags),
         ("Host time of `min_into`, beyond a bare launch", AtMost(0.5), Micros, lone(overhead)),
+        ("Host time of that call in Python, beyond Rust's", AtMost(2.0), Micros, lone(binding)),
+        ("`import gpumat`, beyond NumPy's import", AtMost(30.0), Millis, lone(host.python_import_us.map(|us| us / 1e3))),
         ("A 1080p u8 `min_max_loc`, from call to result", AtMost(15.0), Micros, lone(host.min_max_loc_result_us)),
         ("First operation, with a cold driver cache", AtMost(300.0), Millis, cold),
         ("Time of other shapes, over the square's", AtMost(1.2), Times, shapes),

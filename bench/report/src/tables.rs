@@ -71,6 +71,7 @@ fn host(host: &Host) -> Vec<Vec<String>> {
         ("An empty launch, back to back", micros(host.empty_launch_us)),
         ("`min_into` returns in", micros(host.min_into_us)),
         ("A bare launch of its kernel returns in", micros(host.bare_launch_us)),
+        ("Python's `min` with `dst` returns in", micros(host.python_min_us)),
         ("An expression's first use, beyond its second", micros(host.new_expression_us)),
         ("`upload_async` of 256 MiB, of the driver's own rate", share(host.upload_share)),
         ("`download_async` of 256 MiB, of the driver's own rate", share(host.download_share)),

@@ -94,9 +94,10 @@ pub use types::results::{MeanStdDev, MinMax, MinMaxLoc};
 pub use types::scalar::Scalar;
 pub use types::scale::Scale;
 
-/// What other crates of this workspace need to launch kernels of their own. It is not public API.
+/// What other crates of this workspace need to launch kernels or bind a language. It is not public API.
 #[doc(hidden)]
 pub mod extend {
+    pub use crate::interop::aliased::{Aliased, constant, gpu_that_holds, transfer};
     pub use crate::launch::operands::Operands;
     pub use crate::mat::blank::Blank;
     pub use crate::mat::output::{AnyDestination, AnyOutput};

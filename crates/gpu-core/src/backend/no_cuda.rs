@@ -8,6 +8,10 @@ pub(crate) fn count() -> Result<usize> {
     Ok(0)
 }
 
+pub(crate) fn holder_of(_address: usize) -> Result<Option<usize>> {
+    Err(unavailable(0))
+}
+
 pub(super) fn info(index: usize) -> Result<DeviceInfo> {
     Err(unavailable(index))
 }

@@ -1,5 +1,6 @@
 //! Exchanging pixels, memory and streams with other libraries.
 
+pub(crate) mod aliased;
 #[cfg(feature = "cuda")]
 mod cust;
 mod foreign;

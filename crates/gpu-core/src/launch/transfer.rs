@@ -64,6 +64,18 @@ impl<'a, const WRITABLE: bool> HostBytes<'a, WRITABLE> {
         Self { start, len: layout.span(), record: None }
     }
 
+    /// The rows of `view`, if it is on the CPU or in page-locked memory.
+    ///
+    /// # Safety
+    /// As for [`of_rows`](Self::of_rows).
+    pub(crate) unsafe fn of_view(view: MatView<'a>) -> Option<Self> {
+        let (buffer, _) = view.place();
+        let record = buffer.is_page_locked().then(|| buffer.record());
+        // SAFETY: the caller's promise is the same.
+        let rows = unsafe { Self::of_rows(view.plane().start, view.layout()) };
+        (record.is_some() || view.device().id() == DeviceId::Cpu).then_some(Self { record, ..rows })
+    }
+
     fn page_locked<P: PixelKind>(host: &'a HostMem<P>) -> Self {
         let (buffer, _) = host.for_transfer().place();
         Self { start: buffer.start(), len: buffer.bytes(), record: Some(buffer.record()) }

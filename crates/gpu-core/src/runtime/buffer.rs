@@ -120,6 +120,10 @@ impl Buffer {
         matches!(self.allocation.origin, Origin::Foreign(_))
     }
 
+    pub(crate) fn is_page_locked(&self) -> bool {
+        matches!(self.allocation.origin, Origin::Host(..))
+    }
+
     /// What the user handed over with the memory.
     pub(crate) fn lent(&self) -> Option<&Lent> {
         match &self.allocation.origin {

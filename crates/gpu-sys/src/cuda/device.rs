@@ -3,7 +3,7 @@
 use std::ffi::CStr;
 
 use super::error::outside_callback;
-use super::types::CUdevice;
+use super::types::{CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, CUdevice};
 use super::{Result, raw};
 
 /// The newest CUDA version that the driver supports, such as 12040 for 12.4.
@@ -42,6 +42,18 @@ impl Device {
         // SAFETY: the driver checks the index, and writes one integer.
         unsafe { raw::cuDeviceGet(&raw mut device, index.try_into().unwrap_or(i32::MAX)) }?;
         Ok(Self(device))
+    }
+
+    /// The number of the GPU whose memory `address` is, if any.
+    pub fn index_of_holder(address: usize) -> Result<Option<usize>> {
+        start()?;
+        let (mut attribute, mut index) = (CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, -1i32);
+        let mut value = (&raw mut index).cast();
+        // SAFETY: the driver takes any address, and writes one integer.
+        unsafe {
+            raw::cuPointerGetAttributes(1, &raw mut attribute, &raw mut value, address as _)
+        }?;
+        Ok(index.try_into().ok())
     }
 
     /// The product's name.

@@ -48,6 +48,12 @@ pub(crate) fn count() -> Result<usize> {
     Ok(visible()?.unwrap_or(0))
 }
 
+/// The GPU whose memory `address` is, if any.
+pub(crate) fn holder_of(address: usize) -> Result<Option<usize>> {
+    find(0)?;
+    Ok(gpu_sys::Device::index_of_holder(address)?)
+}
+
 fn find(index: usize) -> Result<gpu_sys::Device> {
     let reason = match visible()? {
         Ok(count) if index < count => return Ok(gpu_sys::Device::get(index)?),

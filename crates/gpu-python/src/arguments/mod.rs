@@ -1,0 +1,8 @@
+//! What functions take, from Python's objects. A bad one is a `gpumat.error`.
+
+pub(crate) mod expr;
+pub(crate) mod gpu_mat;
+pub(crate) mod input;
+pub(crate) mod numbers;
+pub(crate) mod overloads;
+pub(crate) mod stream;

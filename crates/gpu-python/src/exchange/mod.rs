@@ -1,0 +1,6 @@
+//! Sharing memory with other libraries.
+
+pub(crate) mod cuda_array;
+pub(crate) mod dlpack;
+pub(crate) mod import;
+pub(crate) mod numpy;

@@ -1,0 +1,8 @@
+//! The module's functions, with cv2's names and arguments.
+
+pub(crate) mod arithmetic;
+pub(crate) mod channels;
+pub(crate) mod devices;
+pub(crate) mod memory;
+mod pair;
+pub(crate) mod statistics;

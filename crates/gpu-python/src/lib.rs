@@ -1,0 +1,50 @@
+//! The native half of the Python package. It holds no arithmetic: a function turns its arguments
+//! into an expression or an operation of gpu-core, and `call` runs that.
+//!
+//! Docstrings are in `python/gpumat/_native.pyi`, where editors look for them.
+
+// The layers, in order. Each imports only from those above it.
+mod error;
+
+mod memory;
+
+mod streams;
+
+mod exchange;
+
+mod arguments;
+
+mod call;
+
+mod functions;
+
+mod classes;
+
+#[pyo3::pymodule(name = "_native")]
+mod native {
+    #[pymodule_export]
+    use crate::arguments::{expr::Expr, gpu_mat::GpuMat, stream::Stream};
+    #[pymodule_export]
+    use crate::classes::{device_info::DeviceInfo, event::Event};
+    #[pymodule_export]
+    use crate::functions::arithmetic::{
+        absdiff, add, add_weighted, compare, convert_scale_abs, divide, max, min, multiply,
+        subtract, threshold,
+    };
+    #[pymodule_export]
+    use crate::functions::channels::{copy_to, merge, split};
+    #[pymodule_export]
+    use crate::functions::devices::{device_count, get_device, set_device, trim};
+    #[pymodule_export]
+    use crate::functions::memory::{from_dlpack, zeros_page_locked};
+    #[pymodule_export]
+    use crate::functions::statistics::{
+        count_non_zero, mean, mean_std_dev, min_max_loc, norm, sum_elems,
+    };
+    #[pymodule_export]
+    use crate::memory::kept::stop_releasing;
+
+    #[pymodule_export]
+    #[expect(non_upper_case_globals, reason = "Python's name for it")]
+    const __version__: &str = env!("CARGO_PKG_VERSION");
+}

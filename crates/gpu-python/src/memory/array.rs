@@ -1,0 +1,208 @@
+//! Elements at strides within a block: what a `GpuMat` holds, and what every other array becomes.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use gpu_core::extend::Aliased;
+use gpu_core::{Depth, Device, MatSpec, MatViewMut, MatViewMutND, Stream};
+
+use super::block::Block;
+use super::form::{Dims, Form};
+use super::kept::Kept;
+use crate::error::Result;
+
+/// A form, and the bytes from one index to the next along each axis. Each stride is at least all
+/// that the later axes span, so no two elements overlap.
+#[derive(Clone, PartialEq)]
+pub(crate) struct Layout {
+    pub(crate) form: Form,
+    strides: Dims,
+}
+
+impl Layout {
+    pub(crate) fn packed(form: Form) -> Self {
+        Self { strides: form.packed_strides(), form }
+    }
+
+    /// There is none for strides that are permuted, negative, broadcast or not whole elements.
+    pub(crate) fn strided(form: Form, strides: &[impl Copy + TryInto<usize>]) -> Option<Self> {
+        let (mut layout, element) = (Self::packed(form.clone()), form.depth().bytes());
+        if form.len() == 0 {
+            return Some(layout);
+        }
+        let mut spanned = element;
+        for (axis, &side) in form.shape().iter().enumerate().rev() {
+            // The stride of an axis with one index means nothing.
+            let stride = if side == 1 { spanned } else { (*strides.get(axis)?).try_into().ok()? };
+            if stride < spanned || !stride.is_multiple_of(element) {
+                return None;
+            }
+            layout.strides[axis] = stride;
+            spanned = spanned.checked_add(stride.checked_mul(side - 1)?)?;
+        }
+        isize::try_from(spanned).is_ok().then_some(layout)
+    }
+
+    pub(crate) fn strides(&self) -> &[usize] {
+        &self.strides
+    }
+
+    /// Bytes from the first element to the end of the last.
+    pub(crate) fn span(&self) -> usize {
+        let steps = self.form.shape().iter().zip(&self.strides);
+        match self.form.len() {
+            0 => 0,
+            _ => steps
+                .fold(self.form.depth().bytes(), |span, (side, stride)| span + (side - 1) * stride),
+        }
+    }
+
+    pub(crate) fn is_packed(&self) -> bool {
+        self.span() == self.form.bytes()
+    }
+
+    /// Bytes from one row to the next, if the rows are packed and evenly spaced.
+    pub(crate) fn pitch(&self) -> Option<usize> {
+        let row_bytes = self.form.size().width * self.form.pixel().bytes();
+        if self.is_packed() {
+            return Some(row_bytes);
+        }
+        let (shape, row_axis) = (self.form.shape(), self.form.grid().len().saturating_sub(1));
+        // The stride that evenly spaced `axes` have, innermost first, if that is `first` or unknown.
+        let spacing = |axes: Range<usize>, first: Option<usize>| {
+            let mut moving = axes.rev().filter(|&axis| shape[axis] > 1).peekable();
+            let first = first.or_else(|| Some(self.strides[*moving.peek()?]))?;
+            let next = |expected, axis: usize| {
+                (self.strides[axis] == expected).then(|| expected * shape[axis])
+            };
+            moving.try_fold(first, next).map(|_| first)
+        };
+        spacing(row_axis..shape.len(), Some(self.form.depth().bytes()))?;
+        spacing(0..row_axis, None)
+    }
+}
+
+/// The block holds every element.
+#[derive(Clone)]
+pub(crate) struct Array {
+    pub(super) block: Arc<Block>,
+    /// Bytes from the block's start to the first element.
+    pub(super) offset: usize,
+    pub(super) layout: Layout,
+    is_writable: bool,
+    /// The image that this is a rectangle of, and the row and column at which it starts there.
+    pub(super) parent: Option<Arc<(Self, [usize; 2])>>,
+}
+
+impl Array {
+    pub(crate) fn of(block: Arc<Block>, offset: usize, layout: Layout) -> Self {
+        Self { block, offset, layout, is_writable: true, parent: None }
+    }
+
+    /// # Safety
+    /// Every element must be written before any is read.
+    pub(crate) unsafe fn uninitialised(stream: &Stream, form: Form) -> Result<Self> {
+        // SAFETY: the caller's promise is the same.
+        let memory = unsafe { Aliased::uninitialised(stream, form.bytes()) }?;
+        Ok(Self::of(Block::new(memory, None), 0, Layout::packed(form)))
+    }
+
+    pub(crate) fn zeros(stream: &Stream, form: Form) -> Result<Self> {
+        let memory = Aliased::zeros(stream, form.bytes())?;
+        Ok(Self::of(Block::new(memory, None), 0, Layout::packed(form)))
+    }
+
+    /// Another library's elements, which are ready at this point of `stream`.
+    ///
+    /// # Safety
+    /// They must be initialised memory of the stream's device for as long as `owner` lives.
+    pub(crate) unsafe fn foreign(
+        stream: &Stream,
+        start: *mut u8,
+        layout: Layout,
+        is_writable: bool,
+        owner: Kept,
+    ) -> Result<Self> {
+        let addresses = start.addr()..start.addr().saturating_add(layout.span());
+        let (block, offset) = match Block::find(stream.device().id(), &addresses) {
+            Some(block) if !addresses.is_empty() => {
+                block.memory.order_on(stream)?;
+                let offset = addresses.start - block.addresses().start;
+                (block, offset)
+            }
+            _ => {
+                // SAFETY: the caller vouches for the elements, and views cover nothing else.
+                let memory = unsafe { Aliased::foreign(stream, start, layout.span(), owner) }?;
+                (Block::new(memory, None), 0)
+            }
+        };
+        Ok(Self { is_writable, ..Self::of(block, offset, layout) })
+    }
+
+    pub(crate) fn block(&self) -> &Arc<Block> {
+        &self.block
+    }
+
+    pub(crate) fn layout(&self) -> &Layout {
+        &self.layout
+    }
+
+    pub(crate) fn form(&self) -> &Form {
+        &self.layout.form
+    }
+
+    pub(crate) fn depth(&self) -> Depth {
+        self.form().depth()
+    }
+
+    pub(crate) fn device(&self) -> &Device {
+        self.block.device()
+    }
+
+    pub(crate) fn is_writable(&self) -> bool {
+        self.is_writable
+    }
+
+    pub(crate) fn as_ptr(&self) -> *mut u8 {
+        self.block.memory.as_ptr().wrapping_add(self.offset)
+    }
+
+    pub(crate) fn addresses(&self) -> Range<usize> {
+        self.as_ptr().addr()..self.as_ptr().addr() + self.layout.span()
+    }
+
+    /// Whether an operation on `device` can take it as it is.
+    pub(crate) fn suits(&self, device: &Device) -> bool {
+        self.device() == device && self.layout.pitch().is_some()
+    }
+
+    /// Its rows, which must have a [pitch](Layout::pitch).
+    ///
+    /// # Safety
+    /// The caller must hold a claim on it, or have the only reference to its block. Only a claim to
+    /// write lets the view be written.
+    pub(crate) unsafe fn matrix(&self) -> Result<MatViewMut<'_>> {
+        // SAFETY: the caller's promise is the same.
+        unsafe { self.matrix_in(&self.block.memory) }
+    }
+
+    /// As [`matrix`](Self::matrix), in `memory`, which has the same bytes as its block.
+    pub(super) unsafe fn matrix_in<'a>(&self, memory: &'a Aliased) -> Result<MatViewMut<'a>> {
+        let pitch = self.layout.pitch().expect("an array without a pitch is packed first");
+        let spec = MatSpec::from((self.form().size(), self.form().pixel())).pitch(pitch);
+        // SAFETY: these are its elements, which the caller has claimed.
+        Ok(unsafe { memory.view(self.offset, spec) }?)
+    }
+
+    /// Its elements in `shape`, which is its own but for a last axis of 1.
+    ///
+    /// # Safety
+    /// As for [`matrix`](Self::matrix).
+    pub(super) unsafe fn tensor(&self, shape: &[usize]) -> Result<MatViewMutND<'_>> {
+        // A last axis of one element lets the axis before it have gaps.
+        let sides: Dims = shape.iter().copied().chain([1]).collect();
+        let steps = &self.layout.strides[..shape.len()];
+        // SAFETY: as above.
+        Ok(unsafe { self.block.memory.view_nd(self.offset, &sides, steps, self.depth()) }?)
+    }
+}
