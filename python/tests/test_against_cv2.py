@@ -10,7 +10,11 @@ import gpumat
 from support import DTYPES, assert_same, cases, host
 
 CODES = dict(zip(DTYPES, range(7), strict=True))
+# That version has faults that the next mends, which docs/python.md lists. Its inputs avoid them.
+IS_CV2_5_0 = cv2.__version__.startswith("5.0.")
 numbers = st.integers(-1200, 1200).map(lambda number: number / 4)
+if IS_CV2_5_0:
+    numbers = numbers.filter(lambda number: number % 1 != 0.5)
 colours = st.lists(numbers, min_size=1, max_size=4).map(tuple)
 
 
@@ -26,10 +30,19 @@ def both(name, case, *arguments, **keywords):
     return ours, getattr(cv2, name)(*arguments, **keywords)
 
 
+def second_operand(name, case):
+    image = case.image()
+    if IS_CV2_5_0 and name == "multiply" and image.dtype == np.uint16:
+        image //= 2
+    if IS_CV2_5_0 and name == "divide" and image.dtype.kind != "f":
+        image[image == 0] = 1
+    return image
+
+
 @pytest.mark.parametrize("name", ["add", "subtract", "multiply", "absdiff", "min", "max"])
 @given(cases())
 def test_two_arrays(name, case):
-    assert_same(*both(name, case, case.image(), case.image()))
+    assert_same(*both(name, case, case.image(), second_operand(name, case)))
 
 
 @pytest.mark.parametrize("name", ["add", "subtract", "multiply", "absdiff"])
@@ -57,13 +70,13 @@ def test_masks_and_depths(name, case, second, result):
 @pytest.mark.parametrize("name", ["multiply", "divide"])
 @given(cases(), st.sampled_from([1, 0.5, 1 / 255, 3]), st.sampled_from([-1, cv2.CV_32F]))
 def test_scales(name, case, scale, dtype):
-    a, b = case.image(), case.image()
+    a, b = case.image(), second_operand(name, case)
     assert_same(*both(name, case, a, b, scale=scale, dtype=dtype), within=1)
 
 
 @given(cases(dtypes=["uint8", "int16"]), st.integers(-999, 999))
 def test_a_number_over_an_array(case, number):
-    assert_same(*both("divide", case, number, case.image()), within=1)
+    assert_same(*both("divide", case, number, second_operand("divide", case)), within=1)
 
 
 @given(cases(), st.floats(-2, 2), st.floats(-2, 2), numbers)

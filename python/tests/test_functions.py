@@ -189,6 +189,22 @@ def odd_values():
     return [*arrays, *others, *sequences, *matrices, gpumat.Stream(), ..., object()]
 
 
+def test_a_vast_sequence_is_refused_before_it_is_read():
+    class Vast:
+        __cuda_array_interface__ = {"shape": range(2**40), "typestr": "|u1", "data": (0, False)}
+
+    for call in [
+        lambda: gpumat.merge(range(2**40)),
+        lambda: gpumat.split(COLOUR, range(2**40)),
+        lambda: GpuMat(IMAGE).reshape((1,) * 200),
+        lambda: GpuMat(IMAGE).setTo(range(2**40)),
+    ]:
+        with refused(ValueError, "too many"):
+            call()
+    with refused(TypeError, "cannot be shared"):
+        gpumat.countNonZero(Vast())
+
+
 @settings(max_examples=4000)
 @given(st.data())
 def test_any_arguments_give_a_result_or_a_clear_error(data):

@@ -15,21 +15,21 @@ mod classes {
 
 pub(crate) type Result<T> = std::result::Result<T, Error>;
 
-/// An exception, which can be made without the GIL.
+/// An exception, which can be made without the GIL. The box keeps every `Result` small.
 #[derive(Debug)]
-pub(crate) struct Error(PyErr);
+pub(crate) struct Error(Box<PyErr>);
 
 impl Error {
     pub(crate) fn value(message: impl Display) -> Self {
-        Self(classes::ArgumentValueError::new_err(message.to_string()))
+        classes::ArgumentValueError::new_err(message.to_string()).into()
     }
 
     pub(crate) fn of_type(message: impl Display) -> Self {
-        Self(classes::ArgumentTypeError::new_err(message.to_string()))
+        classes::ArgumentTypeError::new_err(message.to_string()).into()
     }
 
     pub(crate) fn index(message: impl Display) -> Self {
-        Self(classes::OutOfRangeError::new_err(message.to_string()))
+        classes::OutOfRangeError::new_err(message.to_string()).into()
     }
 
     /// Says that `what` failed, because other code raised this. An interrupt stays as it is.
@@ -43,8 +43,8 @@ impl Error {
             true => classes::OutOfMemoryError::new_err(message),
             false => classes::ArgumentTypeError::new_err(message),
         };
-        error.set_cause(py, Some(cause));
-        Self(error)
+        error.set_cause(py, Some(*cause));
+        error.into()
     }
 }
 
@@ -53,9 +53,9 @@ impl From<gpu_core::Error> for Error {
         use gpu_core::Error::{DeviceUnavailable, Driver, OutOfMemory, Panicked, TypeMismatch};
         match error {
             TypeMismatch { .. } => Self::of_type(error),
-            OutOfMemory { .. } => Self(classes::OutOfMemoryError::new_err(error.to_string())),
+            OutOfMemory { .. } => classes::OutOfMemoryError::new_err(error.to_string()).into(),
             DeviceUnavailable { .. } | Driver { .. } | Panicked { .. } => {
-                Self(classes::error::new_err(error.to_string()))
+                classes::error::new_err(error.to_string()).into()
             }
             _ => Self::value(error),
         }
@@ -64,12 +64,12 @@ impl From<gpu_core::Error> for Error {
 
 impl From<PyErr> for Error {
     fn from(error: PyErr) -> Self {
-        Self(error)
+        Self(Box::new(error))
     }
 }
 
 impl From<Error> for PyErr {
     fn from(error: Error) -> Self {
-        error.0
+        *error.0
     }
 }

@@ -7,13 +7,13 @@ use pyo3::types::{PyList, PyString, PyTuple, PyType};
 use smallvec::SmallVec;
 
 use crate::error::{Error, Result};
+use crate::exchange::list::List;
 use crate::exchange::numpy::depth_of;
 use crate::memory::form::{DEPTHS, Form, depth_code};
 
 /// The bits of one of cv2's type codes that hold the depth. The channels, less one, are above them.
 const DEPTH_BITS: usize = 5;
 const MAX_SCALAR_VALUES: usize = 4;
-const MAX_COUNTS: usize = 64;
 
 pub(crate) fn extract<'py, T: FromPyObjectOwned<'py>>(
     object: &Bound<'py, PyAny>,
@@ -63,10 +63,9 @@ argument!(Count, |object| {
 /// One count, or any number in a sequence.
 pub(crate) struct Counts(pub(crate) Vec<usize>);
 argument!(Counts, |object| {
-    let counts: Vec<Count> = match object.len() {
-        Ok(..=MAX_COUNTS) => extract(object, "a sequence of integers")?,
-        Ok(count) => return Err(Error::value(format!("{count} integers are too many"))),
-        Err(_) => vec![object.extract()?],
+    let List::<Count>(counts) = match object.len() {
+        Ok(_) => extract(object, "a sequence of integers")?,
+        Err(_) => List(vec![object.extract()?]),
     };
     Ok(Self(counts.into_iter().map(|count| count.0).collect()))
 });
@@ -88,11 +87,9 @@ argument!(Constant, |object| {
     if object.len().is_err() {
         return object.extract().map(|Real(value)| Self::Bare(value));
     }
-    match object.len()? {
-        1..=MAX_SCALAR_VALUES => {
-            let values: Vec<f64> = extract(object, "a number for each channel")?;
-            Ok(Self::Channels(values.into()))
-        }
+    let List(values) = extract(object, "a number for each channel")?;
+    match values.len() {
+        1..=MAX_SCALAR_VALUES => Ok(Self::Channels(values.into())),
         count => {
             Err(Error::value(format!("a scalar has 1 to {MAX_SCALAR_VALUES} values, not {count}")))
         }

@@ -86,11 +86,14 @@ impl Launch<'_> {
                 });
             }
 
-            let inputs = staged_reads.iter().map(|array| Ok(array.matrix()?.into_shared()));
-            let mut inputs = inputs.collect::<Result<Few<_>>>()?;
+            let (mut inputs, mut outputs) = (Few::new(), SmallVec::new());
+            for array in &staged_reads {
+                inputs.push(array.matrix()?.into_shared());
+            }
+            for array in &staged_writes {
+                outputs.push(array.matrix()?);
+            }
             let mask = self.mask.and_then(|_| inputs.pop());
-            let outputs =
-                staged_writes.iter().map(|array| array.matrix()).collect::<Result<_>>()?;
             let value = work(Views { stream, inputs: &inputs, mask, outputs })?;
             for (staged, array) in staged_writes.iter().zip(writes) {
                 if let Cow::Owned(staged) = staged {

@@ -1,6 +1,8 @@
 //! `GpuMat`: cv2.cuda's methods, and what an array needs in Python.
 
 use dlpark::python::ExportRequest;
+use std::sync::Arc;
+
 use gpu_core::{Depth, DeviceId, Scale};
 use numpy::PyArrayDescr;
 use pyo3::exceptions::PyAttributeError;
@@ -15,11 +17,12 @@ use crate::arguments::numbers::{Count, Counts, Int, Real, Type, extract};
 use crate::arguments::overloads::Arguments;
 use crate::arguments::stream::OnStream;
 use crate::error::{Error, Result};
+use crate::exchange::list::List;
 use crate::exchange::{cuda_array, dlpack};
 use crate::functions::channels::copy_to;
 use crate::functions::memory::from_dlpack;
-use crate::memory::array::Layout;
 use crate::memory::form::{Form, Shape, depth_code, dtype_name};
+use crate::memory::layout::Layout;
 use crate::streams::current;
 
 type Object<'py> = Bound<'py, PyAny>;
@@ -28,13 +31,13 @@ type Keywords<'py> = Bound<'py, PyDict>;
 
 impl GpuMat {
     /// An empty one describes itself as no rows of bytes.
-    fn layout(&self) -> Layout {
+    fn layout(&self) -> Arc<Layout> {
         let nothing = || Layout::packed(Form::new(&[0, 0], Depth::U8).expect("it is small"));
         self.array().map_or_else(nothing, |array| array.layout().clone())
     }
 
     fn form(&self) -> Form {
-        self.layout().form
+        self.layout().form.clone()
     }
 }
 
@@ -234,7 +237,7 @@ impl GpuMat {
         let (array, arguments) =
             (self.require_array()?, Arguments::bind(&["shape", "cn rows?"], args, kwargs)?);
         if let Some(shape) = arguments.object("shape") {
-            return indexing::reshaped(&array, &extract::<Vec<Int>>(&shape, "a shape")?)
+            return indexing::reshaped(&array, &extract::<List<Int>>(&shape, "a shape")?.0)
                 .map(Self::from);
         }
         let (Count(channels), Count(rows)) =

@@ -6,6 +6,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
 
 use super::import::{Element, Offer};
+use super::list::List;
 use super::numpy::depth_of;
 use crate::error::{Error, Result};
 use crate::memory::array::Array;
@@ -15,12 +16,12 @@ use crate::streams::{current, peers};
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
 struct Interface<'py> {
-    shape: Vec<usize>,
+    shape: List<usize>,
     typestr: String,
     /// The address, and whether it is read-only.
     data: (usize, bool),
     #[pyo3(default)]
-    strides: Option<Vec<isize>>,
+    strides: Option<List<isize>>,
     #[pyo3(default)]
     stream: Option<usize>,
     #[pyo3(default)]
@@ -34,13 +35,14 @@ pub(crate) fn import(
 ) -> Result<Option<Array>> {
     let py = object.py();
     let Interface {
-        shape,
+        shape: List(shape),
         typestr,
         data: (address, is_read_only),
         strides,
         stream: producer,
         mask,
     } = interface.extract()?;
+    let strides = strides.map(|List(strides)| strides);
     let dtype = PyArrayDescr::new(py, typestr)?;
     let form = Form::new(&shape, depth_of(&dtype)?)?;
     if mask.is_some() || producer == Some(0) || dtype.is_native_byteorder() == Some(false) {

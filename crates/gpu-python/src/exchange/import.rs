@@ -4,9 +4,10 @@ use gpu_core::{Depth, Stream};
 use pyo3::prelude::*;
 
 use crate::error::{Error, Result};
-use crate::memory::array::{Array, Layout};
+use crate::memory::array::Array;
 use crate::memory::form::{DEPTHS, Form};
 use crate::memory::kept::Kept;
+use crate::memory::layout::Layout;
 
 /// An element as NumPy describes it: a letter for its kind, and its size in bytes.
 #[derive(Clone, Copy, PartialEq)]

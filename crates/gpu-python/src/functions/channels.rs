@@ -9,6 +9,7 @@ use crate::arguments::numbers::extract;
 use crate::arguments::stream::OnStream;
 use crate::call::{Call, onto};
 use crate::error::{Error, Result};
+use crate::exchange::list::List;
 use crate::memory::form::Form;
 
 type Object<'py> = Bound<'py, PyAny>;
@@ -35,8 +36,8 @@ pub(crate) fn split<'py>(
     stream: OnStream,
 ) -> Result<Bound<'py, PyTuple>> {
     let (plane, channels) = (Form::new(m.form().grid(), m.form().depth())?, m.form().channels());
-    let given: Vec<Option<Object<'py>>> =
-        mv.map_or(Ok(vec![None; channels]), |mv| extract(&mv, "a list of arrays for mv"))?;
+    let List(given) =
+        mv.map_or(Ok(List(vec![None; channels])), |mv| extract(&mv, "a list of arrays for mv"))?;
     if given.len() != channels {
         return Err(Error::value(format!(
             "mv has {} arrays, but {} needs {channels}",
@@ -59,7 +60,7 @@ pub(crate) fn merge<'py>(
     dst: Option<Object<'py>>,
     stream: OnStream,
 ) -> Result<Object<'py>> {
-    let parts: Vec<Input> = extract(mv, "a list of arrays")?;
+    let List::<Input>(parts) = extract(mv, "a list of arrays")?;
     let first = parts.first().ok_or_else(|| Error::value("there is nothing to merge"))?.form();
     for part in &parts {
         let like_the_first = Form::of_pixels(first.grid(), part.form().channels(), first.depth())?;

@@ -8,9 +8,10 @@ use crate::arguments::gpu_mat::GpuMat;
 use crate::arguments::input::{Input, unshareable};
 use crate::arguments::numbers::{Counts, Type};
 use crate::error::Result;
-use crate::memory::array::{Array, Layout};
+use crate::memory::array::Array;
 use crate::memory::block::Block;
 use crate::memory::form::Form;
+use crate::memory::layout::Layout;
 use crate::streams::current;
 
 #[pyfunction(signature = (x, /))]

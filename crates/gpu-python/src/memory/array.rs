@@ -9,78 +9,8 @@ use gpu_core::{Depth, Device, MatSpec, MatViewMut, MatViewMutND, Stream};
 use super::block::Block;
 use super::form::{Dims, Form};
 use super::kept::Kept;
+use super::layout::Layout;
 use crate::error::Result;
-
-/// A form, and the bytes from one index to the next along each axis. Each stride is at least all
-/// that the later axes span, so no two elements overlap.
-#[derive(Clone, PartialEq)]
-pub(crate) struct Layout {
-    pub(crate) form: Form,
-    strides: Dims,
-}
-
-impl Layout {
-    pub(crate) fn packed(form: Form) -> Self {
-        Self { strides: form.packed_strides(), form }
-    }
-
-    /// There is none for strides that are permuted, negative, broadcast or not whole elements.
-    pub(crate) fn strided(form: Form, strides: &[impl Copy + TryInto<usize>]) -> Option<Self> {
-        let (mut layout, element) = (Self::packed(form.clone()), form.depth().bytes());
-        if form.len() == 0 {
-            return Some(layout);
-        }
-        let mut spanned = element;
-        for (axis, &side) in form.shape().iter().enumerate().rev() {
-            // The stride of an axis with one index means nothing.
-            let stride = if side == 1 { spanned } else { (*strides.get(axis)?).try_into().ok()? };
-            if stride < spanned || !stride.is_multiple_of(element) {
-                return None;
-            }
-            layout.strides[axis] = stride;
-            spanned = spanned.checked_add(stride.checked_mul(side - 1)?)?;
-        }
-        isize::try_from(spanned).is_ok().then_some(layout)
-    }
-
-    pub(crate) fn strides(&self) -> &[usize] {
-        &self.strides
-    }
-
-    /// Bytes from the first element to the end of the last.
-    pub(crate) fn span(&self) -> usize {
-        let steps = self.form.shape().iter().zip(&self.strides);
-        match self.form.len() {
-            0 => 0,
-            _ => steps
-                .fold(self.form.depth().bytes(), |span, (side, stride)| span + (side - 1) * stride),
-        }
-    }
-
-    pub(crate) fn is_packed(&self) -> bool {
-        self.span() == self.form.bytes()
-    }
-
-    /// Bytes from one row to the next, if the rows are packed and evenly spaced.
-    pub(crate) fn pitch(&self) -> Option<usize> {
-        let row_bytes = self.form.size().width * self.form.pixel().bytes();
-        if self.is_packed() {
-            return Some(row_bytes);
-        }
-        let (shape, row_axis) = (self.form.shape(), self.form.grid().len().saturating_sub(1));
-        // The stride that evenly spaced `axes` have, innermost first, if that is `first` or unknown.
-        let spacing = |axes: Range<usize>, first: Option<usize>| {
-            let mut moving = axes.rev().filter(|&axis| shape[axis] > 1).peekable();
-            let first = first.or_else(|| Some(self.strides[*moving.peek()?]))?;
-            let next = |expected, axis: usize| {
-                (self.strides[axis] == expected).then(|| expected * shape[axis])
-            };
-            moving.try_fold(first, next).map(|_| first)
-        };
-        spacing(row_axis..shape.len(), Some(self.form.depth().bytes()))?;
-        spacing(0..row_axis, None)
-    }
-}
 
 /// The block holds every element.
 #[derive(Clone)]
@@ -88,14 +18,14 @@ pub(crate) struct Array {
     pub(super) block: Arc<Block>,
     /// Bytes from the block's start to the first element.
     pub(super) offset: usize,
-    pub(super) layout: Layout,
+    pub(super) layout: Arc<Layout>,
     is_writable: bool,
     /// The image that this is a rectangle of, and the row and column at which it starts there.
     pub(super) parent: Option<Arc<(Self, [usize; 2])>>,
 }
 
 impl Array {
-    pub(crate) fn of(block: Arc<Block>, offset: usize, layout: Layout) -> Self {
+    pub(crate) fn of(block: Arc<Block>, offset: usize, layout: Arc<Layout>) -> Self {
         Self { block, offset, layout, is_writable: true, parent: None }
     }
 
@@ -119,7 +49,7 @@ impl Array {
     pub(crate) unsafe fn foreign(
         stream: &Stream,
         start: *mut u8,
-        layout: Layout,
+        layout: Arc<Layout>,
         is_writable: bool,
         owner: Kept,
     ) -> Result<Self> {
@@ -143,7 +73,7 @@ impl Array {
         &self.block
     }
 
-    pub(crate) fn layout(&self) -> &Layout {
+    pub(crate) fn layout(&self) -> &Arc<Layout> {
         &self.layout
     }
 
@@ -201,7 +131,7 @@ impl Array {
     pub(super) unsafe fn tensor(&self, shape: &[usize]) -> Result<MatViewMutND<'_>> {
         // A last axis of one element lets the axis before it have gaps.
         let sides: Dims = shape.iter().copied().chain([1]).collect();
-        let steps = &self.layout.strides[..shape.len()];
+        let steps = &self.layout.strides()[..shape.len()];
         // SAFETY: as above.
         Ok(unsafe { self.block.memory.view_nd(self.offset, &sides, steps, self.depth()) }?)
     }

@@ -1,6 +1,7 @@
 //! An array's shape and depth, and what cv2 makes of them.
 
 use std::fmt;
+use std::sync::Arc;
 
 use gpu_core::{Depth, PixelType, Size};
 use smallvec::SmallVec;
@@ -35,11 +36,17 @@ pub(crate) fn dtype_name(depth: Depth) -> &'static str {
     DEPTHS[depth_code(depth)].1
 }
 
-/// A shape and a depth, whose bytes fit an `isize`.
-#[derive(Clone, PartialEq)]
-pub(crate) struct Form {
+/// A shape and a depth, whose bytes fit an `isize`. Every call clones several, so they are shared.
+#[derive(Clone, PartialEq, Eq)]
+pub(crate) struct Form(Arc<Facts>);
+
+#[derive(PartialEq, Eq)]
+struct Facts {
     shape: Dims,
-    depth: Depth,
+    /// How many axes are not that of the channels.
+    grid_axes: usize,
+    pixel: PixelType,
+    size: Size,
 }
 
 impl Form {
@@ -53,7 +60,17 @@ impl Form {
                 Shape(shape)
             )));
         }
-        Ok(Self { shape: Dims::from_slice(shape), depth })
+        let (grid, channels) = match *shape {
+            [_, _, channels @ 1..=MAX_CHANNELS] => (&shape[..2], channels),
+            _ => (shape, 1),
+        };
+        let (cols, leading) = grid.split_last().unwrap_or((&1, &[]));
+        Ok(Self(Arc::new(Facts {
+            shape: Dims::from_slice(shape),
+            grid_axes: grid.len(),
+            pixel: PixelType::new(depth, channels)?,
+            size: Size::new(*cols, leading.iter().product()),
+        })))
     }
 
     /// Pixels of `channels` over `grid`. A single channel gets no axis.
@@ -69,64 +86,64 @@ impl Form {
     }
 
     pub(crate) fn shape(&self) -> &[usize] {
-        &self.shape
+        &self.0.shape
     }
 
     pub(crate) fn depth(&self) -> Depth {
-        self.depth
+        self.pixel().depth()
     }
 
     pub(crate) fn len(&self) -> usize {
-        self.shape.iter().product()
+        self.size().area() * self.channels()
     }
 
     pub(crate) fn bytes(&self) -> usize {
-        self.len() * self.depth.bytes()
+        self.len() * self.depth().bytes()
     }
 
     /// The shape without the axis of channels.
     pub(crate) fn grid(&self) -> &[usize] {
-        match self.shape[..] {
-            [_, _, 1..=MAX_CHANNELS] => &self.shape[..2],
-            _ => &self.shape,
-        }
+        &self.shape()[..self.0.grid_axes]
     }
 
     pub(crate) fn channels(&self) -> usize {
-        self.shape.get(self.grid().len()).copied().unwrap_or(1)
+        self.pixel().channels()
     }
 
     pub(crate) fn pixel(&self) -> PixelType {
-        PixelType::new(self.depth, self.channels()).expect("gpu-core takes more channels than cv2")
+        self.0.pixel
     }
 
     /// Its size as a matrix, whose row is the grid's last axis.
     pub(crate) fn size(&self) -> Size {
-        let (cols, leading) = self.grid().split_last().unwrap_or((&1, &[]));
-        Size::new(*cols, leading.iter().product())
+        self.0.size
     }
 
     /// The form of a function's result with these pixels in `depth`.
     pub(crate) fn result(&self, depth: Depth) -> Result<Self> {
+        let drops_an_axis = self.channels() == 1 && self.grid().len() < self.shape().len();
+        if depth == self.depth() && !drops_an_axis {
+            return Ok(self.clone());
+        }
         Self::of_pixels(self.grid(), self.channels(), depth)
     }
 
     /// Whether both have the same pixels, in any depths.
     pub(crate) fn is_shaped_like(&self, other: &Self) -> bool {
-        self.grid() == other.grid() && self.channels() == other.channels()
+        self.grid().iter().eq(other.grid()) && self.channels() == other.channels()
     }
 
     pub(crate) fn require_shape(&self, expected: &Self, name: &str) -> Result<()> {
         if self.is_shaped_like(expected) {
             return Ok(());
         }
-        let (found, expected) = (Shape(&self.shape), Shape(&expected.shape));
+        let (found, expected) = (Shape(self.shape()), Shape(expected.shape()));
         Err(Error::value(format!("{name} has the shape {found}, but must have {expected}")))
     }
 
     pub(crate) fn require_like(&self, expected: &Self, name: &str) -> Result<()> {
         self.require_shape(expected, name)?;
-        if self.depth == expected.depth {
+        if self.depth() == expected.depth() {
             return Ok(());
         }
         Err(Error::of_type(format!("{name} is {self}, but must be {expected}")))
@@ -134,7 +151,7 @@ impl Form {
 
     /// Bytes from one index to the next, if there are no gaps.
     pub(crate) fn packed_strides(&self) -> Dims {
-        let (mut strides, mut inner) = (self.shape.clone(), self.depth.bytes());
+        let (mut strides, mut inner) = (Dims::from_slice(self.shape()), self.depth().bytes());
         for stride in strides.iter_mut().rev() {
             (*stride, inner) = (inner, inner * (*stride).max(1));
         }
@@ -144,7 +161,7 @@ impl Form {
 
 impl fmt::Display for Form {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} of {}", Shape(&self.shape), dtype_name(self.depth))
+        write!(f, "{} of {}", Shape(self.shape()), dtype_name(self.depth()))
     }
 }
 

@@ -7,4 +7,5 @@ pub(crate) mod claims;
 pub(crate) mod copy;
 pub(crate) mod form;
 pub(crate) mod kept;
+pub(crate) mod layout;
 pub(crate) mod views;

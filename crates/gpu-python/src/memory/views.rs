@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use gpu_core::Depth;
 
-use super::array::{Array, Layout};
+use super::array::Array;
 use super::form::{Dims, Form, Shape};
+use super::layout::Layout;
 use crate::error::{Error, Result};
 
 impl Array {
@@ -74,7 +75,11 @@ impl Array {
             )));
         }
         let mut mask = self.clone();
-        mask.layout.form = Form::new(self.form().shape(), Depth::U8)?;
+        if self.depth() != Depth::U8 {
+            let layout =
+                Layout::strided(Form::new(self.form().shape(), Depth::U8)?, self.layout.strides());
+            mask.layout = layout.expect("the strides are those of a layout");
+        }
         Ok(mask)
     }
 
