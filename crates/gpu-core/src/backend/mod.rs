@@ -243,8 +243,8 @@ pub(crate) trait OrderedMemory {
     /// Aligned to 256 bytes. `bytes` is not zero.
     fn allocate(&self, bytes: usize) -> Result<NonNull<u8>>;
 
-    /// `start` must be an allocation from any queue of this device, with all its uses before here.
-    unsafe fn free(&self, start: NonNull<u8>) -> Result<()>;
+    /// It must be an allocation from any queue of this device, with all its uses before here.
+    unsafe fn free(&self, start: NonNull<u8>, bytes: usize) -> Result<()>;
 }
 
 /// A point in a queue.

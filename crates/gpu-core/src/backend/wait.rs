@@ -3,7 +3,6 @@
 use std::time::{Duration, Instant};
 use std::{hint, thread};
 
-use super::Marker;
 use crate::types::error::Result;
 
 /// How long to keep the core. Most work ends sooner, and to sleep would add to its latency.
@@ -35,18 +34,8 @@ pub(crate) fn until(mut is_done: impl FnMut() -> Result<bool>) -> Result<()> {
     Ok(())
 }
 
-/// Waits for `marker` in that way.
-pub(crate) fn for_marker(marker: &dyn Marker) -> Result<()> {
-    until(|| marker.is_reached())?;
-    // Only this tells the memory pool that the frees before the marker are done.
-    marker.synchronize()
-}
-
-/// Whether the work before `marker` has finished or failed. If so, the memory pool is told.
-pub(crate) fn has_ended(marker: &dyn Marker) -> bool {
-    let has_ended = marker.is_reached() != Ok(false);
-    if has_ended {
-        drop(marker.synchronize());
-    }
-    has_ended
+/// The most memory that may be waiting to be freed when `bytes` more are asked for. With two of that
+/// size, the GPU still has work queued when the wait for room ends.
+pub(crate) fn allowance(bytes: usize) -> usize {
+    bytes.saturating_mul(2).max(256 << 20)
 }

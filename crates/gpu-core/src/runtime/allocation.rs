@@ -71,7 +71,6 @@ impl Allocation {
     ) -> Result<Self> {
         let (device, timeline) = (stream.device(), stream.timeline());
         let mut allocation = Self::unused(device, NonNull::dangling(), bytes, Origin::Nothing);
-        device.backlog().make_room(timeline, bytes)?;
         // Allocating counts as a write, as other streams must wait for it.
         let attempt = || {
             timeline.submit(&[(&allocation.record, Access::Write)], |_| {
@@ -96,7 +95,7 @@ impl Allocation {
     /// Drops `origin` once all work on the memory has ended, or leaks it if that is unknown.
     fn release(&self, origin: Origin) {
         let (mut origin, has_ended) = (Some(origin), self.record.wait(Access::Write).is_ok());
-        self.device.backlog().end_release(self.bytes);
+        self.device.backlog().remove(self.bytes);
         if has_ended {
             let is_the_user_s =
                 matches!(origin, Some(Origin::Foreign(_) | Origin::Host(_, Some(_))));
@@ -112,8 +111,7 @@ impl Allocation {
         timeline.submit(&[(&self.record, Access::Write)], |_| {
             // SAFETY: the memory came from this allocator, and the stream now follows every use.
             contain("the allocator", || unsafe { allocator.free(self.start, self.bytes, stream) })?
-        })?;
-        self.device.backlog().add_free(&timeline, self.bytes)
+        })
     }
 }
 
@@ -133,7 +131,7 @@ impl Drop for Allocation {
             _ if self.device.id() == DeviceId::Cpu => {}
             // The rest cannot be released in stream order, so another thread waits.
             origin => {
-                self.device.backlog().add_release(self.bytes);
+                self.device.backlog().add(self.bytes);
                 release_later(move || rest.release(origin));
             }
         }

@@ -97,11 +97,10 @@ unsafe impl Allocator for StreamOrderedAllocator {
     unsafe fn free(&self, start: NonNull<u8>, bytes: usize, stream: StreamRef<'_>) -> Result<()> {
         // SAFETY: the memory came from the same branch of `allocate`.
         unsafe {
-            stream
-                .timeline
-                .queue()
-                .ordered_memory()
-                .map_or_else(|| PlainAllocator.free(start, bytes, stream), |pool| pool.free(start))
+            stream.timeline.queue().ordered_memory().map_or_else(
+                || PlainAllocator.free(start, bytes, stream),
+                |pool| pool.free(start, bytes),
+            )
         }
     }
 }

@@ -79,7 +79,7 @@ impl Buffer {
 
     /// Device memory that somebody else owns, and that `owner` keeps alive.
     pub(crate) fn foreign(device: &Device, start: NonNull<u8>, bytes: usize, owner: Lent) -> Self {
-        device.backlog().make_room_to_release(bytes);
+        device.backlog().make_room(bytes);
         Self::homeless(Allocation::unused(device, start, bytes, Origin::Foreign(owner)))
     }
 
@@ -90,7 +90,7 @@ impl Buffer {
         bytes: usize,
         lent: Option<Lent>,
     ) -> Self {
-        device.backlog().make_room_to_release(bytes);
+        device.backlog().make_room(bytes);
         Self::homeless(Allocation::unused(
             device,
             memory.start(),

@@ -69,7 +69,7 @@ impl Event {
         if self.options.blocking {
             self.marker.synchronize()
         } else {
-            backend::wait::for_marker(&*self.marker)
+            backend::wait::until(|| self.marker.is_reached())
         }
     }
 

@@ -135,7 +135,7 @@ impl Timeline {
     /// Waits until submission `number` has finished.
     pub(super) fn wait_on_host(&self, number: u64) -> Result<()> {
         let mark = self.mark_covering(number)?;
-        wait::for_marker(&*mark.marker)?;
+        wait::until(|| mark.marker.is_reached())?;
         self.finished.fetch_max(mark.number, Ordering::AcqRel);
         Ok(())
     }

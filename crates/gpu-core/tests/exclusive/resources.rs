@@ -67,6 +67,38 @@ fn frames_that_are_dropped_with_their_streams_do_not_pile_up() {
 }
 
 #[test]
+#[ignore = "needs a GPU that no other process uses"]
+fn tiny_frames_that_two_streams_have_used_do_not_pile_up() {
+    let (_turn, producer, consumer) = (turn(), gpu_stream(), gpu_stream());
+    producer.pool().set_enabled(false);
+    let (device, size) = (consumer.device(), Size::new(400, 400));
+    let mut darkest = consumer.filled::<u8>(size, 9).unwrap();
+    device.trim().unwrap();
+    let before = device.memory().unwrap().free.unwrap();
+    for _ in 0..20_000 {
+        consumer.min_assign(&mut darkest, &producer.filled::<u8>(size, 3).unwrap()).unwrap();
+    }
+    assert_eq!(range(&consumer, &darkest), (3, 3));
+    let taken = before.saturating_sub(device.memory().unwrap().free.unwrap());
+    assert!(taken <= 384 << 20, "{} MiB", taken >> 20);
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn an_allocation_does_not_wait_forever_for_work_that_waits_for_the_host() {
+    let (_turn, held, other) = (turn(), gpu_stream(), gpu_stream());
+    let (size, (open, gate)) = (Size::new(16_384, 16_384), std::sync::mpsc::channel::<()>());
+    held.pool().set_enabled(false);
+    let frames = [(); 4].map(|()| held.zeros::<u8>(size).unwrap());
+    held.on_complete(move |_| _ = gate.recv_timeout(Duration::from_secs(20))).unwrap();
+    drop(frames);
+    drop(other.zeros::<u8>(size).unwrap());
+    assert!(!held.is_complete().unwrap());
+    drop(open);
+    held.device().trim().unwrap();
+}
+
+#[test]
 #[ignore = "needs a GPU"]
 fn one_slow_stream_holds_up_no_allocation_on_others() {
     let (_turn, slow, (open, gate)) = (turn(), gpu_stream(), std::sync::mpsc::channel::<()>());
@@ -162,8 +194,10 @@ fn many_results_take_no_longer_to_drop_than_to_make() {
     stream.device().trim().unwrap();
 }
 
+/// On the CPU, as the driver's own time to make a stream grows with their number.
 #[test]
 fn the_last_of_many_streams_cost_what_the_first_did() {
+    let stream = || Device::cpu().unwrap().stream().unwrap();
     let (_turn, own) = (turn(), stream());
     let image = own.filled::<u8>(Size::new(1, 1), 1).unwrap();
     let batch = |count| timed(|| (0..count).map(|_| stream()).collect::<Vec<_>>());

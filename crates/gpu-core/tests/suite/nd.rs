@@ -202,8 +202,5 @@ fn only_a_continuous_matrix_takes_another_shape_of_as_many_pixels() {
         download(&stream, &second.as_2d().unwrap().col(1).unwrap()),
         [13, 15, 17, 19, 21, 23]
     );
-    assert_refused(
-        cube.slice(&[0..2, 0..2]).unwrap().into_shape(&[16]).map_err(Into::into),
-        "gaps",
-    );
+    assert_refused(cube.slice(&[0..2, 0..2]).unwrap().into_shape(&[16]), "gaps");
 }

@@ -93,14 +93,13 @@ impl MemoryPool {
         Ok(from_device(address))
     }
 
-    /// Frees memory at this point of `stream`.
+    /// Frees memory for every stream to have at once. This does not wait.
     ///
     /// # Safety
-    /// It must have come from this pool, and every use of it must be ordered before that point.
-    pub unsafe fn free(&self, memory: *mut u8, stream: &Stream) -> Result<()> {
-        let _current = self.context.enter()?;
-        // SAFETY: the caller vouches for the memory.
-        unsafe { raw::cuMemFreeAsync(to_device(memory), stream.handle.0) }
+    /// It must have come from this pool, and all work that uses it must have finished.
+    pub unsafe fn free(&self, memory: *mut u8) -> Result<()> {
+        // SAFETY: the caller vouches for the memory, and the driver frees a pool's in the same way.
+        unsafe { self.context.free(memory) }
     }
 
     /// Gives the memory that is not in use back to the system.

@@ -84,7 +84,6 @@ functions! {
     fn cuMemAllocFromPoolAsync(
         address: *mut CUdeviceptr, bytes: usize, pool: CUmemoryPool, stream: CUstream
     );
-    fn cuMemFreeAsync(address: CUdeviceptr, stream: CUstream);
 
     fn cuStreamCreateWithPriority(stream: *mut CUstream, flags: u32, priority: i32);
     fn cuStreamDestroy_v2(stream: CUstream);

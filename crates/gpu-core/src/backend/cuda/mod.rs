@@ -2,6 +2,7 @@
 
 mod error;
 mod kernels;
+mod pool;
 mod queue;
 mod streams;
 mod target;
@@ -11,10 +12,11 @@ use std::ops::RangeInclusive;
 use std::ptr::NonNull;
 use std::sync::Arc;
 
-use gpu_sys::{Context, EventFlags, HostFlags, MemoryPool};
+use gpu_sys::{Context, EventFlags, HostFlags};
 use parking_lot::Mutex;
 
 use self::kernels::{Kernels, Loaded};
+use self::pool::Pool;
 use self::queue::CudaQueue;
 use self::streams::Streams;
 use super::info::{DeviceInfo, GpuInfo};
@@ -90,9 +92,7 @@ pub(super) fn open(index: usize) -> Result<Box<dyn Backend>> {
     Ok(Box::new(Arc::new(Gpu {
         index,
         // A driver can report pools and still refuse to make one, as on Jetson.
-        pool: (info.memory_pools && super::has_pools())
-            .then(|| MemoryPool::new(&context).ok())
-            .flatten(),
+        pool: (info.memory_pools && super::has_pools()).then(|| Pool::new(&context).ok()).flatten(),
         staging: Mutex::new(gpu_sys::HostMemory::new(
             &context,
             STAGING_BYTES,
@@ -109,7 +109,7 @@ const STAGING_BYTES: usize = 512 << 10;
 
 struct Gpu {
     index: usize,
-    pool: Option<MemoryPool>,
+    pool: Option<Pool>,
     /// Page-locked memory that small downloads go through.
     staging: Mutex<gpu_sys::HostMemory>,
     streams: Streams,
@@ -130,7 +130,7 @@ impl Gpu {
 
     fn release_unused(&self) -> Result<()> {
         self.streams.synchronize(&self.context)?;
-        Ok(self.pool.iter().try_for_each(MemoryPool::trim)?)
+        Ok(self.pool.iter().try_for_each(Pool::trim)?)
     }
 
     /// The outcome of asking the driver for `bytes` of device memory.

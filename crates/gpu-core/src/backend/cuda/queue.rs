@@ -8,9 +8,10 @@ use std::time::Duration;
 
 use gpu_kernels::engine::access::plane::Plane;
 use gpu_sys::callback::release_outside;
-use gpu_sys::{Event, EventFlags, MemoryPool, Rows};
+use gpu_sys::{Event, EventFlags, Rows};
 
 use super::kernels::Loaded;
+use super::pool::Pool;
 use super::{Gpu, STAGING_BYTES, streams};
 use crate::backend::cpu::copy_rows;
 use crate::backend::{Callback, Code, Function, Launch, Marker, OrderedMemory, Queue, Shape};
@@ -23,7 +24,7 @@ pub(super) struct CudaQueue {
 }
 
 impl CudaQueue {
-    fn pool(&self) -> Result<&MemoryPool> {
+    fn pool(&self) -> Result<&Pool> {
         self.gpu.pool.as_ref().ok_or_else(|| Error::invalid("the GPU has no memory pools"))
     }
 
@@ -69,9 +70,9 @@ impl OrderedMemory for CudaQueue {
         self.gpu.allocated(bytes, self.pool()?.allocate(bytes, &self.stream))
     }
 
-    unsafe fn free(&self, start: NonNull<u8>) -> Result<()> {
+    unsafe fn free(&self, start: NonNull<u8>, bytes: usize) -> Result<()> {
         // SAFETY: the caller's promise is the same.
-        Ok(unsafe { self.pool()?.free(start.as_ptr(), &self.stream) }?)
+        Ok(unsafe { self.pool()?.free(start.as_ptr(), bytes, &self.stream) }?)
     }
 }
 

@@ -42,15 +42,11 @@ impl Streams {
 
     /// Keeps track of the work of `stream`, whose queue is being dropped.
     pub(super) fn retire(&self, context: &Context, stream: &Stream) -> Result<()> {
-        if stream.is_capturing()? {
+        if stream.is_capturing()? || stream.is_idle()? {
             return Ok(());
         }
-        if stream.is_idle()? {
-            // Only this tells the memory pool that the stream's frees are done.
-            return Ok(stream.synchronize()?);
-        }
         let end = Arc::new(end_of(context, stream)?);
-        push_and_prune(&mut self.retired.lock(), end, |end| !wait::has_ended(&**end));
+        push_and_prune(&mut self.retired.lock(), end, |end| end.is_reached() == Ok(false));
         Ok(())
     }
 
