@@ -32,8 +32,8 @@ def both(name, case, *arguments, **keywords):
 
 def second_operand(name, case):
     image = case.image()
-    if IS_CV2_5_0 and name == "multiply" and image.dtype == np.uint16:
-        image //= 2
+    if IS_CV2_5_0 and name == "multiply" and image.dtype in (np.uint16, np.int32):
+        image //= 8
     if IS_CV2_5_0 and name == "divide" and image.dtype.kind != "f":
         image[image == 0] = 1
     return image

@@ -79,6 +79,12 @@ def hold_ours_up(peer):
         peer.delay()
 
 
+def catch_up(peer, array):
+    """Makes our stream wait for the library's now. A later wait is then not implied by this one."""
+    gpumat.add(array, 0, stream=peer.ours)
+    gpumat.add(peer.full(0), 0, stream=peer.ours)
+
+
 def extremes(array):
     return float(array.min()), float(array.max())
 
@@ -120,6 +126,7 @@ def test_a_gpu_array_in_gives_a_gpu_mat_out_in_any_layout(peer):
 def test_a_slow_producer(peer, is_imported_first, has_own_stream):
     array = peer.full(0)
     source = GpuMat(array) if is_imported_first else array
+    catch_up(peer, source)
     peer.delay()
     peer.fill(array, 7)
     result = gpumat.add(source, 1, stream=peer.ours if has_own_stream else None)
@@ -142,7 +149,9 @@ def test_a_consumer_waits_for_our_slow_work(peer, way):
     matrix = GpuMat(*SHAPE, gpumat.CV_32F)
     hold_ours_up(peer)
     copy = peer.copy(getattr(peer, way)(matrix.setTo(7, peer.ours)))
-    assert not peer.ours.queryIfComplete()
+    # CuPy itself waits on the host for the stream that an interface names.
+    if not (way == "from_interface" and type(copy).__module__ == "cupy"):
+        assert not peer.ours.queryIfComplete()
     assert extremes(copy) == (7, 7)
 
 
@@ -154,12 +163,14 @@ def test_a_consumer_on_a_stream_that_is_not_current_waits_too(peer):
     assert peer.ours.queryIfComplete()
 
 
-def test_dst_is_written_before_its_library_reads_it(peer):
-    source, dst = GpuMat(*SHAPE, gpumat.CV_32F, 6), peer.full(0)
+@pytest.mark.parametrize("is_imported_first", [False, True])
+def test_dst_is_written_before_its_library_reads_it(peer, is_imported_first):
+    source, array = GpuMat(*SHAPE, gpumat.CV_32F, 6), peer.full(0)
+    dst = GpuMat(array) if is_imported_first else array
     hold_ours_up(peer)
     assert gpumat.add(source, 1, dst, stream=peer.ours) is dst
     assert not peer.ours.queryIfComplete()
-    assert extremes(dst) == (7, 7)
+    assert extremes(array) == (7, 7)
 
 
 @pytest.mark.parametrize("is_dropped", [False, True])
@@ -170,6 +181,7 @@ def test_a_slow_consumer_keeps_its_pixels(peer, is_dropped):
         peer.from_dlpack(matrix),
         matrix.cudaPtr(),
     )
+    catch_up(peer, zeros)
     peer.synchronize()
     peer.ours.waitForCompletion()
     # The stream's pool then has only this matrix to hand out.
@@ -197,6 +209,19 @@ def test_an_input_that_is_overwritten_or_freed_and_reused_at_once(peer, is_freed
     assert gpumat.minMaxLoc(result)[:2] == (8, 8)
 
 
+def test_an_input_of_another_stream_that_is_freed_and_reused_there(peer):
+    home = peer.stream()
+    with peer.on(home):
+        array = peer.full(7)
+    peer.synchronize()
+    hold_ours_up(peer)
+    result = gpumat.add(array, 1, stream=peer.ours)
+    del array
+    with peer.on(home):
+        _others = [peer.full(0) for _ in range(3)]
+    assert gpumat.minMaxLoc(result)[:2] == (8, 8)
+
+
 def test_an_address_outlives_a_change_of_its_gpu_mat(peer):
     matrix = GpuMat(*SHAPE, gpumat.CV_32F, 7)
     array = peer.from_interface(matrix)
@@ -212,7 +237,7 @@ def test_page_locked_transfers_do_not_wait(peer):
     matrix.upload(frames[0], peer.ours)
     matrix.download(peer.ours, frames[1])
     assert not peer.ours.queryIfComplete() and frames[1].max() == 0
-    assert gpumat.minMaxLoc(frames[1])[:2] == (7, 7)
+    assert gpumat.minMaxLoc(gpumat.from_dlpack(frames[1]))[:2] == (7, 7)
 
 
 def test_round_trips_take_no_more_memory(peer):

@@ -10,8 +10,9 @@ use crate::engine::access::mask::RunMask;
 use crate::engine::access::plane::Position;
 use crate::engine::access::sink::{Blend, Sink};
 use crate::engine::access::source::{Matrix, Source};
-use crate::engine::run::contract::{Contract, Item, Items, LaunchFacts};
+use crate::engine::run::contract::{Contract, Item, Items};
 use crate::engine::run::job::Job;
+use crate::engine::run::kernel::Accepts;
 use crate::engine::run::reduce::{Reduce, Reducing, Reduction};
 use crate::engine::run::transform::Transform;
 use crate::engine::run::tuning::Tuning;
@@ -76,10 +77,7 @@ unsafe impl<F: Function, const WORDS: usize, const MASKED: bool> Transform
     const CONTRACT: Contract = contract::<F>(OutputsOf::<F>::ITEMS, MASKED);
     const TUNING: Tuning =
         if F::SIGNATURE.matrices == 0 { Tuning::WITHOUT_INPUTS } else { Tuning::LOOKING_AHEAD };
-
-    fn accepts(_: &[u64; WORDS], _: &LaunchFacts<'_>) -> bool {
-        false
-    }
+    const ACCEPTS: Accepts<[u64; WORDS]> = Some(|_, _| false);
 
     #[inline(always)]
     unsafe fn source(job: &Job, words: &[u64; WORDS]) -> impl Source<Item = F::Outcome> {
@@ -165,10 +163,7 @@ where
     const CONTRACT: Contract = contract::<F>(&[], MASKED);
     const REDUCING: Reducing = Reducing::with_results(C * Extrema::RESULTS_PER_CHANNEL);
     const LANES: usize = lanes::<F>(16);
-
-    fn accepts(_: &[u64; WORDS], _: &LaunchFacts<'_>) -> bool {
-        false
-    }
+    const ACCEPTS: Accepts<[u64; WORDS]> = Some(|_, _| false);
 
     #[inline(always)]
     unsafe fn reduction(job: &Job, words: &[u64; WORDS], _: u32) -> impl Reduction {

@@ -4,7 +4,6 @@
 //! checks types itself to choose its kernel, so a mismatch here is a fault of the operation's.
 
 use gpu_kernels::Depth;
-use gpu_kernels::engine::access::plane::Plane;
 use gpu_kernels::engine::run::contract::{
     Contract, Item, Items, LaunchFacts, Masking, Matrices, MatrixFacts,
 };
@@ -50,6 +49,10 @@ impl Operands<'_> {
         params: &P,
     ) -> Result<()> {
         self.check(stream, kernel.entry())?;
+        // Empty matrices may lie anywhere, and nothing is launched for them.
+        let Some(accepts) = kernel.accepts().filter(|_| !self.size().is_empty()) else {
+            return Ok(());
+        };
         let facts = |plane, pixel: PixelType| MatrixFacts {
             plane,
             depth: pixel.depth(),
@@ -70,11 +73,11 @@ impl Operands<'_> {
             tables: &tables,
             batch: self.batch.0,
         };
-        // Empty matrices may lie anywhere, and nothing is launched for them.
-        if self.size().is_empty() || kernel.accepts(params, &launch) {
-            return Ok(());
+        if accepts(params, &launch) {
+            Ok(())
+        } else {
+            Err(self.refusal(kernel.entry(), "parameters"))
         }
-        Err(self.refusal(kernel.entry(), "parameters"))
     }
 
     /// The error for a launch whose `part` the kernel cannot take.
@@ -130,14 +133,10 @@ fn are_as_stated(
 /// Refuses an output that shares a byte with another, or with an input that is not its very self.
 pub(super) fn check_overlaps(inputs: &[MatView<'_>], outputs: &[AnyOutput<'_>]) -> Result<()> {
     for (index, &output) in outputs.iter().enumerate() {
-        let (layout, start) = (output.layout(), output.plane().start.addr());
-        let overlaps = |other: Layout, plane: Plane| match plane.start.addr().checked_sub(start) {
-            Some(distance) => layout.overlaps(other, distance),
-            None => other.overlaps(layout, start - plane.start.addr()),
-        };
-        let is_itself = |it: &MatView<'_>| it.plane() == output.plane() && it.layout() == layout;
-        if inputs.iter().any(|it| overlaps(it.layout(), it.plane()) && !is_itself(it))
-            || outputs[..index].iter().any(|it| overlaps(it.layout(), it.plane()))
+        let is_itself =
+            |it: &MatView<'_>| it.plane() == output.plane() && it.layout() == output.layout();
+        if inputs.iter().any(|&it| output.overlaps(it) && !is_itself(&it))
+            || outputs[..index].iter().any(|it| it.overlaps_output(output))
         {
             return Err(Error::invalid("the destination overlaps another operand"));
         }

@@ -61,11 +61,12 @@ impl<'a> Operands<'a> {
         output.or(self.inputs.first().map(MatView::pixel_type))
     }
 
-    pub(super) fn uses(&self) -> impl Iterator<Item = (&Record, Access)> {
-        let reads = self.inputs.iter().chain(&self.mask).map(MatView::buffer);
-        let reads = reads.chain(self.tables.iter().copied()).map(|buffer| (buffer, Access::Read));
-        let writes = self.outputs.iter().map(|output| (output.buffer(), Access::Write));
-        reads.chain(writes).map(|(buffer, access)| (buffer.record(), access))
+    /// Adds the buffers that it reads and writes to `uses`.
+    pub(super) fn list_uses(&self, uses: &mut Uses<'a>) {
+        let mut read = |buffer: &'a Buffer| uses.push((buffer.record(), Access::Read));
+        self.inputs.iter().chain(&self.mask).for_each(|view| read(view.place().0));
+        self.tables.iter().copied().for_each(read);
+        self.outputs.iter().for_each(|it| uses.push((it.buffer().record(), Access::Write)));
     }
 }
 

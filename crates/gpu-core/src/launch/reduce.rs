@@ -82,7 +82,9 @@ impl Operands<'_> {
                 shared_bytes,
                 shape,
             };
-            let uses: Uses<'_> = self.uses().chain([(on_device.record(), Access::Write)]).collect();
+            let mut uses = Uses::new();
+            self.list_uses(&mut uses);
+            uses.push((on_device.record(), Access::Write));
             // SAFETY: the caller vouches for the operands. The scratch memory serves only this
             // stream, and both places have room for the results and stay until those are written.
             stream.timeline().submit(&uses, |queue| unsafe { queue.launch(&launch) })

@@ -56,10 +56,10 @@ impl Operands<'_> {
         let shape =
             Shape::Transform { slots: job.walk.slots, traffic, tuning, policy: stream.policy() };
         let launch = Launch { entry, job: &job, params, shared_bytes, shape };
+        let mut uses = Uses::new();
+        self.list_uses(&mut uses);
         // SAFETY: the caller vouches for the operands and the parameters.
-        unsafe {
-            enqueue(stream, &launch, self.outputs, self.mask.is_some(), self.uses().collect())
-        }
+        unsafe { enqueue(stream, &launch, self.outputs, self.mask.is_some(), &uses) }
     }
 
     /// Enqueues one launch that runs `kernel` on each of one to four sets of operands of one size.
@@ -101,16 +101,10 @@ impl Operands<'_> {
             shape,
         };
         let is_masked = sets.iter().any(|set| set.mask.is_some());
+        let mut uses = Uses::new();
+        sets.iter().for_each(|set| set.list_uses(&mut uses));
         // SAFETY: each set meets the contract, and the grid covers the largest.
-        unsafe {
-            enqueue(
-                stream,
-                &launch,
-                &outputs,
-                is_masked,
-                sets.iter().flat_map(Self::uses).collect(),
-            )
-        }
+        unsafe { enqueue(stream, &launch, &outputs, is_masked, &uses) }
     }
 }
 
@@ -121,13 +115,13 @@ unsafe fn enqueue(
     launch: &Launch<'_>,
     outputs: &[AnyOutput<'_>],
     is_masked: bool,
-    uses: Uses<'_>,
+    uses: &Uses<'_>,
 ) -> Result<()> {
     // SAFETY: the contract says whether the kernel overwrites, and the records keep conflicting
     // work and frees away until it ends.
     unsafe {
         stream.write_outputs(outputs, launch.entry.contract.overwrites && !is_masked, || {
-            stream.timeline().submit(&uses, |queue| queue.launch(launch))
+            stream.timeline().submit(uses, |queue| queue.launch(launch))
         })
     }
 }

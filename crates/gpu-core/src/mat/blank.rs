@@ -85,6 +85,9 @@ impl Stream {
         overwrites: bool,
         enqueue: impl FnOnce() -> Result<()>,
     ) -> Result<()> {
+        if outputs.iter().all(|output| output.written.is_none()) {
+            return enqueue();
+        }
         let mut blanks: SmallVec<[_; MAX_OPERANDS]> =
             outputs.iter().filter_map(|&output| Some((output, output.written?))).collect();
         blanks.sort_unstable_by_key(|(output, _)| output.plane().start);

@@ -52,6 +52,22 @@ impl<'a> AnyOutput<'a> {
         self.view
     }
 
+    /// Whether it shares a byte with `other`.
+    #[inline]
+    pub(crate) fn overlaps(self, other: MatView<'_>) -> bool {
+        let share_a_byte = || match other.as_ptr().addr().checked_sub(self.view.as_ptr().addr()) {
+            Some(distance) => self.layout().overlaps(other.layout(), distance),
+            None => other
+                .layout()
+                .overlaps(self.layout(), self.view.as_ptr().addr() - other.as_ptr().addr()),
+        };
+        std::ptr::eq(self.buffer(), other.place().0) && share_a_byte()
+    }
+
+    pub(crate) fn overlaps_output(self, other: AnyOutput<'_>) -> bool {
+        self.overlaps(other.view)
+    }
+
     pub(crate) fn layout(self) -> Layout {
         self.view.layout()
     }

@@ -1,5 +1,6 @@
 //! Uploads and downloads, which need no copy in between and may not wait.
 
+use gpu_core::DeviceId;
 use pyo3::prelude::*;
 
 use super::Session;
@@ -9,6 +10,7 @@ use crate::arguments::stream::OnStream;
 use crate::error::Result;
 use crate::memory::array::Array;
 use crate::memory::claims::overlap;
+use crate::streams::current::default_stream;
 
 /// Copies `from` to `target`. Given a stream and page-locked memory, it returns without waiting.
 pub(crate) fn transfer<'py>(
@@ -17,6 +19,8 @@ pub(crate) fn transfer<'py>(
     mut target: Target<'py>,
     on: OnStream,
 ) -> Result<Bound<'py, PyAny>> {
+    let is_on_host = from.is_host && target.output.existing.as_ref().is_some_and(|to| to.is_host);
+    let on = if is_on_host { OnStream(Some(default_stream(py, DeviceId::Cpu)?)) } else { on };
     let session = Session::new(py, [from].into_iter().chain(&target.output.existing), &on)?;
     let (from, stream, output) = (&from.array, &*session.stream, &mut target.output);
     py.detach(|| {

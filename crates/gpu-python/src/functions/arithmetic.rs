@@ -42,6 +42,25 @@ impl<'py> Destination<'py> {
             },
         )
     }
+
+    /// The lesser of each pair of elements, or the greater.
+    fn gets_limit(
+        self,
+        src1: &Object<'py>,
+        src2: &Object<'py>,
+        is_max: bool,
+    ) -> Result<Object<'py>> {
+        let pair = Pair::with(src1, src2, Constant::as_colour)?;
+        let [a, b] = pair.inputs()[..] else {
+            return self.gets(&pair, |a, b| if is_max { a.max(b) } else { a.min(b) });
+        };
+        b.form().require_like(a.form(), "src2")?;
+        let form = a.form().result(a.form().depth())?;
+        Call::new(self.py, &[a, b], self.stream).store(form, self.dst, |mut views| {
+            let (a, b, to) = (views.inputs[0], views.inputs[1], &mut views.outputs[0]);
+            if is_max { views.stream.max_into(a, b, to) } else { views.stream.min_into(a, b, to) }
+        })
+    }
 }
 
 /// A factor of 1 is left out, as it would cost a step.
@@ -140,7 +159,7 @@ pub(crate) fn min<'py>(
     dst: Option<Object<'py>>,
     stream: OnStream,
 ) -> Result<Object<'py>> {
-    Destination::new(src1.py(), dst, stream).gets(&limits(src1, src2)?, |a, b| a.min(b))
+    Destination::new(src1.py(), dst, stream).gets_limit(src1, src2, false)
 }
 
 #[pyfunction(signature = (src1, src2, dst=None, stream=OnStream::default()))]
@@ -150,14 +169,7 @@ pub(crate) fn max<'py>(
     dst: Option<Object<'py>>,
     stream: OnStream,
 ) -> Result<Object<'py>> {
-    Destination::new(src1.py(), dst, stream).gets(&limits(src1, src2)?, |a, b| a.max(b))
-}
-
-/// The operands of `min` and `max`.
-fn limits(src1: &Object<'_>, src2: &Object<'_>) -> Result<Pair> {
-    let pair = Pair::with(src1, src2, Constant::as_colour)?;
-    pair.inputs().iter().try_for_each(|input| input.form().require_like(pair.form(), "src2"))?;
-    Ok(pair)
+    Destination::new(src1.py(), dst, stream).gets_limit(src1, src2, true)
 }
 
 #[pyfunction(signature = (src1, src2, cmpop, dst=None, stream=OnStream::default()))]

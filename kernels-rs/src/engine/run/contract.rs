@@ -54,7 +54,7 @@ pub enum Items {
 pub enum Matrices {
     /// Exactly these, in this order.
     Listed(&'static [Item]),
-    /// Those that its parameters describe, which its `accepts` checks.
+    /// Those that its parameters describe, which its `ACCEPTS` checks.
     InParameters,
 }
 

@@ -61,11 +61,15 @@ pub struct Entry {
     pub host: unsafe fn(&Job, *const (), Share),
 }
 
+/// Whether a kernel's parameters suit a launch that meets its contract. Most need no such check, and
+/// the launch then saves gathering its facts.
+pub type Accepts<Params> = Option<fn(&Params, &LaunchFacts<'_>) -> bool>;
+
 /// A kernel whose own parameters are a `Params`.
 #[derive(Debug)]
 pub struct Kernel<Params> {
     entry: Entry,
-    accepts: fn(&Params, &LaunchFacts<'_>) -> bool,
+    accepts: Accepts<Params>,
     shared_bytes: fn(&Params) -> usize,
 }
 
@@ -77,7 +81,7 @@ impl<Params> Kernel<Params> {
     /// parameters and functions these are.
     pub const unsafe fn new(
         entry: Entry,
-        accepts: fn(&Params, &LaunchFacts<'_>) -> bool,
+        accepts: Accepts<Params>,
         shared_bytes: fn(&Params) -> usize,
     ) -> Self {
         Self { entry, accepts, shared_bytes }
@@ -93,9 +97,9 @@ impl<Params> Kernel<Params> {
         self.entry
     }
 
-    /// Whether `params` suit a launch that meets the contract.
-    pub fn accepts(&self, params: &Params, launch: &LaunchFacts<'_>) -> bool {
-        (self.accepts)(params, launch)
+    /// The check of its parameters.
+    pub fn accepts(&self) -> Accepts<Params> {
+        self.accepts
     }
 
     /// The shared memory that a launch with `params` must give each block.
@@ -168,7 +172,7 @@ macro_rules! __kernel {
         let (kind, contract) = (Kind::$kind(<$body as Body>::$details), <$body as Body>::CONTRACT);
         let entry = Entry { name: $name, ptx: $ptx, kind, contract, lanes: LANES, host };
         // SAFETY: both functions above run `$body`, and all the rest is that body's own.
-        unsafe { Kernel::new(entry, <$body as Body>::accepts, <$body as Body>::shared_bytes) }
+        unsafe { Kernel::new(entry, <$body as Body>::ACCEPTS, <$body as Body>::shared_bytes) }
     }};
 }
 

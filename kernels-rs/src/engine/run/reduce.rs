@@ -2,8 +2,9 @@
 
 use bytemuck::Pod;
 
-use super::contract::{Contract, LaunchFacts};
+use super::contract::Contract;
 use super::job::Job;
+use super::kernel::Accepts;
 use super::walk::{Span, Visitor};
 use crate::arch;
 use crate::engine::access::plane::{Batch, Position};
@@ -94,11 +95,8 @@ pub unsafe trait Reduce {
     const REDUCING: Reducing;
     /// Items in a packet.
     const LANES: usize;
-
-    /// Whether `extra` suits a launch that meets the contract.
-    fn accepts(_extra: &Self::Extra, launch: &LaunchFacts<'_>) -> bool {
-        launch.batch == Batch::SINGLE
-    }
+    /// The check of its parameters.
+    const ACCEPTS: Accepts<Self::Extra> = Some(|_extra, launch| launch.batch == Batch::SINGLE);
 
     /// The shared memory that a launch must give each block, beyond what the kernel declares.
     fn shared_bytes(_extra: &Self::Extra) -> usize {

@@ -2,8 +2,9 @@
 
 use core::marker::PhantomData;
 
-use super::contract::{Contract, LaunchFacts};
+use super::contract::Contract;
 use super::job::Job;
+use super::kernel::Accepts;
 use super::tuning::Tuning;
 use super::walk::Visitor;
 use crate::engine::access::plane::Position;
@@ -26,11 +27,8 @@ pub unsafe trait Transform {
     const LANES: usize;
     /// How it wants to be launched.
     const TUNING: Tuning = Tuning::PLAIN;
-
-    /// Whether `params` suit a launch that meets the contract.
-    fn accepts(_params: &Self::Params, _launch: &LaunchFacts<'_>) -> bool {
-        true
-    }
+    /// The check of its parameters.
+    const ACCEPTS: Accepts<Self::Params> = None;
 
     /// The shared memory that a launch must give each block, beyond what the kernel declares.
     fn shared_bytes(_params: &Self::Params) -> usize {
@@ -79,11 +77,8 @@ pub unsafe trait Producer {
     const LANES: usize;
     /// How it wants to be launched under a mask.
     const TUNING_UNDER_MASK: Tuning = Tuning::PLAIN;
-
-    /// As [`Transform::accepts`].
-    fn accepts(_params: &Self::Params, _launch: &LaunchFacts<'_>) -> bool {
-        true
-    }
+    /// As [`Transform::ACCEPTS`].
+    const ACCEPTS: Accepts<Self::Params> = None;
 
     /// What to read.
     ///
@@ -106,10 +101,7 @@ macro_rules! from_producer {
             const LANES: usize = P::LANES;
             const CONTRACT: Contract = P::CONTRACT.masked_if($masked);
             const TUNING: Tuning = if $masked { P::TUNING_UNDER_MASK } else { Tuning::PLAIN };
-
-            fn accepts(params: &P::Params, launch: &LaunchFacts<'_>) -> bool {
-                P::accepts(params, launch)
-            }
+            const ACCEPTS: Accepts<P::Params> = P::ACCEPTS;
 
             #[inline(always)]
             unsafe fn source(job: &Job, params: &P::Params) -> impl Source<Item = P::Item> {

@@ -14,8 +14,9 @@ use crate::engine::access::packet::lanes_for;
 use crate::engine::access::plane::Position;
 use crate::engine::access::sink::Sink;
 use crate::engine::access::source::{Channel, Matrix, Source};
-use crate::engine::run::contract::{Contract, Item, Items, LaunchFacts};
+use crate::engine::run::contract::{Contract, Item, Items};
 use crate::engine::run::job::{Job, MAX_OPERANDS};
+use crate::engine::run::kernel::Accepts;
 use crate::engine::run::transform::{Producer, Transform};
 
 /// For each channel of the output, the channel of the input that it takes.
@@ -220,18 +221,17 @@ fn choose<T, const COUNT: usize>(pick: u32, option: impl Fn(usize) -> T) -> T {
 #[derive(Debug)]
 pub struct SelectFromMany<T, const TO: usize>(PhantomData<T>);
 
-// SAFETY: the contract lists the matrices that it uses, and `accepts` checks the picks.
+// SAFETY: the contract lists the matrices that it uses, and `ACCEPTS` checks the picks.
 unsafe impl<T: Pod, const TO: usize> Producer for SelectFromMany<T, TO> {
     type Params = Order;
     type Item = [T; TO];
     const CONTRACT: Contract =
         Contract::new(Items::Pixels, &[Item::bits::<T>(1).in_any_number()], &[Item::bits::<T>(TO)]);
     const LANES: usize = if size_of::<T>() < 4 { 4 } else { 1 };
-
-    fn accepts(order: &Order, launch: &LaunchFacts<'_>) -> bool {
+    const ACCEPTS: Accepts<Order> = Some(|order, launch| {
         order.channels as usize == launch.inputs[0].channels
             && order.picks[..TO].iter().all(|&pick| pick < order.channels)
-    }
+    });
 
     #[inline(always)]
     unsafe fn source(job: &Job, order: &Order) -> impl Source<Item = [T; TO]> {

@@ -18,6 +18,7 @@ use crate::engine::access::sink::{Blend, Sink};
 use crate::engine::access::source::{Matrix, Source};
 use crate::engine::run::contract::{Contract, Items, LaunchFacts, Masking, Matrices, MatrixFacts};
 use crate::engine::run::job::{Job, MAX_OPERANDS};
+use crate::engine::run::kernel::Accepts;
 use crate::engine::run::reduce::{self, Reduce, Reducing, Reduction};
 use crate::engine::run::transform::Transform;
 use crate::engine::run::tuning::Tuning;
@@ -99,7 +100,7 @@ impl Stores {
 #[derive(Debug)]
 pub struct StoreProgram<F, A, const C: usize, const WIDE: bool>(PhantomData<(F, A)>);
 
-// SAFETY: `accepts` checks the program against the inputs and the stores against the outputs, and
+// SAFETY: `ACCEPTS` checks the program against the inputs and the stores against the outputs, and
 // the tuning keeps blocks within the shared memory.
 unsafe impl<F: Float, A: Arrangement<C>, const C: usize, const WIDE: bool> Transform
     for StoreProgram<F, A, C, WIDE>
@@ -119,8 +120,7 @@ unsafe impl<F: Float, A: Arrangement<C>, const C: usize, const WIDE: bool> Trans
             _ => traffic.packets_ahead(),
         }),
     };
-
-    fn accepts(Fused { program, sink }: &Fused<Stores>, launch: &LaunchFacts<'_>) -> bool {
+    const ACCEPTS: Accepts<Fused<Stores>> = Some(|Fused { program, sink }, launch| {
         let is_planar = A::ITEMS == Items::Pixels;
         can_run::<F, A, C>(program, launch)
             && sink.describes(launch.outputs)
@@ -129,7 +129,7 @@ unsafe impl<F: Float, A: Arrangement<C>, const C: usize, const WIDE: bool> Trans
             && u32::from(sink.order as u16) < program.channels
             && Self::LANES * sink.depth.bytes() <= Stores::PACKET_BYTES
             && (F::DEPTH == Depth::F64 || sink.depth.fits_f32())
-    }
+    });
 
     fn shared_bytes(params: &Fused<Stores>) -> usize {
         stash::shared_bytes(params.program.shelves(), Stores::BLOCK_THREADS)
@@ -252,7 +252,7 @@ impl<F: Float, const C: usize> Rounded<F, C> {
 #[derive(Debug)]
 pub struct ReduceProgram<S, F, A, const C: usize>(PhantomData<(S, F, A)>);
 
-// SAFETY: `accepts` checks the program against the inputs, and a layer is at most one of their
+// SAFETY: `ACCEPTS` checks the program against the inputs, and a layer is at most one of their
 // channels.
 unsafe impl<S: Statistic, F: Float, A: Arrangement<C>, const C: usize> Reduce
     for ReduceProgram<S, F, A, C>
@@ -266,10 +266,9 @@ unsafe impl<S: Statistic, F: Float, A: Arrangement<C>, const C: usize> Reduce
         looks_ahead: true,
     };
     const LANES: usize = Machine::<F, A, C>::LANES;
-
-    fn accepts(extra: &Fused<Goal>, launch: &LaunchFacts<'_>) -> bool {
+    const ACCEPTS: Accepts<Fused<Goal>> = Some(|extra, launch| {
         launch.batch == Batch::SINGLE && can_run::<F, A, C>(&extra.program, launch)
-    }
+    });
 
     fn shared_bytes(extra: &Fused<Goal>) -> usize {
         stash::shared_bytes(extra.program.shelves(), reduce::BLOCK_THREADS as usize)

@@ -7,6 +7,7 @@ use crate::engine::access::plane::{Batch, Position};
 use crate::engine::access::source::{Channel, Matrix, Source};
 use crate::engine::run::contract::{Contract, Item, Items, LaunchFacts};
 use crate::engine::run::job::Job;
+use crate::engine::run::kernel::Accepts;
 use crate::engine::run::reduce::{Reduce, Reducing, Reduction};
 use crate::types::element::Element;
 
@@ -87,7 +88,7 @@ impl MatrixParams {
 #[derive(Debug)]
 pub struct Interleaved<S, T, const C: usize, const MASKED: bool>(PhantomData<(S, T)>);
 
-// SAFETY: it reads the pixels of the batch that `accepts` checks, and the mask if `MASKED`.
+// SAFETY: it reads the pixels of the batch that `ACCEPTS` checks, and the mask if `MASKED`.
 unsafe impl<S: Statistic, T: Element, const C: usize, const MASKED: bool> Reduce
     for Interleaved<S, T, C, MASKED>
 {
@@ -104,10 +105,7 @@ unsafe impl<S: Statistic, T: Element, const C: usize, const MASKED: bool> Reduce
     };
     /// Three or four chunks, to keep that many loads in flight for each thread.
     const LANES: usize = if C == 3 { lanes_for(size_of::<T>()) } else { 64 / size_of::<[T; C]>() };
-
-    fn accepts(params: &MatrixParams, launch: &LaunchFacts<'_>) -> bool {
-        params.describes(launch)
-    }
+    const ACCEPTS: Accepts<MatrixParams> = Some(|params, launch| params.describes(launch));
 
     #[inline(always)]
     unsafe fn reduction(job: &Job, params: &MatrixParams, layer: u32) -> impl Reduction {
@@ -120,7 +118,7 @@ unsafe impl<S: Statistic, T: Element, const C: usize, const MASKED: bool> Reduce
 #[derive(Debug)]
 pub struct Layered<S, T, const MASKED: bool>(PhantomData<(S, T)>);
 
-// SAFETY: as for `Interleaved`, and `accepts` checks the channel count too.
+// SAFETY: as for `Interleaved`, and `ACCEPTS` checks the channel count too.
 unsafe impl<S: Statistic, T: Element, const MASKED: bool> Reduce for Layered<S, T, MASKED> {
     type Extra = MatrixParams;
     const CONTRACT: Contract =
@@ -132,10 +130,7 @@ unsafe impl<S: Statistic, T: Element, const MASKED: bool> Reduce for Layered<S, 
     };
     /// Merging sums costs more than merging extrema, so those take longer packets.
     const LANES: usize = if S::ROUNDS { 16 } else { 4 };
-
-    fn accepts(params: &MatrixParams, launch: &LaunchFacts<'_>) -> bool {
-        params.describes(launch)
-    }
+    const ACCEPTS: Accepts<MatrixParams> = Some(|params, launch| params.describes(launch));
 
     #[inline(always)]
     unsafe fn reduction(job: &Job, params: &MatrixParams, layer: u32) -> impl Reduction {
