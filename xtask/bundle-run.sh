@@ -47,16 +47,16 @@ run_tests() {
 # Without pools, each matrix is an allocation of its exact size. Left out are the tests that count
 # on pools, those that fault, exhaust or hold up the GPU on purpose, and the command line's.
 sanitize_suite() {
-  local skipped=(pool warm_ faults:: races:: device_wide:: process:: resources:: a_million_operations)
+  local skipped=(pool warm_ waits_for_its_stream faults:: races:: device_wide:: process:: resources:: a_million_operations)
   selection=("${skipped[@]/#/--skip=}" "${@:2}")
-  run_sanitizer "${1:-all}" suite kernels exclusive
+  run_sanitizer "${1:-all}" suite image kernels exclusive
 }
 
 sanitize_families() {
   export GPUMAT_TEST_OPERATIONS=${GPUMAT_TEST_OPERATIONS:-800}
   # The last two are a user's transform and a user's search.
   selection=(tour:: random_programs parameters_and_tables sources_and_masks)
-  run_sanitizer "${1:-all}" exclusive kernels
+  run_sanitizer "${1:-all}" exclusive image kernels
 }
 
 # Runs the selected tests of each program that follows the tool's name, if the bundle has it.

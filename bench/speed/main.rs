@@ -6,6 +6,7 @@ mod calls;
 mod catalogue;
 mod driver;
 mod host;
+mod image;
 mod operands;
 mod oracle;
 mod peers;
@@ -64,6 +65,7 @@ fn main() -> Result<()> {
     });
     let programs: Vec<_> = programs?;
     run.time(|workload| workload.size != LARGE);
+    run.report.image_rows = image::measure(&run.stream, &run.timer);
     run.report.host = host::measure(&run.stream, &mut run.timer, run.ceilings);
     run.time_cpu()?;
     run.time_cold()?;
@@ -97,6 +99,7 @@ impl Run {
         let driver = info.gpu.as_ref().context("a GPU has a driver")?.driver_version;
         let report = Report {
             gpu: info.name.clone(),
+            image_gpu: info.name.clone(),
             cuda: format!("{}.{}", driver / 1000, driver % 1000 / 10),
             cpu: cpu_name()?,
             copy_gb_s: ceilings.copy / 1e3,

@@ -65,6 +65,13 @@ pub fn sqrt<F: Float>(value: F) -> F {
     value.root()
 }
 
+/// The reciprocal of a normal number, within one in its last place. It alone differs between targets.
+#[doc(hidden)]
+#[inline(always)]
+pub fn rough_reciprocal(value: f32) -> f32 {
+    arch::rough_reciprocal(value)
+}
+
 /// The nearest whole number, with ties to even.
 #[inline(always)]
 pub fn round_ties_even<F: Float>(value: F) -> F {

@@ -20,6 +20,8 @@ const NEED_RUST: [&str; 3] = ["xtask", "gpu-build", "gpu-compile-tests"];
 pub(crate) enum Part {
     /// The library's tests.
     Tests,
+    /// The tests of the image operations.
+    Image,
     /// The tests of users' kernels.
     Kernels,
     /// The command line's tests.
@@ -36,6 +38,7 @@ impl Part {
     fn cargo_targets(self) -> &'static [&'static str] {
         match self {
             Self::Tests => &["--test=suite", "--test=exclusive"],
+            Self::Image => &["--test=image"],
             Self::Kernels => &["--test=kernels", "--test=panic"],
             Self::Cli => &["--test=cli"],
             Self::Bench => &["--bench=speed"],

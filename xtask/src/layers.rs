@@ -13,6 +13,7 @@ const CRATES: &[(&str, &[&str])] = &[
         "crates/gpu-core/src",
         &["types", "plan", "backend", "runtime", "mat", "launch", "expr", "ops", "interop"],
     ),
+    ("crates/gpu-image/src", &["operands", "frame", "colour", "geometry"]),
     (
         "crates/gpu-python/src",
         &["error", "memory", "streams", "exchange", "arguments", "call", "functions", "classes"],

@@ -44,6 +44,8 @@ enum Task {
     BenchPages,
     /// Compiles the built-in kernels to the committed PTX. Needs rust-src.
     BuildPtx {
+        /// Only that crate: kernels-rs, colour, geometry or outside.
+        family: Option<String>,
         /// Changes nothing, and fails if the PTX there is stale.
         #[arg(long)]
         check: bool,
@@ -78,7 +80,9 @@ fn main() -> Result<ExitCode> {
         Task::Test { filter } => suite::test(filter.as_deref())?,
         Task::Bench { arguments } => suite::bench(arguments)?,
         Task::BenchPages => Report::load(&root().join("docs"))?.save_pages(&root().join("docs"))?,
-        Task::BuildPtx { check, ptxas } => ptx::build(check, ptxas)?,
+        Task::BuildPtx { family, check, ptxas } => {
+            ptx::build(&family.unwrap_or_default(), check, ptxas)?
+        }
         Task::ClippyDevice => ptx::clippy()?,
         Task::CheckInstall => install::check()?,
         Task::CheckLayers => layers::check()?,

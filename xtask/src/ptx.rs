@@ -16,16 +16,22 @@ const MAX_BYTES: u64 = 5_000_000;
 const OLDEST_PTXAS_TARGET: u32 = 75;
 
 /// The folder of each crate whose PTX is committed, and the features that give its kernels.
-const CRATES: &[(&str, &[&str])] = &[("kernels-rs", &["builtin"]), ("kernels-rs/outside", &[])];
+const CRATES: &[(&str, &[&str])] = &[
+    ("kernels-rs", &["builtin"]),
+    ("kernels-rs/image/colour", &[]),
+    ("kernels-rs/image/geometry", &[]),
+    ("kernels-rs/outside", &[]),
+];
 
 fn kernel_crate(folder: &str, features: &[&str]) -> KernelCrate {
     let kernels = KernelCrate::new(root().join(folder), root().join("target/gpu-build"));
     features.iter().copied().fold(kernels, KernelCrate::feature)
 }
 
-pub(crate) fn build(check: bool, ptxas: bool) -> Result<()> {
+/// For the crates whose folders end in `family`.
+pub(crate) fn build(family: &str, check: bool, ptxas: bool) -> Result<()> {
     let mut bytes = 0;
-    for &(folder, features) in CRATES {
+    for &(folder, features) in CRATES.iter().filter(|(folder, _)| folder.ends_with(family)) {
         let (compiled, ptx) =
             (kernel_crate(folder, features).compile()?, root().join(folder).join("ptx"));
         if check {
@@ -50,6 +56,7 @@ pub(crate) fn build(check: bool, ptxas: bool) -> Result<()> {
             println!("ptxas accepts them all, with no local memory; see target/ptxas");
         }
     }
+    ensure!(bytes > 0, "no kernel crate is called {family}");
     ensure!(bytes <= MAX_BYTES, "the PTX takes {bytes} bytes, and the limit is {MAX_BYTES}");
     println!("{} kB compressed", bytes / 1000);
     Ok(())

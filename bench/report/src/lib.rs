@@ -34,6 +34,25 @@ pub struct Report {
     pub cpu_rows: Vec<Row>,
     /// The GPU.
     pub rows: Vec<Row>,
+    /// The name of the GPU that the image rows are from.
+    #[serde(default)]
+    pub image_gpu: String,
+    /// The image operations.
+    #[serde(default)]
+    pub image_rows: Vec<ImageRow>,
+}
+
+/// One image operation, timed with its stream held.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct ImageRow {
+    /// Such as `resize/linear/down`.
+    pub name: String,
+    /// The device's time.
+    pub us: f64,
+    /// The time in which the call returns.
+    pub host_us: f64,
+    /// The device's time for each peer that was timed.
+    pub peers_us: BTreeMap<String, f64>,
 }
 
 /// Whether a peer ran.
@@ -154,6 +173,7 @@ impl Report {
     /// Whether nothing was measured.
     pub fn is_empty(&self) -> bool {
         self.rows.is_empty()
+            && self.image_rows.is_empty()
             && self.cpu_rows.is_empty()
             && self.cold_ms.is_empty()
             && self.host == Host::default()

@@ -42,6 +42,13 @@ gpumat is over 3% slower. A peer's cell is empty where it has no such function o
     let cold = report.cold_ms.iter().map(|(row, ms)| vec![row.clone(), format!("{ms:.0}")]);
     page += &section("First operation with a cold driver cache", &["Row", "ms"], 1, cold.collect());
 
+    let images = report
+        .image_rows
+        .iter()
+        .map(|row| vec![row.name.clone(), format!("{:.1}", row.us), format!("{:.1}", row.host_us)]);
+    let title = format!("Image operations, on an {}", report.image_gpu);
+    page += &section(&title, &["Row", "On the device", "On the host"], 1, images.collect());
+
     for (size, rows) in by_size(&report.rows) {
         page += &timings(&size, &rows, Some(*copy_gb_s));
     }

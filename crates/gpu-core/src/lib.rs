@@ -98,7 +98,12 @@ pub use types::scale::Scale;
 #[doc(hidden)]
 pub mod extend {
     pub use crate::interop::aliased::{Aliased, constant, gpu_that_holds, transfer};
+    pub use crate::interop::extension::{
+        copy, fit_scalar, invalid, require_shape, require_size, require_type,
+    };
+    pub use crate::launch::gather::{Batch, Gathering};
     pub use crate::launch::operands::Operands;
+    pub use crate::launch::transfer::upload_table;
     pub use crate::mat::blank::Blank;
     pub use crate::mat::output::{AnyDestination, AnyOutput};
     pub use crate::runtime::device::loaded_kernels;

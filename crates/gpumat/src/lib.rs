@@ -16,18 +16,22 @@
 //! A [`Device`] makes [`Stream`]s, and every operation is a method of a stream. Operations take a
 //! [`GpuMat`] or a view of one, and return once the work is queued.
 //!
-//! The examples on these pages import from `gpu_core`, the crate that defines the items. In your
-//! program, write `gpumat` in its place.
+//! The examples on these pages import from `gpu_core` and `gpu_image`, the crates that define the
+//! items. In your program, write `gpumat` in their place.
 //!
 //! | Cargo feature | Adds |
 //! |---|---|
 //! | `driver`, on by default | The GPU back end. The CPU back end is always there |
+//! | `geometry`, on by default | Resizes, warps, flips, borders and tensors |
+//! | `colour`, on by default | Colour conversions |
 //! | `image` | Uploads and downloads of pictures of image 0.25 |
 //! | `ndarray` | The same for arrays of ndarray 0.17 |
 //! | `cuda` | Buffers and streams of cust 0.3, which links the driver |
 
 #[doc(inline)]
 pub use gpu_core::*;
+#[doc(inline)]
+pub use gpu_image::*;
 
 /// What most programs need. It leaves out [`Result`] and [`Error`], which would hide your own.
 pub mod prelude {
@@ -36,4 +40,15 @@ pub mod prelude {
         Depth, Device, Dyn, Expr, GpuMat, GpuMatND, HostMat, Input, MatView, MatViewMut, Norm,
         Output, Pixel, Point, Rect, Scalar, Scale, Size, Stream, Threshold,
     };
+    #[cfg(feature = "colour")]
+    #[doc(no_inline)]
+    pub use gpu_image::ConvertColour;
+    #[cfg(feature = "geometry")]
+    #[doc(no_inline)]
+    pub use gpu_image::{
+        Affine, Border, BoxFormat, Fit, Flip, Interpolation, Perspective, Rearrange, Resize,
+        TensorOptions, ToTensor, Turn, Warp,
+    };
+    #[doc(no_inline)]
+    pub use gpu_image::{Format, Frame, Yuv};
 }

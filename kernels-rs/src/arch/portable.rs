@@ -8,7 +8,7 @@ use half::f16;
 use super::UNIT_STEPS;
 
 pub(crate) use super::packed::{f32_to_bytes, max_u16x2, min_u16x2};
-pub(crate) use super::vectors::{has_vectors, with_vectors};
+pub(crate) use super::vectors::{has_vectors, with_any_vectors, with_vectors};
 
 /// Whether the compiler makes vector instructions of a loop over bytes. Where it cannot, four
 /// bytes are best handled as one word.
@@ -181,6 +181,26 @@ from_std!(f32: fma_f32 = mul_add(a, b, c), sqrt_f32 = sqrt(a), round_f32 = round
 from_std!(f64: fma_f64 = mul_add(a, b, c), sqrt_f64 = sqrt(a), round_f64 = round_ties_even(a));
 from_std!(f32: abs_f32 = abs(a), floor_f32 = floor(a), ceil_f32 = ceil(a));
 from_std!(f64: abs_f64 = abs(a), floor_f64 = floor(a), ceil_f64 = ceil(a));
+
+/// The reciprocal of a normal number. On the device, it can be off by one in its last place.
+#[inline(always)]
+pub(crate) fn rough_reciprocal(value: f32) -> f32 {
+    1.0 / value
+}
+
+/// Reads an aligned element of a matrix.
+#[inline(always)]
+pub(crate) unsafe fn load_element<T: Pod>(from: *mut u8) -> T {
+    // SAFETY: the caller vouches for the element.
+    unsafe { from.cast::<T>().read() }
+}
+
+/// Writes one.
+#[inline(always)]
+pub(crate) unsafe fn store_element<T: Pod>(to: *mut u8, value: T) {
+    // SAFETY: the caller vouches for the element.
+    unsafe { to.cast::<T>().write(value) }
+}
 
 /// Reads 1, 2 or 4 words, aligned to their total size. The rest of the result is zero.
 #[inline(always)]

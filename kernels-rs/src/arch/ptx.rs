@@ -46,6 +46,7 @@ instruction! {
     fn f32_to_i32(value: f32 as reg32) -> i32 as reg32 = "cvt.rni.s32.f32 {}, {};";
     fn fma_f32(a: f32 as reg32, b: f32 as reg32, c: f32 as reg32) -> f32 as reg32
         = "fma.rn.f32 {}, {}, {}, {};";
+    fn rough_reciprocal(value: f32 as reg32) -> f32 as reg32 = "rcp.approx.ftz.f32 {}, {};";
     fn abs_f32(value: f32 as reg32) -> f32 as reg32 = "abs.f32 {}, {};";
     fn sqrt_f32(value: f32 as reg32) -> f32 as reg32 = "sqrt.rn.f32 {}, {};";
     fn round_f32(value: f32 as reg32) -> f32 as reg32 = "cvt.rni.f32.f32 {}, {};";
@@ -218,6 +219,47 @@ pub(crate) unsafe fn store_words(to: *mut u32, words: usize, [a, b, c, d]: [u32;
     }
 }
 
+/// Defines the load and the store of one element in an address space, whose addresses are `$address`.
+macro_rules! element_access {
+    ($space:literal, $address:ty as $class:ident, $load:ident, $store:ident) => {
+        #[inline(always)]
+        pub(crate) unsafe fn $load<T: Pod>(from: $address) -> T {
+            let (mut short, mut long) = (0u32, 0u64);
+            // SAFETY: the caller vouches for the element, and the instruction fills the rest of its
+            // register with zeros.
+            unsafe {
+                match size_of::<T>() {
+                    1 => asm!(concat!("ld.", $space, ".u8 {}, [{}];"), out(reg32) short, in($class) from, options(pure, readonly, nostack)),
+                    2 => asm!(concat!("ld.", $space, ".u16 {}, [{}];"), out(reg32) short, in($class) from, options(pure, readonly, nostack)),
+                    4 => asm!(concat!("ld.", $space, ".b32 {}, [{}];"), out(reg32) short, in($class) from, options(pure, readonly, nostack)),
+                    _ => asm!(concat!("ld.", $space, ".b64 {}, [{}];"), out(reg64) long, in($class) from, options(pure, readonly, nostack)),
+                }
+                core::hint::assert_unchecked(size_of::<T>() >= 4 || short < 1 << (8 * (size_of::<T>() % 4)));
+            }
+            bytemuck::pod_read_unaligned(&(long | u64::from(short)).to_le_bytes()[..size_of::<T>()])
+        }
+
+        #[inline(always)]
+        pub(crate) unsafe fn $store<T: Pod>(to: $address, value: T) {
+            let mut bytes = [0; 8];
+            bytes[..size_of::<T>()].copy_from_slice(bytemuck::bytes_of(&value));
+            let bits = u64::from_le_bytes(bytes);
+            // SAFETY: the caller vouches for the element.
+            unsafe {
+                match size_of::<T>() {
+                    1 => asm!(concat!("st.", $space, ".b8 [{}], {};"), in($class) to, in(reg16) bits as u8, options(nostack)),
+                    2 => asm!(concat!("st.", $space, ".b16 [{}], {};"), in($class) to, in(reg16) bits as u16, options(nostack)),
+                    4 => asm!(concat!("st.", $space, ".b32 [{}], {};"), in($class) to, in(reg32) bits as u32, options(nostack)),
+                    _ => asm!(concat!("st.", $space, ".b64 [{}], {};"), in($class) to, in(reg64) bits, options(nostack)),
+                }
+            }
+        }
+    };
+}
+
+element_access!("global", *mut u8 as reg64, load_element, store_element);
+element_access!("shared", u32 as reg32, load_shared_element, store_shared_element);
+
 #[inline(always)]
 pub(crate) fn prefetch(address: *const u8) {
     // SAFETY: a prefetch has no effect but on the cache, and cannot fault.
@@ -297,6 +339,13 @@ pub(crate) unsafe fn sync_block() {
 pub(crate) unsafe fn sync_warp() {
     // SAFETY: the caller vouches that all lanes arrive.
     unsafe { asm!("bar.warp.sync -1;", options(nomem, nostack)) }
+}
+
+/// The same, and makes each lane's earlier writes to memory visible to the others.
+#[inline(always)]
+pub(crate) unsafe fn sync_warp_memory() {
+    // SAFETY: the caller vouches that all lanes arrive.
+    unsafe { asm!("bar.warp.sync -1;", options(nostack)) }
 }
 
 /// The `value` of lane `from`. Every lane of the warp must make this same call.

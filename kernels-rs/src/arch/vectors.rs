@@ -29,3 +29,13 @@ pub(crate) fn has_vectors() -> bool {
 pub(crate) unsafe fn with_vectors<T>(work: impl FnOnce() -> T) -> T {
     work()
 }
+
+/// Runs `work` in that way if the CPU can, and otherwise as it is.
+#[inline(always)]
+pub(crate) fn with_any_vectors(work: impl FnOnce()) {
+    match has_vectors() {
+        // SAFETY: the CPU has just been asked.
+        true => unsafe { with_vectors(work) },
+        false => work(),
+    }
+}

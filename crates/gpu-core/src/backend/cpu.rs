@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use gpu_kernels::engine::access::plane::{Plane, Position};
+use gpu_kernels::engine::run::gather::{GatherEntry, GatherJob};
 use parking_lot::Mutex;
 
 use super::info::DeviceInfo;
@@ -170,6 +171,16 @@ impl Queue for Immediate {
         contain("a kernel", || unsafe {
             (launch.entry.host)(launch.job, launch.params, workers::share)
         })
+    }
+
+    unsafe fn gather(
+        &self,
+        entry: &'static GatherEntry,
+        job: &GatherJob,
+        params: *const (),
+    ) -> Result<()> {
+        // SAFETY: the caller vouches for the job and the parameters.
+        contain("a kernel", || unsafe { (entry.host)(job, params, workers::share) })
     }
 
     fn call_back(&self, callback: Callback) -> Result<()> {

@@ -18,6 +18,7 @@ use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use gpu_kernels::engine::access::plane::Plane;
+use gpu_kernels::engine::run::gather::{GatherEntry, GatherJob};
 use gpu_kernels::engine::run::job::Job;
 use gpu_kernels::engine::run::kernel::{Entry, Ptx};
 use gpu_kernels::engine::run::tuning::{Traffic, Tuning};
@@ -221,6 +222,14 @@ pub(crate) trait Queue: Any + Send + Sync {
 
     /// The job must be valid for the entry, and the parameters of its type.
     unsafe fn launch(&self, launch: &Launch<'_>) -> Result<()>;
+
+    /// The same for a gather.
+    unsafe fn gather(
+        &self,
+        entry: &'static GatherEntry,
+        job: &GatherJob,
+        params: *const (),
+    ) -> Result<()>;
 
     fn call_back(&self, callback: Callback) -> Result<()>;
 

@@ -14,7 +14,7 @@ use crate::mat::nd::layout::LayoutND;
 use crate::mat::nd::{MatND, MatViewMutND};
 use crate::mat::spec::MatSpec;
 use crate::mat::storage::Exclusive;
-use crate::mat::{Mat, MatView, MatViewMut};
+use crate::mat::{GpuMat, Mat, MatView, MatViewMut};
 use crate::runtime::buffer::Buffer;
 use crate::runtime::device::Device;
 use crate::runtime::record::Access;
@@ -25,6 +25,12 @@ use crate::types::scalar::Scalar;
 /// Memory that lends exclusive views through a shared reference. Its holder keeps them apart.
 #[derive(Debug)]
 pub struct Aliased(Buffer);
+
+impl<P> From<GpuMat<P>> for Aliased {
+    fn from(matrix: GpuMat<P>) -> Self {
+        Self(matrix.into_buffer())
+    }
+}
 
 impl Aliased {
     /// # Safety

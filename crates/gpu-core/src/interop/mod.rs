@@ -3,6 +3,7 @@
 pub(crate) mod aliased;
 #[cfg(feature = "cuda")]
 mod cust;
+pub(crate) mod extension;
 mod foreign;
 #[cfg(feature = "image")]
 pub(crate) mod image;

@@ -36,7 +36,7 @@ impl Operands<'_> {
             self.check_mask(entry.contract.items, mask.pixel_type())?;
         }
         if !self.meets(&entry.contract) {
-            return Err(self.refusal(entry, "matrices"));
+            return Err(self.refusal(entry.name, "matrices"));
         }
         check_overlaps(self.inputs, self.outputs)
     }
@@ -76,17 +76,16 @@ impl Operands<'_> {
         if accepts(params, &launch) {
             Ok(())
         } else {
-            Err(self.refusal(kernel.entry(), "parameters"))
+            Err(self.refusal(kernel.entry().name, "parameters"))
         }
     }
 
     /// The error for a launch whose `part` the kernel cannot take.
-    pub(super) fn refusal(&self, entry: &Entry, part: &str) -> Error {
+    pub(super) fn refusal(&self, name: &str, part: &str) -> Error {
         let inputs: Vec<_> = self.inputs.iter().map(MatView::pixel_type).collect();
         let outputs: Vec<_> = self.outputs.iter().map(|output| output.pixel_type()).collect();
         Error::invalid(format!(
-            "the kernel `{}` cannot take the {part} of this launch, from {inputs:?} to {outputs:?} {}",
-            entry.name,
+            "the kernel `{name}` cannot take the {part} of this launch, from {inputs:?} to {outputs:?} {}",
             if self.mask.is_some() { "under a mask" } else { "with no mask" },
         ))
     }
@@ -136,7 +135,7 @@ pub(super) fn check_overlaps(inputs: &[MatView<'_>], outputs: &[AnyOutput<'_>]) 
         let is_itself =
             |it: &MatView<'_>| it.plane() == output.plane() && it.layout() == output.layout();
         if inputs.iter().any(|&it| output.overlaps(it) && !is_itself(&it))
-            || outputs[..index].iter().any(|it| it.overlaps_output(output))
+            || outputs[..index].iter().any(|it| it.overlaps(output.header()))
         {
             return Err(Error::invalid("the destination overlaps another operand"));
         }

@@ -6,6 +6,7 @@
 
 mod check;
 pub(crate) mod function;
+pub(crate) mod gather;
 mod job;
 pub(crate) mod operands;
 pub(crate) mod pending;

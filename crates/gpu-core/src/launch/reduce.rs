@@ -64,7 +64,9 @@ impl Operands<'_> {
         extra: Extra,
         shared_bytes: usize,
     ) -> Result<Option<QueuedResults>> {
-        let Kind::Reduce(reducing) = entry.kind else { return Err(self.refusal(entry, "kind")) };
+        let Kind::Reduce(reducing) = entry.kind else {
+            return Err(self.refusal(entry.name, "kind"));
+        };
         if self.size().is_empty() {
             return Ok(None);
         }

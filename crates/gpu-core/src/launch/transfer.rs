@@ -1,20 +1,24 @@
 //! Queueing copies between the host and a device.
 
+use std::ptr::NonNull;
+
 use bytemuck::Pod;
+use gpu_kernels::Depth;
 use gpu_kernels::engine::access::plane::Plane;
 use smallvec::SmallVec;
 
 use crate::backend::Queue;
-use crate::mat::MatView;
 use crate::mat::host_mem::HostMem;
 use crate::mat::nd::MatViewND;
 use crate::mat::nd::layout::{LayoutND, planes};
 use crate::mat::output::{AnyOutput, AnyOutputND};
+use crate::mat::{GpuMat, MatView};
 use crate::runtime::buffer::Buffer;
 use crate::runtime::record::{Access, Record};
 use crate::runtime::stream::Stream;
 use crate::types::device_id::DeviceId;
 use crate::types::error::{Error, Result};
+use crate::types::geometry::Size;
 use crate::types::layout::Layout;
 use crate::types::pixel::PixelKind;
 
@@ -225,4 +229,14 @@ impl Stream {
             }
         }
     }
+}
+
+/// A matrix of `rows` that holds `values`. Unlike an upload of borrowed memory, this need not wait.
+pub fn upload_table(stream: &Stream, mut values: Vec<i32>, rows: usize) -> Result<GpuMat<i32>> {
+    let layout = Layout::packed(Size::new(values.len() / rows.max(1), rows), Depth::I32.into())?;
+    let start = NonNull::from(values.as_mut_slice()).cast();
+    // The buffer keeps the values until the copy has ended.
+    let kept = Buffer::foreign(stream.device(), start, layout.span(), Box::new(values));
+    let host = HostSource { start: kept.start(), len: kept.bytes(), record: Some(kept.record()) };
+    stream.new_matrix(layout.size, |to| host.upload(stream, layout, to))
 }

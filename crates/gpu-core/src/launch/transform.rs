@@ -48,7 +48,9 @@ impl Operands<'_> {
         params: *const (),
         shared_bytes: usize,
     ) -> Result<()> {
-        let Kind::Transform(tuning) = entry.kind else { return Err(self.refusal(entry, "kind")) };
+        let Kind::Transform(tuning) = entry.kind else {
+            return Err(self.refusal(entry.name, "kind"));
+        };
         if self.size().is_empty() {
             return Ok(());
         }
@@ -70,7 +72,7 @@ impl Operands<'_> {
     ) -> Result<()> {
         let (first, entry) = (&sets[0], kernel.entry());
         let (Kind::Transforms(tuning), ..=MAX_OPERANDS) = (entry.kind, sets.len()) else {
-            return Err(first.refusal(entry, "kind"));
+            return Err(first.refusal(entry.name, "kind"));
         };
         for set in sets {
             set.inputs.iter().try_for_each(|it| it.layout().require_size(first.size(), "input"))?;

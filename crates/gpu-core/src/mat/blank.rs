@@ -19,7 +19,8 @@ use super::storage::Owned;
 use crate::runtime::buffer::Buffer;
 use crate::runtime::stream::Stream;
 use crate::types::error::Result;
-use crate::types::pixel::PixelType;
+use crate::types::geometry::Size;
+use crate::types::pixel::{PixelKind, PixelType};
 
 /// A new matrix that can be written, but not read until it is [finished](Self::finish).
 #[derive(Debug)]
@@ -38,6 +39,14 @@ impl<P> Blank<P> {
         Ok(Self { matrix: GpuMat::from_buffer(buffer, layout).assume(), written: Cell::new(0) })
     }
 
+    /// The same for pixels that are known only at run time. They must be what `P` says, if it does.
+    pub fn of(stream: &Stream, size: Size, pixel: PixelType) -> Result<Self>
+    where
+        P: PixelKind,
+    {
+        Self::new(stream, MatSpec::of(size, pixel.of_kind::<P>()?))
+    }
+
     /// All of it, for a launch to write.
     pub fn output(&self) -> AnyOutput<'_> {
         AnyOutput::new(self.matrix.view().into_dyn(), Some(&self.written))
@@ -46,6 +55,13 @@ impl<P> Blank<P> {
     /// The matrix, with zeros wherever nothing was written.
     pub fn finish(self, stream: &Stream) -> Result<GpuMat<P>> {
         stream.zero_the_rest(self.matrix.buffer(), &self.written).map(|()| self.matrix)
+    }
+
+    /// The same pixels in `shape`. The matrix must be packed, and have that many.
+    pub fn finish_as(self, stream: &Stream, shape: &[usize]) -> Result<GpuMatND<P>> {
+        let layout = LayoutND::new(shape, None, self.matrix.pixel_type())?;
+        assert!(layout.span() <= self.matrix.buffer().bytes());
+        Ok(MatND::new(Owned::of(self.finish(stream)?.into_buffer()), layout))
     }
 }
 

@@ -9,7 +9,7 @@ use super::nd::{MatViewMutND, MatViewND};
 use super::{MatView, MatViewMut};
 use crate::runtime::buffer::Buffer;
 use crate::types::error::{Error, Result};
-use crate::types::geometry::Size;
+use crate::types::geometry::{Rect, Size};
 use crate::types::layout::Layout;
 use crate::types::pixel::PixelType;
 
@@ -41,6 +41,21 @@ impl<'a> AnyOutput<'a> {
         self.view.pixel_type()
     }
 
+    /// The greatest power of two that the address of every row is a multiple of.
+    pub fn alignment(self) -> usize {
+        1 << (self.view.pitch() | self.view.as_ptr().addr()).trailing_zeros()
+    }
+
+    /// As [`Mat::roi`](super::Mat::roi).
+    pub fn roi(self, region: Rect) -> Result<Self> {
+        Ok(Self { view: self.view.roi(region)?, ..self })
+    }
+
+    /// As [`Mat::into_shape`](super::Mat::into_shape).
+    pub fn into_shape(self, size: Size, channels: usize) -> Result<Self> {
+        Ok(Self { view: self.view.into_shape(size, channels)?, ..self })
+    }
+
     /// The pixels that `mask` selects, or all of them.
     pub fn under(self, mask: Option<MatView<'a>>) -> AnyDestination<'a> {
         AnyDestination { output: self, mask }
@@ -64,8 +79,9 @@ impl<'a> AnyOutput<'a> {
         std::ptr::eq(self.buffer(), other.place().0) && share_a_byte()
     }
 
-    pub(crate) fn overlaps_output(self, other: AnyOutput<'_>) -> bool {
-        self.overlaps(other.view)
+    /// Where its pixels lie. They may be blank, so nothing must be launched to read this.
+    pub(crate) fn header(self) -> MatView<'a> {
+        self.view
     }
 
     pub(crate) fn layout(self) -> Layout {

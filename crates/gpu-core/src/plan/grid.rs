@@ -1,5 +1,7 @@
 //! Laying a grid of GPU threads over a walk.
 
+use gpu_kernels::engine::access::patch::BLOCK_WARPS;
+use gpu_kernels::engine::run::gather::Cover;
 use gpu_kernels::engine::run::reduce::{BLOCK_THREADS, MAX_BLOCKS};
 use gpu_kernels::engine::run::tuning::{Traffic, Tuning};
 use gpu_kernels::engine::run::walk::Walk;
@@ -70,6 +72,26 @@ pub(crate) fn transform(
         [threads.div_ceil(across).min(MAX_BLOCKS_X), block_rows.div_ceil(layers), layers],
         [across, down],
     )
+}
+
+/// The grids for `cover`, where a thread has `items` in each row. Each comes with its first patch down
+/// and its first layer. There is only one, unless an axis would be too long.
+pub(crate) fn gather(cover: &Cover, items: u32) -> impl Iterator<Item = ([u32; 2], Grid)> {
+    let strips = cover.items.div_ceil(WARP as u32 * items);
+    let pieces = |count: u32| {
+        (0..count)
+            .step_by(MAX_BLOCKS_YZ)
+            .map(move |first| (first, (count - first).min(MAX_BLOCKS_YZ as u32)))
+    };
+    let blocks_down = pieces(cover.patches_down().div_ceil(BLOCK_WARPS));
+    pieces(cover.layers).flat_map(move |(layer, layers)| {
+        blocks_down.clone().map(move |(block, blocks)| {
+            (
+                [block * BLOCK_WARPS, layer],
+                Grid::new([strips, blocks, layers], [WARP as u32, BLOCK_WARPS, 1]),
+            )
+        })
+    })
 }
 
 /// The most blocks for each of `layers` that have `tiles` of work, on a GPU that holds `resident`.

@@ -1,12 +1,25 @@
-//! Moving items between memory and registers, from a [`Source`](source::Source) or into a
-//! [`Sink`](sink::Sink).
+//! Moving items between memory and registers.
+//!
+//! A transform or a reduction takes packets from a [`Source`](source::Source), and gives them to a
+//! [`Sink`](sink::Sink). A gather reads [`Pixels`](image::Pixels), and writes its
+//! [`Patch`](patch::Patch) of a [`Canvas`](canvas::Canvas).
 
+pub mod batch;
+pub mod border;
 pub(crate) mod bytes;
+pub mod canvas;
+pub mod components;
+pub mod image;
+pub mod lanes;
 pub mod mask;
 pub mod packet;
 pub mod parameter;
+pub mod patch;
 pub mod plane;
 pub mod sink;
 pub mod source;
+#[cfg(target_arch = "nvptx64")]
+mod staging;
+pub mod tile;
 #[cfg(target_arch = "nvptx64")]
 mod warp_store;

@@ -94,6 +94,17 @@ impl Item {
         Self { element_bytes: size_of::<T>(), depth: None, channels: Some(channels) }
     }
 
+    /// Elements of `T`, for a gather that takes `C` channels at a time. With 1, a pixel may have any number.
+    pub const fn gathered<T: Element>(channels: usize) -> Self {
+        Self { depth: Some(T::DEPTH), ..Self::moved::<T>(channels) }
+    }
+
+    /// The same for a gather that only moves bits. It may take any pixel as units of the size of `T`.
+    pub const fn moved<T>(channels: usize) -> Self {
+        let item = Self::bits::<T>(channels);
+        if channels == 1 { item.in_any_number() } else { item }
+    }
+
     /// The same elements, in pixels of any channel count.
     #[must_use]
     pub const fn in_any_number(self) -> Self {

@@ -155,13 +155,13 @@ unsafe fn reduce_band<R: Reduction, const LANES: usize>(
 }
 
 /// Carries a job's pointers to the threads that work on it.
-struct ForThreads<T>(T);
+pub(super) struct ForThreads<T>(pub(super) T);
 
 // SAFETY: this only wraps jobs and what is built from them, whose planes are valid on any thread.
 unsafe impl<T> Sync for ForThreads<T> {}
 
 impl<T: Copy> ForThreads<T> {
-    fn get(&self) -> T {
+    pub(super) fn get(&self) -> T {
         self.0
     }
 }

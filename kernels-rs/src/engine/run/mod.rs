@@ -3,13 +3,15 @@
 //! The host describes a launch as a [`Job`](job::Job). Its [`Walk`](walk::Walk) cuts each row into
 //! packets and edge items, and each GPU thread or CPU band takes a [`Span`](walk::Span) of those.
 //! A [`Transform`](transform::Transform) moves the items of a source into a sink, and a
-//! [`Reduction`](reduce::Reduction) combines them into a result.
+//! [`Reduction`](reduce::Reduction) combines them into a result. A [`Gather`](gather::Gather) has a job and
+//! a grid of its own.
 
 #[cfg(not(target_arch = "nvptx64"))]
 pub mod bands;
 pub mod contract;
 #[cfg(not(target_arch = "nvptx64"))]
 pub mod cpu;
+pub mod gather;
 #[cfg(target_arch = "nvptx64")]
 pub mod gpu;
 pub mod job;

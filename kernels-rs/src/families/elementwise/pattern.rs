@@ -32,6 +32,14 @@ impl Pattern {
         with_element!(depth, T => Self::of::<T>(values))
     }
 
+    /// The start of such a row, which has four elements of any depth.
+    pub fn first_bytes(&self, depth: Depth) -> [u8; 2 * MAX_CHUNK] {
+        bytemuck::cast([
+            self.chunks[0],
+            self.chunks[MAX_CHUNK / depth.bytes() % self.channels as usize],
+        ])
+    }
+
     fn of<T: Element>(values: &[f64]) -> Self {
         let channels = values.len();
         assert!((1..=MAX_CHANNELS).contains(&channels));

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use gpu_kernels::engine::access::plane::Plane;
+use gpu_kernels::engine::run::gather::{GatherEntry, GatherJob};
 use gpu_sys::callback::release_outside;
 use gpu_sys::{Event, EventFlags, Rows};
 
@@ -147,6 +148,21 @@ impl Queue for CudaQueue {
         unsafe {
             self.start(&kernel, grid, shared_bytes, self.gpu.kernels.target() >= 90, &parameters)
         }
+    }
+
+    unsafe fn gather(
+        &self,
+        entry: &'static GatherEntry,
+        job: &GatherJob,
+        params: *const (),
+    ) -> Result<()> {
+        let kernel = self.gpu.kernel(entry.name, Code::Embedded(entry.ptx))?;
+        grid::gather(&job.cover, entry.items).try_for_each(|(first, grid)| {
+            let job = GatherJob { first, ..*job };
+            let parameters = [ptr::from_ref(&job).cast(), params.cast()];
+            // SAFETY: as for any other launch.
+            unsafe { self.start(&kernel, grid, 0, self.gpu.kernels.target() >= 90, &parameters) }
+        })
     }
 
     fn call_back(&self, callback: Callback) -> Result<()> {

@@ -4,6 +4,7 @@ use std::any::Any;
 use std::time::Duration;
 
 use gpu_kernels::engine::access::plane::Plane;
+use gpu_kernels::engine::run::gather::{GatherEntry, GatherJob};
 
 use super::*;
 use crate::backend::{Callback, Launch};
@@ -31,7 +32,7 @@ impl Marker for ModelMarker {
     }
 
     fn synchronize(&self) -> Result<()> {
-        unreachable!("ordering must not buffer the host")
+        unreachable!("ordering must not block the host")
     }
 
     fn since(&self, _: &dyn Marker) -> Result<Duration> {
@@ -65,7 +66,7 @@ impl Queue for Arc<Model> {
     }
 
     fn synchronize(&self) -> Result<()> {
-        unreachable!("ordering must not buffer the host")
+        unreachable!("ordering must not block the host")
     }
 
     unsafe fn zero(&self, _: *mut u8, _: usize) -> Result<()> {
@@ -77,6 +78,10 @@ impl Queue for Arc<Model> {
     }
 
     unsafe fn launch(&self, _: &Launch<'_>) -> Result<()> {
+        unreachable!("the model has no kernels")
+    }
+
+    unsafe fn gather(&self, _: &GatherEntry, _: &GatherJob, _: *const ()) -> Result<()> {
         unreachable!("the model has no kernels")
     }
 

@@ -4,7 +4,7 @@ use fastrand::Rng;
 use gpu_core::{GpuMat, HostMat, MatView, MatViewMut, Rect, Size, Stream};
 
 use super::oracle::{self, Image};
-use super::setting;
+use super::streams::setting;
 
 /// The elements to the left and right of each row. They need not be whole pixels.
 #[derive(Clone, Copy, Debug)]

@@ -1,0 +1,9 @@
+//! The operations that move pixels about.
+
+pub(crate) mod border;
+mod kernels;
+pub(crate) mod matrices;
+pub(crate) mod rearrange;
+pub(crate) mod resize;
+pub(crate) mod tensor;
+pub(crate) mod warp;

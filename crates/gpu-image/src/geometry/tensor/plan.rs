@@ -1,0 +1,180 @@
+//! Checking a tensor's frames and boxes, and describing them to its kernels.
+
+use gpu_core::extend::invalid;
+use gpu_core::{Depth, MatView, Result};
+use gpu_geometry_kernels::axis::{Axis, MAX_SIDE};
+use gpu_geometry_kernels::tensor::Tensor;
+use gpu_geometry_kernels::tensor::boxes::BoxRows;
+use gpu_geometry_kernels::tensor::cut::{Cut, Fit, Fitting};
+use gpu_geometry_kernels::tensor::frames::FrameEntry;
+use gpu_geometry_kernels::weights::{Curve, HEADER_ROWS, WEIGHT_BITS, Weighting};
+use gpu_kernels::engine::access::components::Decoding;
+
+use super::options::{Boxes, TensorOptions};
+use super::placement::{BoxFormat, Region};
+use crate::frame::Frame;
+use crate::frame::format::Format;
+use crate::geometry::resize::{Interpolation, centres};
+
+/// All that the launches for one tensor need.
+pub(super) struct Plan<'a> {
+    pub(super) tensor: Tensor,
+    /// Those of every frame.
+    pub(super) planes: Vec<MatView<'a>>,
+    /// The frames, their decodings and the cuts, as [`Tensor`] describes.
+    pub(super) data: Vec<u64>,
+    /// The cuts, unless there are `boxes`.
+    pub(super) cuts: Vec<Cut>,
+    /// Boxes on the device, with one channel.
+    pub(super) boxes: Option<MatView<'a>>,
+    /// Whether all frames are RGB, or all BGR, and need no decoding.
+    pub(super) are_packed: bool,
+}
+
+impl<'a> Plan<'a> {
+    pub(super) fn new(
+        frames: &[Frame<'a>],
+        options: &TensorOptions<'a>,
+        depth: Depth,
+    ) -> Result<Self> {
+        let (fit, order, interpolation) =
+            (options.fit_for_kernel()?, options.order, options.interpolation);
+        let all_are = |format| frames.iter().all(|frame| frame.format() == format);
+        let are_packed = order != Format::Grey
+            && !matches!(interpolation, Interpolation::Nearest | Interpolation::Cubic)
+            && (all_are(Format::Rgb) || all_are(Format::Bgr));
+        let storing = options.storing(depth, are_packed && !all_are(order))?;
+
+        let (mut planes, mut entries, mut decodings) =
+            (Vec::new(), Vec::<FrameEntry>::new(), Vec::<Decoding>::new());
+        let mut kinds = Vec::new();
+        for frame in frames {
+            let kind = (frame.format(), frame.depth());
+            let decoding = kinds.iter().position(|&known| known == kind).unwrap_or(kinds.len());
+            if decoding == kinds.len() {
+                decodings.push(frame.decoding(order)?);
+                kinds.push(kind);
+            }
+            entries.push([planes.len() as u32, decoding as u32]);
+            planes.extend(&frame.planes[..frame.format().planes()]);
+        }
+
+        let whole = |(number, frame): (usize, &Frame<'_>)| {
+            Region::new(
+                number,
+                [0, 0, frame.size().width as u32, frame.size().height as u32],
+                BoxFormat::Xyxy,
+            )
+        };
+        let cut = |region| cut_of(region, frames.len(), fit);
+        let (cuts, boxes): (Vec<_>, _) = match options.boxes {
+            Boxes::Whole => {
+                (frames.iter().enumerate().map(whole).map(cut).collect::<Result<_>>()?, None)
+            }
+            Boxes::Host(regions) => {
+                (regions.iter().copied().map(cut).collect::<Result<_>>()?, None)
+            }
+            Boxes::Device(boxes, format) => {
+                (Vec::new(), Some(rows_of(boxes, format, frames.len(), interpolation)?))
+            }
+        };
+
+        let mut data: Vec<u64> = entries.into_iter().map(bytemuck::cast).collect();
+        data.extend(bytemuck::pod_collect_to_vec::<_, u64>(&decodings));
+        let first_cut = data.len() as u32;
+        data.extend_from_slice(bytemuck::cast_slice(&cuts));
+        let weighting = interpolation.weighting(Depth::U8);
+        let longest_side =
+            frames.iter().map(|frame| frame.size().width.max(frame.size().height)).max();
+        let tensor = Tensor {
+            frames: frames.len() as u32,
+            decodings: frames.len() as u32,
+            cuts: first_cut,
+            images: options.shape(frames.len())[0] as u32,
+            boxes: boxes.map(|(_, rows)| rows).unwrap_or_default(),
+            longest_box: weighting.and(longest_side).map_or(MAX_SIDE, |side| 2 * side as u32),
+            fit,
+            weighting: weighting.unwrap_or(Weighting { curve: Curve::Area, rounds_each: false }),
+            kept_bits: weighting.map_or(0, |weighting| weighting.curve.kept_bits()),
+            storing,
+        };
+        Ok(Self { tensor, planes, data, cuts, boxes: boxes.map(|(matrix, _)| matrix), are_packed })
+    }
+
+    /// The rows of each image's table of weights.
+    pub(super) fn table_rows(&self) -> usize {
+        let Tensor { fit, longest_box, weighting, .. } = self.tensor;
+        // The most that any box can shrink. A letterbox may round a thin side down by a third.
+        let least = fit.size[0].min(fit.size[1]);
+        let target = match fit.fitting {
+            Fitting::Shorter => fit.shorter,
+            Fitting::Letterbox => (2 * least / 3).max(1),
+            _ => least,
+        };
+        let worst = self.boxes.map(|_| [Axis::between(longest_box.min(MAX_SIDE), target); 2]);
+        let all = self.cuts.iter().map(|cut| cut.axes).chain(worst);
+        all.map(|axes| weighting.curve.table_rows(axes)).max().unwrap_or(0) as usize
+    }
+
+    /// The tables for [`Interpolation::NearestExact`], whose pixels have one tap each, and their rows.
+    pub(super) fn tables_of_centres(&self) -> (Vec<i32>, usize) {
+        let mut tables = Vec::new();
+        for cut in &self.cuts {
+            let firsts = [0, 1].into_iter().flat_map(|axis| {
+                let origin = cut.origin[axis];
+                let inside = centres(cut.axes[axis]).skip(origin.min(0).unsigned_abs() as usize);
+                let all = std::iter::repeat_n(0, origin.max(0) as usize)
+                    .chain(inside)
+                    .chain(std::iter::repeat(0));
+                all.take(self.tensor.fit.size[axis] as usize)
+            });
+            tables.extend(firsts);
+            let columns = self.tensor.fit.size.iter().sum::<u32>() as usize;
+            tables.extend(
+                [1, 1 << WEIGHT_BITS]
+                    .into_iter()
+                    .flat_map(|value| std::iter::repeat_n(value, columns)),
+            );
+        }
+        (tables, self.cuts.len() * (HEADER_ROWS as usize + 1))
+    }
+}
+
+fn cut_of(Region { frame, corners }: Region, frames: usize, fit: Fit) -> Result<Cut> {
+    if frame >= frames {
+        return Err(invalid(format!(
+            "a box is of frame {frame}, but there are {frames}, numbered from 0"
+        )));
+    }
+    Cut::new(frame as u32, corners, fit).ok_or_else(|| {
+        invalid(format!("the box with the corners {corners:?} is empty, or it or its picture reaches past {MAX_SIDE}"))
+    })
+}
+
+/// `boxes` with one channel, and how to read them.
+fn rows_of(
+    boxes: MatView<'_>,
+    format: BoxFormat,
+    frames: usize,
+    interpolation: Interpolation,
+) -> Result<(MatView<'_>, BoxRows)> {
+    let matrix = boxes.into_channels(1)?;
+    if !matches!((matrix.depth(), matrix.cols()), (Depth::I32 | Depth::F32, 4 | 5)) {
+        return Err(invalid(format!(
+            "boxes are rows of 4 or 5 of i32 or f32, not {} of {}",
+            matrix.cols(),
+            matrix.depth()
+        )));
+    }
+    if matrix.cols() == 4 && matrix.rows() > 0 && frames != 1 && frames != matrix.rows() {
+        return Err(invalid(format!(
+            "{} boxes of {frames} frames need the frame's number as a first column",
+            matrix.rows()
+        )));
+    }
+    if interpolation == Interpolation::NearestExact {
+        return Err(invalid("the exact nearest pixels need boxes that the host knows"));
+    }
+    let (are_floats, are_corners) = (matrix.depth() == Depth::F32, format == BoxFormat::Xyxy);
+    Ok((matrix, BoxRows { are_floats, are_corners, are_paired: frames > 1 }))
+}

@@ -1,0 +1,50 @@
+//! The image operations of gpumat. Programs usually get them through `gpumat::prelude`.
+//!
+//! Each family is a cargo feature, and a trait that adds methods to [`Stream`](gpu_core::Stream).
+//! The GPU and the CPU give the same bits, and on bytes those are OpenCV's on the CPU.
+//!
+//! | Feature | Traits |
+//! |---|---|
+//! | `geometry` | [`Resize`], [`Warp`], [`Rearrange`] and [`ToTensor`] |
+//! | `colour` | [`ConvertColour`] |
+//!
+//! A view is the whole image: nothing outside it is read. An image has 1 to 16,777,216 pixels along
+//! each side.
+
+#![forbid(unsafe_code)]
+#![cfg_attr(not(all(feature = "colour", feature = "geometry")), allow(dead_code, unused_imports))]
+
+// The layers, in order. Each imports only from those above it.
+mod operands;
+
+mod frame;
+
+#[cfg(feature = "colour")]
+mod colour;
+
+#[cfg(feature = "geometry")]
+mod geometry;
+
+#[cfg(feature = "colour")]
+pub use colour::ConvertColour;
+pub use frame::Frame;
+pub use frame::format::{Bayer, Format, Yuv};
+#[cfg(feature = "geometry")]
+pub use geometry::{
+    border::Border,
+    matrices::{Affine, Perspective},
+    rearrange::{Flip, Margins, Rearrange, Turn},
+    resize::{Interpolation, Resize},
+    tensor::ToTensor,
+    tensor::options::{Fit, TensorOptions},
+    tensor::placement::{BoxFormat, Placement, Placements, Region},
+    warp::{Map, Mapping, Warp},
+};
+
+/// The sizes of results, for a binding that makes their room itself. It is not public API.
+#[doc(hidden)]
+pub mod sizes {
+    #[cfg(feature = "geometry")]
+    pub use crate::geometry::{rearrange::padded, resize::scaled};
+    pub use crate::operands::require_sides;
+}

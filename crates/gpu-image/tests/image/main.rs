@@ -1,0 +1,14 @@
+//! Each operation against a naive oracle, on views at odd offsets inside guard bytes.
+//! `GPUMAT_TEST_DEVICE=cuda` chooses the GPU, whose bits must then be the CPU's too.
+
+mod cases;
+mod colour;
+mod matrices;
+mod naive;
+mod rearrange;
+mod refusals;
+mod resize;
+mod support;
+mod tensor;
+mod tour;
+mod warp;

@@ -1,0 +1,96 @@
+//! A launch of every kernel, which is short enough to run under a sanitizer. Each matrix is a whole
+//! allocation, so that the tool sees a read of even one byte past it.
+
+use gpu_core::extend::loaded_kernels;
+use gpu_core::{Depth, Device, Dyn, GpuMat, HostMat, PixelType, Result, Scale, Size, Stream};
+use gpu_image::Format::{self, Bgr, Bgra, Grey, Hsv, Rgb, Rgba, YCrCb};
+use gpu_image::{
+    Affine, Bayer, Border, BoxFormat, ConvertColour, Fit, Frame, Interpolation, Rearrange, Resize,
+    TensorOptions, ToTensor, Turn, Warp, Yuv,
+};
+
+use crate::resize::KINDS;
+use crate::support::streams::{gpu_stream, upload};
+use crate::support::{DEPTHS, Within, values_of};
+
+const SIZE: Size = Size::new(70, 9);
+
+/// Every value that the operations gave.
+fn tour(stream: &Stream) -> Result<Vec<f64>> {
+    let matrix = |depth, channels| {
+        let bytes: Vec<_> = (0..SIZE.area() * channels).map(|at| (at * 37 % 101) as u8).collect();
+        stream.convert_dyn(
+            &stream.upload(&HostMat::from_bytes(
+                (SIZE, PixelType::new(Depth::U8, channels)?),
+                bytes,
+            )?)?,
+            depth,
+            Scale::NONE,
+        )
+    };
+    let mut values = Vec::new();
+    let mut keep = |result: GpuMat| values.extend(values_of(stream, result.view()));
+    let (size, turn) = (Size::new(45, 13), Affine::rotation([30.0, 4.0], 10.0, 0.8));
+    for (depth, channels) in DEPTHS.map(|depth| (depth, 1)).into_iter().chain([
+        (Depth::U8, 3),
+        (Depth::U8, 4),
+        (Depth::F64, 1),
+    ]) {
+        let image = matrix(depth, channels)?;
+        keep(stream.rotate(&image, Turn::Clockwise)?);
+        for kind in KINDS.into_iter().take(if depth == Depth::F64 { 2 } else { 6 }) {
+            keep(stream.resize(&image, size, kind)?);
+            if matches!(kind, Interpolation::Nearest | Interpolation::Linear | Interpolation::Cubic)
+            {
+                keep(stream.warp(&image, turn, size, kind, Border::Reflect)?);
+            }
+        }
+    }
+
+    let (nv12, mosaic) = (Format::Nv12(Yuv::Bt709), Format::Bayer(Bayer::Grbg));
+    for &depth in Depth::ALL {
+        for from in [Grey, Bgr, Bgra, Hsv, YCrCb, nv12, mosaic] {
+            let image = matrix(depth, from.channels())?;
+            // Those that a depth does not have are refused.
+            let convert = |to| stream.convert_colour::<Dyn>(Frame::new(image.view(), from)?, to);
+            [Grey, Rgb, Rgba, Hsv, YCrCb].into_iter().flat_map(convert).for_each(&mut keep);
+        }
+    }
+    let (colour, surface) = (matrix(Depth::U8, 3)?, matrix(Depth::U8, 1)?);
+    keep(stream.convert_colour(Frame::new(colour.slice(1.., ..)?, Bgr)?, nv12)?);
+
+    let boxes = upload(stream, 4, &[-3.0f32, -2.0, 90.0, 14.0, 60.0, 2.0, 10.0, 7.0]);
+    keep(stream.boxes_to_source(&boxes, &boxes, BoxFormat::Xyxy)?.into_dyn());
+    for frame in [Frame::new(colour.view(), Bgr)?, Frame::new(surface.view(), nv12)?] {
+        for options in [0, 2, 3, 5]
+            .map(|kind| TensorOptions::new(size).fit(Fit::Letterbox).interpolation(KINDS[kind]))
+        {
+            for (frames, options) in [
+                (vec![frame; 70], options),
+                (vec![frame], options.device_boxes(boxes.view(), BoxFormat::Xywh)),
+            ] {
+                keep(
+                    stream.copy(stream.to_tensor::<f32>(&frames, &options)?.0.as_2d()?)?.into_dyn(),
+                );
+            }
+        }
+    }
+    Ok(values)
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn every_kernel_gives_what_the_cpu_does() {
+    let (stream, on_cpu) = (gpu_stream(), tour(&Device::cpu().unwrap().stream().unwrap()).unwrap());
+    Within::Exactly.assert(&tour(&stream).unwrap(), &on_cpu, Depth::F64, "the tour");
+
+    let loaded = loaded_kernels(stream.device());
+    let families = [&gpu_colour_kernels::kernels::PTX, &gpu_geometry_kernels::kernels::PTX]
+        .into_iter()
+        .flat_map(|ptx| ptx.families);
+    let missed: Vec<_> = families
+        .flat_map(|family| family.kernels)
+        .filter(|&name| !loaded.iter().any(|it| it == name))
+        .collect();
+    assert!(missed.is_empty(), "the tour does not run {missed:?}");
+}

@@ -1,0 +1,90 @@
+//! Frames whose pixels share their chroma.
+
+use gpu_kernels::engine::access::canvas::Canvas;
+use gpu_kernels::engine::access::components::{Components, Decoding};
+use gpu_kernels::engine::access::lanes::each;
+use gpu_kernels::engine::access::patch::Patch;
+use gpu_kernels::engine::run::contract::Item;
+use gpu_kernels::engine::run::gather::{Cover, Gather, Images};
+
+const BYTES: Item = Item::of::<u8>(1).in_any_number();
+
+/// The frame whose components are in sources 0 to 2, as `C` channels of output 0.
+#[derive(Debug)]
+pub struct Decode<const C: usize>;
+
+// SAFETY: it lists its operands, and writes both rows of its patch, or the one that there is.
+unsafe impl<const C: usize, const N: usize> Gather<N> for Decode<C> {
+    type Params = Decoding;
+    const SOURCES: &[Item] = &[BYTES; 3];
+    const OUTPUTS: &[Item] = &[Item::of::<u8>(C)];
+
+    fn cover(images: &Images, _: &Decoding) -> Option<Cover> {
+        images.sources[2].exists().then(|| Cover::of::<C>(images.outputs[0], 2))
+    }
+
+    #[inline(always)]
+    unsafe fn write(images: &Images, decoding: &Decoding, patch: &Patch<N>) {
+        // SAFETY: these are its operands.
+        let (from, to) = unsafe {
+            (Components::new(images.sources, *decoding), Canvas::<u8, C, N>::new(images.outputs[0]))
+        };
+        let (columns, top) = (patch.items(), patch.rows.start);
+        let rows: [_; 2] = each(|row| {
+            each(|index| {
+                let colours = from.read(columns[index] as i32, (top + row as u32) as i32);
+                each(|channel| colours.get(channel).copied().unwrap_or(u8::MAX))
+            })
+        });
+        to.put_row(patch, top, rows[0]);
+        to.put_row(patch, top + 1, rows[1]);
+    }
+}
+
+/// Sources 0 to 2 as luma in output 0, and as the chroma of each square's first pixel. That goes to
+/// outputs 1 and 2 or, if there is only the one, to its two channels.
+#[derive(Debug)]
+pub struct Encode;
+
+// SAFETY: it lists its operands, and the cover has checked that their squares are all of them.
+unsafe impl<const N: usize> Gather<N> for Encode {
+    type Params = Decoding;
+    const SOURCES: &[Item] = &[BYTES; 3];
+    const OUTPUTS: &[Item] = &[Item::of::<u8>(1), BYTES, Item::of::<u8>(1)];
+
+    fn cover(images: &Images, _: &Decoding) -> Option<Cover> {
+        let [luma, first, second] = images.outputs;
+        let fits = luma.size() == first.size().map(|side| 2 * side)
+            && if second.exists() {
+                second.size() == first.size() && first.channels == 1
+            } else {
+                first.channels == 2
+            };
+        (fits && images.sources[2].exists()).then(|| Cover::of::<1>(luma, 2))
+    }
+
+    #[inline(always)]
+    unsafe fn write(images: &Images, decoding: &Decoding, patch: &Patch<N>) {
+        // SAFETY: these are its operands.
+        let from = unsafe { Components::new(images.sources, *decoding) };
+        // SAFETY: as above.
+        let [luma, first, second] =
+            images.outputs.map(|image| unsafe { Canvas::<u8, 1, N>::new(image) });
+        let (columns, top) = (patch.items(), patch.rows.start);
+        let rows: [[_; N]; 2] =
+            each(|row| each(|index| from.read(columns[index] as i32, (top + row as u32) as i32)));
+        for row in 0..2 {
+            luma.put_row(patch, top + row as u32, each(|index| [rows[row][index][0]]));
+        }
+        for (index, [_, a, b]) in rows[0].into_iter().enumerate() {
+            let Some(x) = patch.item(index).filter(|x| x.is_multiple_of(2)) else { continue };
+            if images.outputs[2].exists() {
+                first.put(x / 2, top / 2, [a]);
+                second.put(x / 2, top / 2, [b]);
+            } else {
+                first.put(x, top / 2, [a]);
+                first.put(x + 1, top / 2, [b]);
+            }
+        }
+    }
+}

@@ -1,0 +1,159 @@
+//! The arithmetic of resampling: in OpenCV's and Pillow's fixed point on bytes, and else in `f32`.
+//!
+//! A filter is known by its taps: 1 for nearest, 2 for linear and 4 for cubic.
+
+use bytemuck::Pod;
+use gpu_kernels::engine::access::lanes::each;
+use gpu_kernels::math::mul_add;
+use gpu_kernels::{Element, f16};
+
+use crate::weights::WEIGHT_BITS;
+
+/// The weight of each tap, for a point that is `part` past the last tap before it.
+#[inline(always)]
+pub(crate) fn curve<const TAPS: usize>(part: f32) -> [f32; TAPS] {
+    const A: f32 = -0.75;
+    let rest = 1.0 - part;
+    let near = |x: f32| mul_add(mul_add(A + 2.0, x, -(A + 3.0)), x * x, 1.0);
+    each(|tap| match (TAPS, tap) {
+        (1, _) => 1.0,
+        (2, 0) => rest,
+        (2, _) => part,
+        (_, 0) => A * part * rest * rest,
+        (_, 1) => near(part),
+        (_, 2) => near(rest),
+        _ => A * rest * part * part,
+    })
+}
+
+/// The sum of the products of `values` and `weights`.
+#[inline(always)]
+pub(crate) fn dot<const TAPS: usize>(values: [f32; TAPS], weights: [f32; TAPS]) -> f32 {
+    (1..TAPS).fold(values[0] * weights[0], |sum, tap| mul_add(values[tap], weights[tap], sum))
+}
+
+/// An element that can be resampled: first along the rows, and then down the columns.
+pub trait Sample: Element {
+    /// A weight, or a sum along a row.
+    type Sum: Pod + PartialEq;
+    /// A sum down a column of any number of taps.
+    type Total: Pod;
+
+    /// A weight of a [`curve`].
+    fn weight(share: f32) -> Self::Sum;
+
+    fn across<const TAPS: usize>(taps: [Self; TAPS], weights: [Self::Sum; TAPS]) -> Self::Sum;
+
+    /// Only a linear resize of bytes has a choice of how to round ties.
+    fn down<const TAPS: usize>(
+        taps: [Self::Sum; TAPS],
+        weights: [Self::Sum; TAPS],
+        ties_to_even: bool,
+    ) -> Self;
+
+    /// Adds a tap whose weight comes from a table.
+    fn add_across(sum: Self::Sum, tap: Self, weight: i32) -> Self::Sum;
+
+    /// Adds a row's sum. If that is of bytes, it is first rounded to `kept_bits` after the point.
+    fn add_down(total: Self::Total, tap: Self::Sum, weight: i32, kept_bits: u32) -> Self::Total;
+
+    fn finish(total: Self::Total, kept_bits: u32) -> Self;
+}
+
+impl Sample for u8 {
+    type Sum = i32;
+    type Total = i64;
+
+    #[inline(always)]
+    fn weight(share: f32) -> i32 {
+        i16::round_from_f32(share * 2048.0).into()
+    }
+
+    #[inline(always)]
+    fn across<const TAPS: usize>(taps: [u8; TAPS], weights: [i32; TAPS]) -> i32 {
+        let sum: i32 = (0..TAPS).map(|tap| i32::from(taps[tap]) * weights[tap]).sum();
+        match TAPS {
+            1 => taps[0].into(),
+            2 => sum >> 4,
+            _ => sum,
+        }
+    }
+
+    #[inline(always)]
+    fn down<const TAPS: usize>(taps: [i32; TAPS], weights: [i32; TAPS], ties_to_even: bool) -> u8 {
+        let products = (0..TAPS).map(|tap| taps[tap] * weights[tap]);
+        match TAPS {
+            1 => taps[0] as u8,
+            2 => {
+                let quarters: i32 = products.map(|product| product >> 16).sum();
+                let half = if ties_to_even { 1 + (quarters >> 2 & 1) } else { 2 };
+                ((quarters + half) >> 2) as u8
+            }
+            _ => (products.fold(1 << 21, |sum, product| sum + product) >> 22).clamp(0, 255) as u8,
+        }
+    }
+
+    #[inline(always)]
+    fn add_across(sum: i32, tap: u8, weight: i32) -> i32 {
+        sum + i32::from(tap) * weight
+    }
+
+    #[inline(always)]
+    fn add_down(total: i64, tap: i32, weight: i32, kept_bits: u32) -> i64 {
+        let dropped = WEIGHT_BITS - kept_bits;
+        let rounded = ((tap + (1 << (dropped - 1))) >> dropped).min(255 << kept_bits).max(0);
+        total + i64::from(rounded) * i64::from(weight)
+    }
+
+    #[inline(always)]
+    fn finish(total: i64, kept_bits: u32) -> u8 {
+        let bits = WEIGHT_BITS + kept_bits;
+        (((total + (1 << (bits - 1))) >> bits) as i32).clamp(0, 255) as u8
+    }
+}
+
+#[inline(always)]
+fn real(weight: i32) -> f32 {
+    weight as f32 * (1.0 / (1 << WEIGHT_BITS) as f32)
+}
+
+macro_rules! in_floats {
+    ($($type:ty),*) => {$(
+        impl Sample for $type {
+            type Sum = f32;
+            type Total = f32;
+
+            #[inline(always)]
+            fn weight(share: f32) -> f32 {
+                share
+            }
+
+            #[inline(always)]
+            fn across<const TAPS: usize>(taps: [Self; TAPS], weights: [f32; TAPS]) -> f32 {
+                dot(each(|tap| taps[tap].as_f32()), weights)
+            }
+
+            #[inline(always)]
+            fn down<const TAPS: usize>(taps: [f32; TAPS], weights: [f32; TAPS], _: bool) -> Self {
+                Self::round_from_f32(dot(taps, weights))
+            }
+
+            #[inline(always)]
+            fn add_across(sum: f32, tap: Self, weight: i32) -> f32 {
+                mul_add(tap.as_f32(), real(weight), sum)
+            }
+
+            #[inline(always)]
+            fn add_down(total: f32, tap: f32, weight: i32, _: u32) -> f32 {
+                mul_add(tap, real(weight), total)
+            }
+
+            #[inline(always)]
+            fn finish(total: f32, _: u32) -> Self {
+                Self::round_from_f32(total)
+            }
+        }
+    )*};
+}
+
+in_floats!(u16, i16, f16, f32);

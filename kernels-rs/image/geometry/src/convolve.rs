@@ -1,0 +1,100 @@
+//! Resizing by a [table of weights](crate::weights): by area, or antialiased.
+//!
+//! A thread makes a few rows of one column. It sums along each source row that any of them needs,
+//! once, and adds that to all of them. So nothing is stored between the two passes.
+
+use core::marker::PhantomData;
+
+use bytemuck::Zeroable;
+use gpu_kernels::engine::access::canvas::Canvas;
+use gpu_kernels::engine::access::image::Pixels;
+use gpu_kernels::engine::access::lanes::each;
+use gpu_kernels::engine::access::patch::Patch;
+use gpu_kernels::engine::run::contract::Item;
+use gpu_kernels::engine::run::gather::{Cover, Gather, Images};
+
+use crate::blend::Sample;
+use crate::weights::Table;
+
+/// The rows of a patch.
+pub(crate) const ROWS: usize = 4;
+/// The source rows that are summed together, so that their reads overlap and share a weight.
+const TOGETHER: usize = 4;
+
+/// The pixel in each row of `patch`, in `column` of a target that is `width` wide.
+#[inline(always)]
+pub(crate) fn convolve<T: Sample, const C: usize>(
+    (table, kept_bits): (Table, u32),
+    (column, width): (u32, u32),
+    patch: &Patch<1>,
+    read: impl Fn(i32, i32) -> [T; C],
+) -> [[T; C]; ROWS] {
+    let (left, count) = table.span(column);
+    let lines: [u32; ROWS] =
+        each(|row| width + (patch.rows.start + row as u32).min(patch.rows.end - 1));
+    let spans: [_; ROWS] = each(|row| table.span(lines[row]));
+    let (mut top, mut end) = (i32::MAX, 0);
+    for (first, count) in spans {
+        if count > 0 {
+            (top, end) = (top.min(first), end.max(first + count as i32));
+        }
+    }
+
+    let mut totals = [[T::Total::zeroed(); C]; ROWS];
+    while top < end {
+        let mut sums = [[T::Sum::zeroed(); C]; TOGETHER];
+        for tap in 0..count {
+            let weight = table.weight(column, tap);
+            sums = each(|line| {
+                let pixel = read(left + tap as i32, (top + line as i32).min(end - 1));
+                each(|channel| T::add_across(sums[line][channel], pixel[channel], weight))
+            });
+        }
+        for sum in sums {
+            totals = each(|row| {
+                let (tap, total) = (top.wrapping_sub(spans[row].0) as u32, totals[row]);
+                if tap >= spans[row].1 {
+                    return total;
+                }
+                let weight = table.weight(lines[row], tap);
+                each(|channel| T::add_down(total[channel], sum[channel], weight, kept_bits))
+            });
+            top += 1;
+        }
+    }
+
+    each(|row| each(|channel| T::finish(totals[row][channel], kept_bits)))
+}
+
+/// Source 0, resized to output 0 by the table that is source 1. Its parameter is the curve's
+/// [`kept_bits`](crate::weights::Curve::kept_bits).
+#[derive(Debug)]
+pub struct Convolve<T, const C: usize>(PhantomData<T>);
+
+// SAFETY: it lists its operands, and writes each row of its patch.
+unsafe impl<T: Sample, const C: usize> Gather<1> for Convolve<T, C> {
+    type Params = u32;
+    const SOURCES: &[Item] = &[Item::gathered::<T>(C), Item::of::<i32>(1)];
+    const OUTPUTS: &[Item] = &[Item::gathered::<T>(C)];
+
+    fn cover(images: &Images, _: &u32) -> Option<Cover> {
+        images.sources[1].exists().then(|| Cover::of::<C>(images.outputs[0], ROWS as u32))
+    }
+
+    #[inline(always)]
+    unsafe fn write(images: &Images, &kept_bits: &u32, patch: &Patch<1>) {
+        let Images { sources: [from, table, _], outputs: [output, ..] } = *images;
+        // SAFETY: these are its operands.
+        let (from, image, to) = unsafe {
+            (Pixels::<T, C>::new(from), Pixels::new(table), Canvas::<T, C, 1>::new(output))
+        };
+        let (column, channel) = from.split(patch.items()[0]);
+        let pixels = convolve(
+            (Table { image, top: 0 }, kept_bits),
+            (column as u32, output.width),
+            patch,
+            |x, y| from.read(x, y, channel),
+        );
+        patch.each_row(pixels, |y, pixel| to.put_row(patch, y, [pixel]));
+    }
+}

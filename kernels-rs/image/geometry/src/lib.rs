@@ -1,0 +1,16 @@
+//! The kernels of gpumat's geometry: moves, resizes, warps and tensors. None of it is public API.
+//!
+//! Most are gathers, whose threads read single elements. A warp's threads work on neighbouring
+//! pixels, so their reads share cache lines.
+
+#![no_std]
+
+pub mod axis;
+mod blend;
+pub mod convolve;
+pub mod kernels;
+pub mod moves;
+pub mod resize;
+pub mod tensor;
+pub mod warp;
+pub mod weights;

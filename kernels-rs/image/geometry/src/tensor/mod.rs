@@ -1,0 +1,287 @@
+//! From a batch of frames to a network's input, in one launch.
+//!
+//! Each layer of the grid is one image of the tensor. A thread finds that image's [`Cut`] and frame,
+//! resamples as a plain resize does, and normalises what it stores.
+
+pub mod boxes;
+pub mod cut;
+pub mod frames;
+pub mod store;
+
+use core::marker::PhantomData;
+
+use gpu_kernels::engine::access::batch::Batched;
+use gpu_kernels::engine::access::canvas::Canvas;
+use gpu_kernels::engine::access::image::Pixels;
+use gpu_kernels::engine::access::lanes::each;
+use gpu_kernels::engine::access::patch::Patch;
+use gpu_kernels::engine::run::contract::Item;
+use gpu_kernels::engine::run::gather::{Cover, Gather, Images};
+
+use self::boxes::BoxRows;
+use self::cut::{Cut, Fit};
+use self::frames::{Frame, FrameEntry};
+use self::store::Storing;
+use crate::axis::is_side;
+use crate::convolve::{ROWS, convolve};
+use crate::resize::Resampler;
+use crate::weights::{Table, Weighting, cover_of_tables, meaning_of};
+
+/// The parameters of these kernels. The batch's data start with a [`FrameEntry`] for each frame.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Tensor {
+    /// How many frames there are.
+    pub frames: u32,
+    /// The word of the data at which the frames' decodings start.
+    pub decodings: u32,
+    /// The same for a [`Cut`] for each image, unless the boxes are a source of the launch.
+    pub cuts: u32,
+    /// How many images there are.
+    pub images: u32,
+    /// How to read that source.
+    pub boxes: BoxRows,
+    /// The longest side that one of its boxes may have, as the tables have only so many rows.
+    pub longest_box: u32,
+    /// How its boxes become images.
+    pub fit: Fit,
+    /// The weights of the kernels that have tables.
+    pub weighting: Weighting,
+    /// The bits that those keep between their passes.
+    pub kept_bits: u32,
+    /// The output's form.
+    pub storing: Storing,
+}
+
+const BOXES: Item = Item::bits::<u32>(1);
+const TABLES: Item = Item::of::<i32>(1);
+/// The tensor, and the placements of boxes that the host has not seen.
+const OUTPUTS: &[Item] = &[Item::moved::<u8>(1), Item::of::<f32>(1)];
+
+/// The cut of image `layer`, unless its box is bad. If there are boxes, they are the last source.
+///
+/// # Safety
+/// The arguments must be the running kernel's, whose last source is `LAST` and is [`BOXES`].
+#[inline(always)]
+unsafe fn cut_of<const LAST: usize>(
+    images: &Images,
+    batch: &Batched<Tensor>,
+    layer: u32,
+) -> Option<Cut> {
+    let Tensor { cuts, boxes, fit, longest_box, frames, .. } = batch.own;
+    // SAFETY: the caller's promise is the same.
+    unsafe {
+        let source = images.sources[LAST];
+        if !source.exists() {
+            return batch.entry(cuts, layer);
+        }
+        let (frame, corners) = boxes.read(Pixels::new(source), layer)?;
+        Cut::new(frame, corners, fit).filter(|cut| {
+            frame < frames && cut.axes[0].source.max(cut.axes[1].source) <= longest_box
+        })
+    }
+}
+
+/// A box of a frame, as the image that a resize reads.
+#[derive(Clone, Copy)]
+struct Window<F> {
+    cut: Cut,
+    frame: F,
+    size: [u32; 2],
+    pad: [u8; 3],
+}
+
+impl<F: Frame> Window<F> {
+    /// That of the image of `patch`. One thread also writes its placement, if the launch wants it.
+    ///
+    /// # Safety
+    /// As for [`cut_of`], in a kernel that has [`OUTPUTS`].
+    #[inline(always)]
+    unsafe fn open<const LAST: usize, const N: usize>(
+        images: &Images,
+        batch: &Batched<Tensor>,
+        patch: &Patch<N>,
+    ) -> Option<Self> {
+        // SAFETY: the caller's promise is the same, and only one thread has an image's first pixel.
+        unsafe {
+            let cut = cut_of::<LAST>(images, batch, patch.layer);
+            if images.outputs[1].exists() && patch.rows.start == 0 && patch.item(0) == Some(0) {
+                let (to, placement) = (
+                    Canvas::<f32, 1, 1>::new(images.outputs[1]),
+                    cut.map_or([0.0; 4], |cut| cut.placement()),
+                );
+                (0..4).for_each(|part| to.put(part as u32, patch.layer, [placement[part]]));
+            }
+            let cut = cut?;
+            let (frame, size) = F::open(batch, batch.entry::<FrameEntry>(0, cut.frame as u32)?)?;
+            Some(Self { cut, frame, size, pad: batch.own.storing.pad() })
+        }
+    }
+
+    /// The place in the picture of `index` along an axis of the tensor, and whether that is inside.
+    #[inline(always)]
+    fn locate(&self, axis: usize, index: u32) -> (i32, bool) {
+        let place = index as i32 - self.cut.origin[axis];
+        (place, (place as u32) < self.cut.axes[axis].target)
+    }
+
+    /// The box's nearest pixel to `x` and `y`.
+    #[inline(always)]
+    fn read(&self, x: i32, y: i32) -> [u8; 3] {
+        let Cut { axes, corner, .. } = self.cut;
+        let in_frame =
+            |axis: usize, index: i32| corner[axis] + index.min(axes[axis].source as i32 - 1).max(0);
+        let (x, y) = (in_frame(0, x), in_frame(1, y));
+        let (pixel, is_inside) =
+            (self.frame.read(x, y), ((x as u32) < self.size[0]) & ((y as u32) < self.size[1]));
+        each(|channel| if is_inside { pixel[channel] } else { self.pad[channel] })
+    }
+}
+
+fn cover(images: &Images, tensor: &Tensor, patch_rows: u32) -> Option<Cover> {
+    let ([output, placements, _], size @ [items, rows]) = (images.outputs, tensor.fit.size);
+    let layers =
+        tensor.storing.images_in(output, size).filter(|_| is_side(items) && is_side(rows))?;
+    let overwrites = !placements.exists() || placements.size() == [4, layers];
+    Some(Cover { items, rows, layers, patch_rows, overwrites })
+}
+
+/// A tensor whose frames are read as `F`, and resized with that many taps. Source 0 has the boxes.
+#[derive(Debug)]
+pub struct ResizeTensor<F, const TAPS: usize>(PhantomData<F>);
+
+// SAFETY: it lists its operands, and writes every channel in each row of its patch.
+unsafe impl<F: Frame, const TAPS: usize, const N: usize> Gather<N> for ResizeTensor<F, TAPS> {
+    type Params = Batched<Tensor>;
+    const SOURCES: &[Item] = &[BOXES];
+    const OUTPUTS: &[Item] = OUTPUTS;
+
+    fn cover(images: &Images, batch: &Batched<Tensor>) -> Option<Cover> {
+        /// The pixels of a tensor that fills a GPU even with long patches.
+        const LARGE: u64 = 1 << 21;
+        let [width, height] = images.outputs[0].size().map(u64::from);
+        cover(images, &batch.own, if width * height > 3 * LARGE { 8 } else { 2 })
+    }
+
+    #[inline(always)]
+    unsafe fn write(images: &Images, batch: &Batched<Tensor>, patch: &Patch<N>) {
+        let Tensor { storing, fit, .. } = &batch.own;
+        let (items, pad) = (each(|index| patch.item(index)), storing.pad());
+        // SAFETY: the arguments are this kernel's.
+        let window = unsafe { Window::<F>::open::<0, N>(images, batch, patch) };
+        let put = |y, pixels| {
+            // SAFETY: the cover has checked the output, and these pixels are of this patch.
+            unsafe {
+                storing.put((images.outputs[0], fit.size[1]), (patch.layer, y), items, pixels)
+            }
+        };
+        let mut picture = window.map(|window| {
+            let columns: [_; N] = each(|index| window.locate(0, patch.items()[index]));
+            (
+                window,
+                columns,
+                Resampler::<u8, 3, N, TAPS>::new(window.cut.axes, each(|index| columns[index].0)),
+            )
+        });
+        for y in patch.rows.clone() {
+            let mut pixels = [pad; N];
+            if let Some((window, columns, resampler)) = &mut picture
+                && let (row, true) = window.locate(1, y)
+            {
+                let row = resampler.row(
+                    row,
+                    #[inline(always)]
+                    |_, x, y| window.read(x, y),
+                );
+                pixels = each(|index| {
+                    each(
+                        |channel| if columns[index].1 { row[index][channel] } else { pad[channel] },
+                    )
+                });
+            }
+            put(y, pixels);
+        }
+    }
+}
+
+/// The same by tables of weights, which source 0 has below each other. Source 1 has the boxes.
+#[derive(Debug)]
+pub struct ConvolveTensor<F>(PhantomData<F>);
+
+// SAFETY: as for `ResizeTensor`.
+unsafe impl<F: Frame> Gather<1> for ConvolveTensor<F> {
+    type Params = Batched<Tensor>;
+    const SOURCES: &[Item] = &[TABLES, BOXES];
+    const OUTPUTS: &[Item] = OUTPUTS;
+
+    fn cover(images: &Images, batch: &Batched<Tensor>) -> Option<Cover> {
+        cover(images, &batch.own, ROWS as u32).filter(|_| images.sources[0].exists())
+    }
+
+    #[inline(always)]
+    unsafe fn write(images: &Images, batch: &Batched<Tensor>, patch: &Patch<1>) {
+        let Tensor { storing, fit, kept_bits, .. } = &batch.own;
+        let ([column], tables) = (patch.items(), images.sources[0]);
+        let mut pixels = [storing.pad(); ROWS];
+        // SAFETY: the arguments are this kernel's.
+        let (window, image) =
+            unsafe { (Window::<F>::open::<1, 1>(images, batch, patch), Pixels::new(tables)) };
+        if let Some(window) = window.filter(|window| window.locate(0, column).1) {
+            let table =
+                Table { image, top: patch.layer * (tables.height / batch.own.images.max(1)) };
+            let resized = convolve((table, *kept_bits), (column, fit.size[0]), patch, |x, y| {
+                window.read(x, y)
+            });
+            pixels = each(|row| {
+                if window.locate(1, patch.rows.start + row as u32).1 {
+                    resized[row]
+                } else {
+                    pixels[row]
+                }
+            });
+        }
+        patch.each_row(pixels, |y, pixel| {
+            // SAFETY: the cover has checked the output, and this pixel is of this patch.
+            unsafe {
+                storing.put(
+                    (images.outputs[0], fit.size[1]),
+                    (patch.layer, y),
+                    [patch.item(0)],
+                    [pixel],
+                )
+            }
+        });
+    }
+}
+
+/// Those tables, as output 0. Source 0 has the boxes.
+#[derive(Debug)]
+pub struct WeighTensor;
+
+// SAFETY: it lists its operands, and a thread writes every row of its own column of one table.
+unsafe impl Gather<1> for WeighTensor {
+    type Params = Batched<Tensor>;
+    const SOURCES: &[Item] = &[BOXES];
+    const OUTPUTS: &[Item] = &[TABLES];
+
+    fn cover(images: &Images, batch: &Batched<Tensor>) -> Option<Cover> {
+        cover_of_tables(images.outputs[0], batch.own.images)
+    }
+
+    #[inline(always)]
+    unsafe fn write(images: &Images, batch: &Batched<Tensor>, patch: &Patch<1>) {
+        let Some(item) = patch.item(0) else { return };
+        // SAFETY: the arguments are this kernel's.
+        let (cut, to) = unsafe {
+            (cut_of::<0>(images, batch, patch.layer), Canvas::<i32, 1, 1>::new(images.outputs[0]))
+        };
+        let rows = patch.rows.end;
+        let put = |row, value| to.put(item, patch.layer * rows + row, [value]);
+        let Some(Cut { axes, origin, .. }) = cut else {
+            return (0..rows).for_each(|row| put(row, 0));
+        };
+        let (is_down, index) = meaning_of(item, batch.own.fit.size[0]);
+        let origin = if is_down { origin[1] } else { origin[0] };
+        batch.own.weighting.column(axes, (is_down, index - origin), rows, put);
+    }
+}

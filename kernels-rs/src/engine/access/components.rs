@@ -1,0 +1,90 @@
+//! Reading a frame of bytes in any colour format: packed, planar or subsampled.
+
+use bytemuck::{Pod, Zeroable};
+
+use super::image::{Image, Pixels};
+use super::lanes::each;
+
+/// A matrix that makes three bytes of three others, in fixed point.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(C)]
+pub struct Mix {
+    /// For each result, the weight of each byte and then a constant. The constant includes the half
+    /// that rounds.
+    pub rows: [[i32; 4]; 3],
+    /// The first byte is raised to this beforehand, as luma has nothing below black.
+    pub floor: i32,
+}
+
+impl Mix {
+    /// The bits after the point.
+    pub const BITS: u32 = 20;
+
+    /// The results for `bytes`.
+    #[inline(always)]
+    pub fn apply(&self, [a, b, c]: [u8; 3]) -> [u8; 3] {
+        let (a, b, c) = (i32::from(a).max(self.floor), i32::from(b), i32::from(c));
+        each(|index| {
+            let [of_a, of_b, of_c, constant] = self.rows[index];
+            ((constant + of_b * b + of_c * c + of_a * a) >> Self::BITS).clamp(0, 255) as u8
+        })
+    }
+}
+
+/// Where one of a pixel's three bytes lies.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(C)]
+pub struct Component {
+    /// Which of the frame's planes has it.
+    pub plane: u32,
+    /// Bytes from the start of a row to the first.
+    pub offset: u32,
+    /// Bytes from one to the next.
+    pub step: u32,
+    /// For each axis, 1 if two pixels share one.
+    pub shift: [u32; 2],
+}
+
+/// How to get the colours that are wanted from a frame.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(C)]
+pub struct Decoding {
+    /// The bytes that it has for a pixel.
+    pub components: [Component; 3],
+    /// What to make of them.
+    pub mix: Mix,
+}
+
+// SAFETY: it is made of 32-bit integers alone.
+unsafe impl Zeroable for Decoding {}
+// SAFETY: as above.
+unsafe impl Pod for Decoding {}
+
+/// A frame to read.
+#[derive(Clone, Copy, Debug)]
+pub struct Components {
+    planes: [Pixels<u8, 1>; 3],
+    decoding: Decoding,
+}
+
+impl Components {
+    /// The frame that has each component in the matching one of `planes`.
+    ///
+    /// # Safety
+    /// They must be operands of the running kernel that exist, with bytes for elements.
+    #[inline(always)]
+    pub unsafe fn new(planes: [Image; 3], decoding: Decoding) -> Self {
+        // SAFETY: the caller's promise is the same.
+        Self { planes: each(|index| unsafe { Pixels::new(planes[index].flattened()) }), decoding }
+    }
+
+    /// The colours at `x` and `y`.
+    #[inline(always)]
+    pub fn read(&self, x: i32, y: i32) -> [u8; 3] {
+        self.decoding.mix.apply(each(|index| {
+            let Component { offset, step, shift, .. } = self.decoding.components[index];
+            let byte = x.wrapping_shr(shift[0]) * step as i32 + offset as i32;
+            self.planes[index].read(byte, y.wrapping_shr(shift[1]), 0)[0]
+        }))
+    }
+}

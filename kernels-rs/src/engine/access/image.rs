@@ -1,0 +1,170 @@
+//! Reading anywhere in an image. Every read stays inside it, whatever the coordinates.
+
+use core::marker::PhantomData;
+
+use bytemuck::Pod;
+
+use super::lanes::each;
+use crate::arch;
+
+/// A matrix together with its size. A row has at most `i32::MAX` bytes.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(C)]
+pub struct Image {
+    /// The address of the first row.
+    pub start: *mut u8,
+    /// Bytes from one row to the next.
+    pub pitch: u32,
+    /// Pixels in a row.
+    pub width: u32,
+    /// Rows.
+    pub height: u32,
+    /// The elements in a pixel, of the size that the kernel has stated.
+    pub channels: u32,
+}
+
+impl Image {
+    /// Whether the launch has this operand at all.
+    #[inline(always)]
+    pub fn exists(self) -> bool {
+        self.height > 0
+    }
+
+    /// Its width and height.
+    #[inline(always)]
+    pub fn size(self) -> [u32; 2] {
+        [self.width, self.height]
+    }
+
+    /// Its bytes, for a table of images.
+    pub fn to_words(self) -> [u64; 3] {
+        let halves = [[self.pitch, self.width], [self.height, self.channels]];
+        [
+            self.start.expose_provenance() as u64,
+            bytemuck::cast(halves[0]),
+            bytemuck::cast(halves[1]),
+        ]
+    }
+
+    /// The same rows, with each element as a pixel of its own.
+    #[inline(always)]
+    pub fn flattened(self) -> Self {
+        Self { width: self.width * self.channels, channels: 1, ..self }
+    }
+
+    /// The items in a row. With `C` of 1 those are its elements, and otherwise its pixels.
+    #[inline(always)]
+    pub fn items<const C: usize>(self) -> u32 {
+        if C == 1 { self.width * self.channels } else { self.width }
+    }
+
+    /// The address that is `bytes` into row `y`, whether or not the image has that.
+    #[inline(always)]
+    pub(super) fn address(self, bytes: u32, y: u32) -> *mut u8 {
+        self.start.wrapping_add(y as usize * self.pitch as usize).wrapping_add(bytes as usize)
+    }
+}
+
+/// An image of `T` to read, `C` channels at a time.
+///
+/// With `C` of 1 the image may have any number of channels, and each read names one.
+#[derive(Clone, Copy, Debug)]
+pub struct Pixels<T, const C: usize>(Image, PhantomData<T>);
+
+impl<T: Pod, const C: usize> Pixels<T, C> {
+    /// # Safety
+    /// `image` must be an operand of the running kernel, with elements of the size of `T` and,
+    /// unless `C` is 1, with `C` channels. It must exist if it is ever read.
+    #[inline(always)]
+    pub unsafe fn new(image: Image) -> Self {
+        Self(image, PhantomData)
+    }
+
+    /// Its width and height.
+    #[inline(always)]
+    pub fn size(self) -> [u32; 2] {
+        self.0.size()
+    }
+
+    #[inline(always)]
+    fn channels(self) -> u32 {
+        if C == 1 { self.0.channels } else { C as u32 }
+    }
+
+    /// The column and the channel of an [item](Image::items), in a row of pixels like these.
+    #[inline(always)]
+    pub fn split(self, item: u32) -> (i32, u32) {
+        match self.channels() {
+            channels @ 2.. if C == 1 => ((item / channels) as i32, item % channels),
+            _ => (item as i32, 0),
+        }
+    }
+
+    /// The same for several.
+    #[inline(always)]
+    pub fn split_all<const N: usize>(self, items: [u32; N]) -> ([i32; N], [u32; N]) {
+        let places: [_; N] = each(|index| self.split(items[index]));
+        (each(|index| places[index].0), each(|index| places[index].1))
+    }
+
+    #[inline(always)]
+    fn address(self, x: u32, y: u32, channel: u32) -> *mut u8 {
+        let channel = if C == 1 { channel.min(self.channels() - 1) } else { 0 };
+        let element = x.wrapping_mul(self.channels()).wrapping_add(channel);
+        self.0.address(element.wrapping_mul(size_of::<T>() as u32), y)
+    }
+
+    /// # Safety
+    /// `from` must be the address of one of its items.
+    #[inline(always)]
+    unsafe fn load(from: *mut u8) -> [T; C] {
+        // SAFETY: the caller vouches for these elements.
+        each(|channel| unsafe { arch::load_element(from.add(channel * size_of::<T>())) })
+    }
+
+    /// The pixel that is nearest to `x` and `y`.
+    #[inline(always)]
+    pub fn read(self, x: i32, y: i32, channel: u32) -> [T; C] {
+        let within = |index: i32, length: u32| index.min(length as i32 - 1).max(0) as u32;
+        let from = self.address(within(x, self.0.width), within(y, self.0.height), channel);
+        // SAFETY: that pixel is one of the image's.
+        unsafe { Self::load(from) }
+    }
+
+    /// The square of `SIDE` pixels that starts at `x` and `y`.
+    #[inline(always)]
+    pub fn square<const SIDE: usize>(self, [x, y]: [i32; 2], channel: u32) -> Square<T, C, SIDE> {
+        let fits =
+            |start: i32, length: u32| (start as u32) < length.saturating_sub(SIDE as u32 - 1);
+        Square {
+            image: self,
+            start: self.address(x as u32, y as u32, channel),
+            is_inside: fits(x, self.0.width) & fits(y, self.0.height),
+        }
+    }
+}
+
+/// Neighbouring pixels, which need only one check between them.
+#[derive(Clone, Copy, Debug)]
+pub struct Square<T, const C: usize, const SIDE: usize> {
+    image: Pixels<T, C>,
+    start: *mut u8,
+    is_inside: bool,
+}
+
+impl<T: Pod, const C: usize, const SIDE: usize> Square<T, C, SIDE> {
+    /// The rows of each of `squares`, if they are all inside their image.
+    #[inline(always)]
+    pub fn read_all<const N: usize>(squares: [Self; N]) -> Option<[[[[T; C]; SIDE]; SIDE]; N]> {
+        if !squares.iter().fold(true, |all, square| all & square.is_inside) {
+            return None;
+        }
+        Some(each(|index| {
+            let Self { image, start, .. } = squares[index];
+            let (pitch, step) =
+                (image.0.pitch as usize, image.channels() as usize * size_of::<T>());
+            // SAFETY: every square is inside.
+            each(|y| each(|x| unsafe { Pixels::load(start.add(y * pitch + x * step)) }))
+        }))
+    }
+}

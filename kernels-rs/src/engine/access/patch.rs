@@ -1,0 +1,55 @@
+//! A thread's share of the output of a gather.
+
+use core::ops::Range;
+
+use super::lanes::{each, shifted};
+
+/// The threads that share a strip of a row. A GPU's take every 32nd item, so that those of a warp
+/// read and write next to each other.
+pub const STRIP_THREADS: u32 = if cfg!(target_arch = "nvptx64") { 32 } else { 1 };
+
+/// The warps of a block, whose patches lie below each other.
+pub const BLOCK_WARPS: u32 = 4;
+
+/// `N` items in each of some rows.
+#[derive(Clone, Debug)]
+pub struct Patch<const N: usize> {
+    /// The first item of the strip.
+    pub(crate) start: u32,
+    /// Which of the strip's threads this is.
+    pub(crate) lane: u32,
+    /// The items in a whole row.
+    pub(crate) width: u32,
+    /// Its rows, of which there is at least one.
+    pub rows: Range<u32>,
+    /// The image of a batch that it belongs to.
+    pub layer: u32,
+}
+
+impl<const N: usize> Patch<N> {
+    /// Item `index` of its own, unless that is past the end of the row.
+    #[inline(always)]
+    pub fn item(&self, index: usize) -> Option<u32> {
+        Some(self.start + self.lane + index as u32 * STRIP_THREADS)
+            .filter(|&item| item < self.width)
+    }
+
+    /// All its items, with the row's last in place of any that are past it.
+    #[inline(always)]
+    pub fn items(&self) -> [u32; N] {
+        each(|index| self.item(index).unwrap_or(self.width - 1))
+    }
+
+    /// Calls `write` with each of its rows and that row's value, from one copy of its code.
+    #[inline(always)]
+    pub fn each_row<T: Copy, const ROWS: usize>(
+        &self,
+        mut values: [T; ROWS],
+        mut write: impl FnMut(u32, T),
+    ) {
+        for y in self.rows.clone() {
+            write(y, values[0]);
+            values = shifted(values, values[0]);
+        }
+    }
+}

@@ -1,0 +1,242 @@
+//! The gather: each thread writes a [`Patch`], and reads anywhere in images of any size.
+
+use super::contract::Item;
+use super::kernel::{Ptx, Share};
+use crate::engine::access::image::Image;
+use crate::engine::access::patch::{Patch, STRIP_THREADS};
+
+/// The most sources of a gather, and the most outputs. A batch has a longer list of its own.
+pub const MAX_IMAGES: usize = 3;
+
+/// The operands of a gather. None is empty, but for the places that the launch leaves unused.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(C)]
+pub struct Images {
+    /// What it reads.
+    pub sources: [Image; MAX_IMAGES],
+    /// What it writes. They overlap neither a source nor each other.
+    pub outputs: [Image; MAX_IMAGES],
+}
+
+/// The grid that a launch's patches cover.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Cover {
+    /// The items in a row, at most `i32::MAX`.
+    pub items: u32,
+    /// The rows of a layer, at most as many.
+    pub rows: u32,
+    /// The layers.
+    pub layers: u32,
+    /// The rows in a patch, which are at least one.
+    pub patch_rows: u32,
+    /// Whether the kernel writes every pixel of its outputs, and reads none.
+    pub overwrites: bool,
+}
+
+impl Cover {
+    /// One layer that overwrites `image`, `C` channels at a time.
+    pub fn of<const C: usize>(image: Image, patch_rows: u32) -> Self {
+        Self {
+            items: image.items::<C>(),
+            rows: image.height,
+            layers: 1,
+            patch_rows,
+            overwrites: true,
+        }
+    }
+
+    /// The patches below each other.
+    pub fn patches_down(&self) -> u32 {
+        self.rows.div_ceil(self.patch_rows)
+    }
+
+    #[inline(always)]
+    fn patch<const N: usize>(&self, [strip, down, layer]: [u32; 3], lane: u32) -> Patch<N> {
+        let (start, top) = (strip * N as u32 * STRIP_THREADS, down * self.patch_rows);
+        Patch {
+            start,
+            lane,
+            width: self.items,
+            rows: top..self.rows.min(top + self.patch_rows),
+            layer,
+        }
+    }
+}
+
+/// The first parameter of a gather.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct GatherJob {
+    /// Its operands.
+    pub images: Images,
+    /// Its patches.
+    pub cover: Cover,
+    /// The patch down and the layer at which this launch starts, as a GPU's grid has only so many.
+    pub first: [u32; 2],
+}
+
+/// A kernel whose threads have `N` items in each row of their patch.
+///
+/// # Safety
+/// In any launch that it has given a cover, it must access only the operands, no two threads may
+/// write the same item, and it must overwrite its outputs if the cover says so.
+pub unsafe trait Gather<const N: usize> {
+    /// The kernel's second parameter. It must be `repr(C)`.
+    type Params: Copy + Sync;
+    /// The elements of each source. A launch may leave out the last ones, but not the first output.
+    const SOURCES: &'static [Item];
+    /// The elements of each output.
+    const OUTPUTS: &'static [Item];
+
+    /// How to cover the outputs, unless it cannot take these `images` and `params`.
+    fn cover(images: &Images, params: &Self::Params) -> Option<Cover>;
+
+    /// Writes one patch.
+    ///
+    /// # Safety
+    /// The arguments must be the running kernel's own, and all threads of a strip must call.
+    unsafe fn write(images: &Images, params: &Self::Params, patch: &Patch<N>);
+}
+
+/// A gather as the host sees it, without its parameters' type.
+#[derive(Debug)]
+pub struct GatherEntry {
+    /// Its name in the PTX.
+    pub name: &'static str,
+    /// The PTX that holds it.
+    pub ptx: &'static Ptx,
+    /// As [`Gather::SOURCES`].
+    pub sources: &'static [Item],
+    /// As [`Gather::OUTPUTS`].
+    pub outputs: &'static [Item],
+    /// The items that a thread has in each row.
+    pub items: u32,
+    /// Runs it on the CPU, given a valid job and a pointer to its second parameter.
+    pub host: unsafe fn(&GatherJob, *const (), Share),
+}
+
+/// A gather whose own parameters are a `Params`.
+#[derive(Debug)]
+pub struct GatherKernel<Params> {
+    entry: GatherEntry,
+    cover: fn(&Images, &Params) -> Option<Cover>,
+}
+
+impl<Params> GatherKernel<Params> {
+    /// # Safety
+    /// Both forms of the entry must be [`run`] on one body, and all the rest that body's own.
+    pub const unsafe fn new(
+        entry: GatherEntry,
+        cover: fn(&Images, &Params) -> Option<Cover>,
+    ) -> Self {
+        Self { entry, cover }
+    }
+
+    /// The kernel without its type.
+    pub const fn entry(&self) -> &GatherEntry {
+        &self.entry
+    }
+
+    /// As [`Gather::cover`].
+    pub fn cover(&self, images: &Images, params: &Params) -> Option<Cover> {
+        (self.cover)(images, params)
+    }
+}
+
+/// The body of a gather's entry. The grid's x counts strips, its y patches down, and its z layers.
+///
+/// # Safety
+/// `job` and `params` must be valid for `G`. A block must be one strip wide, and as many warps high
+/// as the engine expects.
+#[cfg(target_arch = "nvptx64")]
+#[inline(always)]
+pub unsafe fn run<G: Gather<N>, const N: usize>(job: &GatherJob, params: &G::Params) {
+    use crate::arch;
+    use crate::engine::access::patch::BLOCK_WARPS;
+
+    let ([strip, block, layer], [lane, warp, _]) = (arch::block_index(), arch::thread_index());
+    // SAFETY: the whole warp is here. After a shuffle, the compiler knows that its lanes have the same
+    // rows, and works on those once for all of them.
+    let warp = unsafe { arch::shuffle(warp, 0) };
+    let down = job.first[0] + block * BLOCK_WARPS + warp;
+    let patch = job.cover.patch([strip, down, job.first[1] + layer], lane);
+    arch::await_predecessor();
+    if !patch.rows.is_empty() {
+        // SAFETY: the caller vouches for the job, and the whole warp is here.
+        unsafe { G::write(&job.images, params, &patch) }
+    }
+}
+
+/// Runs a gather to its end.
+///
+/// # Safety
+/// `job` and `params` must be valid for `G`.
+#[cfg(not(target_arch = "nvptx64"))]
+pub unsafe fn run<G: Gather<N>, const N: usize>(job: &GatherJob, params: &G::Params, share: Share) {
+    use super::cpu::ForThreads;
+    use crate::arch;
+
+    /// Items in a band: enough work to repay waking another core.
+    const BAND_ITEMS: usize = 1 << 15;
+    let (cover, shared) = (job.cover, ForThreads(&job.images));
+    let down = cover.patches_down() as usize;
+    let lines = down * cover.layers as usize;
+    let in_band = BAND_ITEMS.div_ceil(cover.items as usize * cover.patch_rows as usize);
+    share(lines.div_ceil(in_band), &|band| {
+        // With local copies, the compiler can see that no store changes them.
+        let (images, params) = (*shared.get(), *params);
+        arch::with_any_vectors(
+            #[inline(always)]
+            || {
+                for line in band * in_band..lines.min((band + 1) * in_band) {
+                    for strip in 0..cover.items.div_ceil(N as u32) {
+                        let patch =
+                            cover.patch([strip, (line % down) as u32, (line / down) as u32], 0);
+                        // SAFETY: the caller vouches for the job, and a strip is one thread.
+                        unsafe { G::write(&images, &params, &patch) }
+                    }
+                }
+            },
+        )
+    });
+}
+
+/// Stamps out the entry `$name` on the device, and gives its [`GatherKernel`]. The caller's static
+/// `PTX` holds its code.
+#[doc(hidden)]
+#[macro_export]
+#[cfg_attr(target_arch = "nvptx64", allow_internal_unstable(abi_ptx))]
+macro_rules! __gather {
+    ($name:expr, $body:ty, $items:expr) => {{
+        use $crate::engine::run::gather::{Gather, GatherEntry, GatherJob, GatherKernel, run};
+        use $crate::engine::run::kernel::Share;
+
+        const N: usize = $items;
+
+        #[cfg(target_arch = "nvptx64")]
+        #[allow(
+            improper_ctypes_definitions,
+            reason = "both sides are Rust, and a launch passes bytes"
+        )]
+        #[unsafe(export_name = $name)]
+        unsafe extern "ptx-kernel" fn device(job: GatherJob, params: <$body as Gather<N>>::Params) {
+            // SAFETY: whoever launches an entry vouches for the job and the grid.
+            unsafe { run::<$body, N>(&job, &params) }
+        }
+
+        #[cfg(not(target_arch = "nvptx64"))]
+        unsafe fn host(job: &GatherJob, params: *const (), share: Share) {
+            // SAFETY: whoever calls an entry vouches for the job and the parameters' type.
+            unsafe { run::<$body, N>(job, &*params.cast(), share) }
+        }
+        #[cfg(target_arch = "nvptx64")]
+        let host =
+            |_: &GatherJob, _, _: Share| unreachable!("only the host's build runs on the CPU");
+
+        let (sources, outputs) = (<$body as Gather<N>>::SOURCES, <$body as Gather<N>>::OUTPUTS);
+        let entry = GatherEntry { name: $name, ptx: &PTX, sources, outputs, items: N as u32, host };
+        // SAFETY: both functions above run `$body`, and all the rest is that body's own.
+        unsafe { GatherKernel::new(entry, <$body as Gather<N>>::cover) }
+    }};
+}
