@@ -2,8 +2,8 @@
 
 import atexit as _atexit
 
-from . import _native
-from . import cuda as cuda
+from . import _native, cuda as cuda, dnn as dnn
+from ._colour_codes import *  # noqa: F403
 from ._constants import *  # noqa: F403
 from ._errors import error as error
 from ._native import *  # noqa: F403

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any, Literal, NoReturn, TypeAlias, final, overload
 
 import numpy
-from numpy.typing import DTypeLike, NDArray
+from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 __all__ = [
     "DeviceInfo",
@@ -20,14 +20,23 @@ __all__ = [
     "absdiff",
     "add",
     "addWeighted",
+    "boxesToSource",
     "compare",
     "convertScaleAbs",
+    "copyMakeBorder",
     "copyTo",
     "countNonZero",
+    "cvtColor",
+    "cvtColorTwoPlane",
     "divide",
+    "flip",
     "from_dlpack",
+    "getAffineTransform",
     "getCudaEnabledDeviceCount",
     "getDevice",
+    "getPerspectiveTransform",
+    "getRotationMatrix2D",
+    "invertAffineTransform",
     "max",
     "mean",
     "meanStdDev",
@@ -36,12 +45,19 @@ __all__ = [
     "minMaxLoc",
     "multiply",
     "norm",
+    "remap",
+    "resize",
+    "rotate",
     "setDevice",
     "split",
     "subtract",
     "sumElems",
     "threshold",
+    "toTensor",
+    "transpose",
     "trim",
+    "warpAffine",
+    "warpPerspective",
     "zerosPageLocked",
 ]
 
@@ -55,6 +71,9 @@ _Values: TypeAlias = _Array | Expr
 _Term: TypeAlias = _Values | _Scalar
 _Type: TypeAlias = int | DTypeLike | None
 _Pair: TypeAlias = tuple[int, int]
+_Size: TypeAlias = Sequence[int]
+_Standard: TypeAlias = Literal["bt601", "bt709"]
+_BoxFormat: TypeAlias = Literal["xywh", "xyxy"]
 _Device: TypeAlias = int | Literal["cpu"]
 
 def add(
@@ -164,6 +183,174 @@ def split(
 
 def merge(mv: Sequence[_Array], dst: _Array | None = None, stream: Stream | None = ...) -> Any:
     """One image with the channels of all, in order."""
+
+def resize(
+    src: _Array,
+    dsize: _Size | None,
+    dst: _Array | None = None,
+    fx: float = ...,
+    fy: float = ...,
+    interpolation: int = ...,
+    stream: Stream | None = ...,
+    *,
+    antialias: bool = ...,
+) -> Any:
+    """The image at (width, height), or else by factors. `antialias` gives Pillow's filters."""
+
+def warpAffine(
+    src: _Array,
+    M: ArrayLike,
+    dsize: _Size | None,
+    dst: _Array | None = None,
+    flags: int = ...,
+    borderMode: int = ...,
+    borderValue: _Scalar = ...,
+    hint: int = ...,
+    stream: Stream | None = ...,
+) -> Any:
+    """The image through a 2×3 matrix. A bare `borderValue` is for the first channel alone."""
+
+def warpPerspective(
+    src: _Array,
+    M: ArrayLike,
+    dsize: _Size | None,
+    dst: _Array | None = None,
+    flags: int = ...,
+    borderMode: int = ...,
+    borderValue: _Scalar = ...,
+    hint: int = ...,
+    stream: Stream | None = ...,
+) -> Any:
+    """The same through a 3×3 matrix."""
+
+def remap(
+    src: _Array,
+    map1: _Array,
+    map2: _Array | None,
+    interpolation: int,
+    dst: _Array | None = None,
+    borderMode: int = ...,
+    borderValue: _Scalar = ...,
+    hint: int = ...,
+    stream: Stream | None = ...,
+) -> Any:
+    """The image's value at each place of two float32 maps, or of one with two channels."""
+
+def getRotationMatrix2D(center: ArrayLike, angle: float, scale: float) -> NDArray[numpy.float64]:
+    """The 2×3 matrix of an anticlockwise turn, in degrees, that also scales."""
+
+def getAffineTransform(src: ArrayLike, dst: ArrayLike) -> NDArray[numpy.float64]:
+    """The 2×3 matrix that takes three points to three others."""
+
+def getPerspectiveTransform(
+    src: ArrayLike, dst: ArrayLike, solveMethod: int = ...
+) -> NDArray[numpy.float64]:
+    """The 3×3 matrix that takes four points to four others."""
+
+def invertAffineTransform(M: ArrayLike, iM: _Array | None = None) -> Any:
+    """The 2×3 matrix that undoes `M`, which must not be singular."""
+
+def flip(src: _Array, flipCode: int, dst: _Array | None = None, stream: Stream | None = ...) -> Any:
+    """Its mirror image: top for bottom with 0, left for right with 1, and both with -1."""
+
+def rotate(
+    src: _Array, rotateCode: int, dst: _Array | None = None, stream: Stream | None = ...
+) -> Any:
+    """The image after one, two or three quarter turns."""
+
+def transpose(src: _Array, dst: _Array | None = None, stream: Stream | None = ...) -> Any:
+    """Its columns as rows."""
+
+def copyMakeBorder(
+    src: _Array,
+    top: int,
+    bottom: int,
+    left: int,
+    right: int,
+    borderType: int,
+    dst: _Array | None = None,
+    value: _Scalar = ...,
+    stream: Stream | None = ...,
+) -> Any:
+    """The image within a border. A bare `value` is for the first channel alone."""
+
+def cvtColor(
+    src: _Array,
+    code: int,
+    dst: _Array | None = None,
+    dstCn: int = ...,
+    hint: int = ...,
+    stream: Stream | None = ...,
+    *,
+    standard: _Standard = ...,
+    full_range: bool = ...,
+) -> Any:
+    """The image in other colours. YUV is BT.601 in video range by default."""
+
+def cvtColorTwoPlane(
+    src1: _Array,
+    src2: _Array,
+    code: int,
+    dst: _Array | None = None,
+    hint: int = ...,
+    stream: Stream | None = ...,
+    *,
+    standard: _Standard = ...,
+    full_range: bool = ...,
+) -> Any:
+    """The same for NV12 or NV21, whose luma and chroma are apart."""
+
+def toTensor(
+    images: _Array | Sequence[_Array],
+    size: _Size,
+    *,
+    fit: Literal["stretch", "letterbox", "crop"] = ...,
+    shorter: int | None = None,
+    boxes: _Array | None = None,
+    box_format: _BoxFormat = ...,
+    interpolation: int = ...,
+    antialias: bool = ...,
+    source: str | Sequence[str] | None = None,
+    standard: _Standard = ...,
+    full_range: bool = ...,
+    order: Literal["rgb", "bgr", "gray", "grey"] = ...,
+    scale: float | None = None,
+    mean: _Scalar | None = None,
+    std: _Scalar | None = None,
+    pad: _Scalar | None = None,
+    dtype: _Type = ...,
+    layout: Literal["nchw", "nhwc"] = ...,
+    dst: _Array | None = None,
+    stream: Stream | None = ...,
+) -> tuple[Any, Any]:
+    """One batch of uint8 frames, or of boxes in them, as `(x * scale - mean) / std`, in one launch.
+
+    `images` is an image, a list of them, or an array with one along each index of its first axis.
+    In a list, a tuple is the planes of one frame. `size` is (width, height).
+
+    `source` is "bgr", "rgb", "bgra", "rgba", "gray", "nv12", "nv21", "i420", "yuyv" or "uyvy", or
+    a list with one for each image. `boxes` is N×4, or N×5 with the image's index first.
+
+    The defaults stretch BGR linearly into float32 planes of RGB, with `mean=0`, `std=1` and
+    `pad=114`. `scale` is 1/255, or 1 for uint8. With "crop", `shorter` is the length that the
+    shorter side gets first.
+
+    It gives the tensor, and N×4 placements: (scale x, scale y, left, top), such that a source's x
+    lands at `x * scale_x + left`. Those are NumPy's, unless the boxes are on the device.
+    """
+
+def boxesToSource(
+    boxes: _Array,
+    placements: _Array,
+    *,
+    box_format: _BoxFormat = ...,
+    dst: _Array | None = None,
+    stream: Stream | None = ...,
+) -> Any:
+    """Boxes in a tensor's images as boxes in its frames, in float32 and with no wait.
+
+    Both have a last axis of 4. The placements share the boxes out evenly and in order.
+    """
 
 def minMaxLoc(
     src: _Values, mask: _Array | None = None, stream: Stream | None = ...

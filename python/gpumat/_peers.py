@@ -46,6 +46,11 @@ def packed(array: Any) -> object:
     return array.copy(order="C")
 
 
+def numbers(values: Any) -> object:
+    """A copy in float64 of nested sequences, or of an array on the host."""
+    return numpy.asarray(values).astype(numpy.float64, order="C", casting="same_kind")
+
+
 class _HostMemory:
     """Shows NumPy a packed GpuMat on the CPU. Through DLPack, older versions could not write it."""
 

@@ -1,70 +1,36 @@
 """The names that cv2.cuda has too, with the same arguments."""
 
+from typing import Any
+
+from . import _native
+from ._constants import BORDER_CONSTANT, INTER_LINEAR
 from ._native import (
     DeviceInfo as DeviceInfo,
-)
-from ._native import (
     Event as Event,
-)
-from ._native import (
     GpuMat as GpuMat,
-)
-from ._native import (
     Stream as Stream,
-)
-from ._native import (
     absdiff as absdiff,
-)
-from ._native import (
     add as add,
-)
-from ._native import (
     addWeighted as addWeighted,
-)
-from ._native import (
     compare as compare,
-)
-from ._native import (
+    copyMakeBorder as copyMakeBorder,
     countNonZero as countNonZero,
-)
-from ._native import (
     divide as divide,
-)
-from ._native import (
+    flip as flip,
     getCudaEnabledDeviceCount as getCudaEnabledDeviceCount,
-)
-from ._native import (
     getDevice as getDevice,
-)
-from ._native import (
     max as max,
-)
-from ._native import (
     merge as merge,
-)
-from ._native import (
     min as min,
-)
-from ._native import (
     minMaxLoc as minMaxLoc,
-)
-from ._native import (
     multiply as multiply,
-)
-from ._native import (
     norm as norm,
-)
-from ._native import (
+    resize as resize,
     setDevice as setDevice,
-)
-from ._native import (
     split as split,
-)
-from ._native import (
     subtract as subtract,
-)
-from ._native import (
     threshold as threshold,
+    transpose as transpose,
 )
 
 Event_elapsedTime = Event.elapsedTime
@@ -74,3 +40,53 @@ EVENT_DEFAULT = Event_DEFAULT = 0
 EVENT_BLOCKING_SYNC = Event_BLOCKING_SYNC = 1
 EVENT_DISABLE_TIMING = Event_DISABLE_TIMING = 2
 EVENT_INTERPROCESS = Event_INTERPROCESS = 4
+
+
+# The rest have other keywords than in cv2, or their stream in the place of its hint.
+def cvtColor(
+    src: Any, code: int, dst: Any = None, dcn: int = 0, stream: Stream | None = None
+) -> Any:
+    """The image in other colours."""
+    return _native.cvtColor(src, code, dst, dcn, stream=stream)
+
+
+def remap(
+    src: Any,
+    xmap: Any,
+    ymap: Any,
+    interpolation: int,
+    dst: Any = None,
+    borderMode: int = BORDER_CONSTANT,
+    borderValue: Any = 0,
+    stream: Stream | None = None,
+) -> Any:
+    """The image's value at each place of the maps."""
+    return _native.remap(src, xmap, ymap, interpolation, dst, borderMode, borderValue, 0, stream)
+
+
+def warpAffine(
+    src: Any,
+    M: Any,
+    dsize: Any,
+    dst: Any = None,
+    flags: int = INTER_LINEAR,
+    borderMode: int = BORDER_CONSTANT,
+    borderValue: Any = 0,
+    stream: Stream | None = None,
+) -> Any:
+    """The image through a 2×3 matrix."""
+    return _native.warpAffine(src, M, dsize, dst, flags, borderMode, borderValue, 0, stream)
+
+
+def warpPerspective(
+    src: Any,
+    M: Any,
+    dsize: Any,
+    dst: Any = None,
+    flags: int = INTER_LINEAR,
+    borderMode: int = BORDER_CONSTANT,
+    borderValue: Any = 0,
+    stream: Stream | None = None,
+) -> Any:
+    """The image through a 3×3 matrix."""
+    return _native.warpPerspective(src, M, dsize, dst, flags, borderMode, borderValue, 0, stream)

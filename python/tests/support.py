@@ -7,6 +7,7 @@ import sys
 import textwrap
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 import pytest
 from hypothesis import strategies as st
@@ -99,16 +100,28 @@ def cases(channels=(1, 2, 3, 4), dtypes=DTYPES):
     return st.builds(Case, shapes, st.sampled_from(dtypes), layouts, st.integers(0, 2**32))
 
 
+def both(name, case, *arguments, **keywords):
+    """The result of gpumat, on arrays in the case's layouts, and that of cv2."""
+    values = case.laid_out(*arguments, *keywords.values())
+    ours = getattr(gpumat, name)(
+        *values[: len(arguments)], **dict(zip(keywords, values[len(arguments) :], strict=True))
+    )
+    if isinstance(ours, np.ndarray | gpumat.GpuMat):
+        has_gpu_mat = any(isinstance(value, gpumat.GpuMat) for value in values)
+        assert isinstance(ours, gpumat.GpuMat) == has_gpu_mat
+    return ours, getattr(cv2, name)(*arguments, **keywords)
+
+
 def host(array):
     return array.download() if isinstance(array, gpumat.GpuMat) else array
 
 
-def assert_same(found, expected, within=0):
+def assert_same(found, expected, within=0, absolute=1e-3):
     """`within` is the difference that integers may have. It lets floats differ by rounding."""
     found, expected = host(found), np.asarray(expected)
     assert (found.shape, found.dtype) == (expected.shape, expected.dtype)
     if within and expected.dtype.kind == "f":
-        np.testing.assert_allclose(found, expected, rtol=1e-5, atol=1e-3)
+        np.testing.assert_allclose(found, expected, rtol=1e-5, atol=absolute)
     else:
         np.testing.assert_allclose(found.astype(float), expected.astype(float), rtol=0, atol=within)
 

@@ -3,11 +3,10 @@
 import cv2
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from hypothesis import given, strategies as st
 
 import gpumat
-from support import DTYPES, assert_same, cases, host
+from support import DTYPES, assert_same, both, cases, host
 
 CODES = dict(zip(DTYPES, range(7), strict=True))
 # That version has faults that the next mends, which docs/python.md lists. Its inputs avoid them.
@@ -16,18 +15,6 @@ numbers = st.integers(-1200, 1200).map(lambda number: number / 4)
 if IS_CV2_5_0:
     numbers = numbers.filter(lambda number: number % 1 != 0.5)
 colours = st.lists(numbers, min_size=1, max_size=4).map(tuple)
-
-
-def both(name, case, *arguments, **keywords):
-    """The result of gpumat, on arrays in the case's layouts, and that of cv2."""
-    values = case.laid_out(*arguments, *keywords.values())
-    ours = getattr(gpumat, name)(
-        *values[: len(arguments)], **dict(zip(keywords, values[len(arguments) :], strict=True))
-    )
-    if isinstance(ours, np.ndarray | gpumat.GpuMat):
-        has_gpu_mat = any(isinstance(value, gpumat.GpuMat) for value in values)
-        assert isinstance(ours, gpumat.GpuMat) == has_gpu_mat
-    return ours, getattr(cv2, name)(*arguments, **keywords)
 
 
 def second_operand(name, case):

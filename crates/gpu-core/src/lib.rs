@@ -99,7 +99,7 @@ pub use types::scale::Scale;
 pub mod extend {
     pub use crate::interop::aliased::{Aliased, constant, gpu_that_holds, transfer};
     pub use crate::interop::extension::{
-        copy, fit_scalar, invalid, require_shape, require_size, require_type,
+        as_tensor, copy, fit_scalar, invalid, require_shape, require_size, require_type,
     };
     pub use crate::launch::gather::{Batch, Gathering};
     pub use crate::launch::operands::Operands;

@@ -44,6 +44,8 @@ pub use geometry::{
 /// The sizes of results, for a binding that makes their room itself. It is not public API.
 #[doc(hidden)]
 pub mod sizes {
+    #[cfg(feature = "colour")]
+    pub use crate::colour::converted;
     #[cfg(feature = "geometry")]
     pub use crate::geometry::{rearrange::padded, resize::scaled};
     pub use crate::operands::require_sides;

@@ -1,5 +1,5 @@
 //! The native half of the Python package. It holds no arithmetic: a function turns its arguments
-//! into an expression or an operation of gpu-core, and `call` runs that.
+//! into an expression or an operation of the library, and `call` runs that.
 //!
 //! Docstrings are in `python/gpumat/_native.pyi`, where editors look for them.
 
@@ -34,13 +34,26 @@ mod native {
     #[pymodule_export]
     use crate::functions::channels::{copy_to, merge, split};
     #[pymodule_export]
+    use crate::functions::colour::{cvt_color, cvt_color_two_plane};
+    #[pymodule_export]
     use crate::functions::devices::{device_count, get_device, set_device, trim};
+    #[pymodule_export]
+    use crate::functions::geometry::{
+        copy_make_border, flip, remap, resize, rotate, transpose, warp_affine, warp_perspective,
+    };
+    #[pymodule_export]
+    use crate::functions::matrices::{
+        get_affine_transform, get_perspective_transform, get_rotation_matrix,
+        invert_affine_transform,
+    };
     #[pymodule_export]
     use crate::functions::memory::{from_dlpack, zeros_page_locked};
     #[pymodule_export]
     use crate::functions::statistics::{
         count_non_zero, mean, mean_std_dev, min_max_loc, norm, sum_elems,
     };
+    #[pymodule_export]
+    use crate::functions::tensor::{boxes_to_source, to_tensor};
     #[pymodule_export]
     use crate::memory::kept::stop_releasing;
 

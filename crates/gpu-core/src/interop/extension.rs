@@ -1,7 +1,8 @@
 //! What the crates that add operations share with the library's own. None of it is public API.
 
-use crate::mat::MatView;
+use crate::mat::nd::MatViewMutND;
 use crate::mat::output::AnyOutput;
+use crate::mat::{MatView, MatViewMut};
 use crate::runtime::stream::Stream;
 use crate::types::error::{Error, Result};
 use crate::types::geometry::Size;
@@ -38,4 +39,9 @@ pub fn fit_scalar(scalar: Scalar, pixel: PixelType) -> Result<[u8; 32]> {
 /// As [`Stream::copy_into`].
 pub fn copy(stream: &Stream, from: MatView<'_>, to: AnyOutput<'_>) -> Result<()> {
     stream.copy_to(from, to.under(None))
+}
+
+/// The pixels of a continuous matrix in `shape`.
+pub fn as_tensor<'a>(matrix: MatViewMut<'a>, shape: &[usize]) -> Result<MatViewMutND<'a>> {
+    Ok(matrix.into_nd()?.into_shape(shape)?)
 }

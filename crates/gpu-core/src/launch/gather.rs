@@ -147,7 +147,7 @@ impl<'a> Batch<'a> {
         }
         words.extend_from_slice(data);
         let spilled = (words.len() > INLINE_WORDS)
-            .then(|| upload_table(stream, bytemuck::cast_slice(&words).to_vec(), 1));
+            .then(|| upload_table(stream, bytemuck::cast_slice(&words).to_vec(), 2 * words.len()));
         Ok(Self { images, words, spilled: spilled.transpose()? })
     }
 }

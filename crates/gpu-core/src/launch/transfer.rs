@@ -3,7 +3,6 @@
 use std::ptr::NonNull;
 
 use bytemuck::Pod;
-use gpu_kernels::Depth;
 use gpu_kernels::engine::access::plane::Plane;
 use smallvec::SmallVec;
 
@@ -20,7 +19,7 @@ use crate::types::device_id::DeviceId;
 use crate::types::error::{Error, Result};
 use crate::types::geometry::Size;
 use crate::types::layout::Layout;
-use crate::types::pixel::PixelKind;
+use crate::types::pixel::{Pixel, PixelKind};
 
 /// Host memory that a transfer may read and, if `WRITABLE`, write.
 #[derive(Clone, Copy)]
@@ -231,9 +230,13 @@ impl Stream {
     }
 }
 
-/// A matrix of `rows` that holds `values`. Unlike an upload of borrowed memory, this need not wait.
-pub fn upload_table(stream: &Stream, mut values: Vec<i32>, rows: usize) -> Result<GpuMat<i32>> {
-    let layout = Layout::packed(Size::new(values.len() / rows.max(1), rows), Depth::I32.into())?;
+/// A matrix with `values` in rows of `width`. Unlike an upload of borrowed memory, this need not wait.
+pub fn upload_table<P: Pixel + Send + Sync>(
+    stream: &Stream,
+    mut values: Vec<P>,
+    width: usize,
+) -> Result<GpuMat<P>> {
+    let layout = Layout::packed(Size::new(width, values.len() / width.max(1)), P::TYPE)?;
     let start = NonNull::from(values.as_mut_slice()).cast();
     // The buffer keeps the values until the copy has ended.
     let kept = Buffer::foreign(stream.device(), start, layout.span(), Box::new(values));

@@ -8,7 +8,7 @@ use gpu_core::{Destinations, GpuMat, PixelKind, PixelType, Result, Size, Stream}
 
 use crate::frame::Frame;
 use crate::frame::format::Format;
-use crate::frame::planes::{planes_of, require_size_for};
+use crate::frame::planes::{picture_in, planes_of, require_size_for};
 use crate::operands::new_image;
 
 /// Colour conversion, which keeps the depth.
@@ -50,8 +50,10 @@ pub trait ConvertColour {
 
 impl ConvertColour for Stream {
     fn convert_colour<P: PixelKind>(&self, frame: Frame<'_>, format: Format) -> Result<GpuMat<P>> {
-        let (size, pixel) = frame.matrix_as(format)?;
-        new_image(self, size, pixel, |to| convert(self, frame, format, &[to]))
+        let pixel = PixelType::new(frame.depth(), format.channels())?;
+        new_image(self, matrix_for(frame.size(), format)?, pixel, |to| {
+            convert(self, frame, format, &[to])
+        })
     }
 
     fn convert_colour_into(
@@ -67,21 +69,26 @@ impl ConvertColour for Stream {
     }
 }
 
-impl Frame<'_> {
-    /// The size and the pixels of the one matrix that holds it in `format`.
-    #[doc(hidden)]
-    pub fn matrix_as(&self, format: Format) -> Result<(Size, PixelType)> {
-        let Size { width, height } = self.size();
-        require_size_for(format, self.size(), "frame")?;
-        let rows = if format.planes() > 1 { height / 2 * 3 } else { height };
-        Ok((Size::new(width, rows), PixelType::new(self.depth(), format.channels())?))
-    }
+/// The size of the one matrix that holds `picture` in `format`.
+fn matrix_for(picture: Size, format: Format) -> Result<Size> {
+    require_size_for(format, picture, "frame")?;
+    let rows = if format.planes() > 1 { picture.height / 2 * 3 } else { picture.height };
+    Ok(Size::new(picture.width, rows))
+}
+
+/// The size of a conversion's result, for a frame in that many matrices of which the first has `size`.
+pub fn converted(size: Size, matrices: usize, [from, to]: [Format; 2]) -> Result<Size> {
+    matrix_for(picture_in(size, matrices, from, "frame")?, to)
 }
 
 fn convert(stream: &Stream, frame: Frame<'_>, format: Format, to: &[AnyOutput<'_>]) -> Result<()> {
     let planes = planes_of(to, format, "destination")?;
     require_size(planes[0].size(), frame.size(), "destination")?;
-    require_type(planes[0].pixel_type(), frame.matrix_as(format)?.1, "destination")?;
+    require_type(
+        planes[0].pixel_type(),
+        PixelType::new(frame.depth(), format.channels())?,
+        "destination",
+    )?;
     match frame.format() {
         _ if format.planes() > 1 => {
             sampled::encode(stream, frame, format, &planes[..format.planes()])

@@ -82,7 +82,8 @@ impl Format {
         }
     }
 
-    pub(crate) fn yuv(self) -> Option<Yuv> {
+    /// Its standard and range, if it is one of the YUV formats.
+    pub fn yuv(self) -> Option<Yuv> {
         match self {
             Self::Nv12(yuv)
             | Self::Nv21(yuv)

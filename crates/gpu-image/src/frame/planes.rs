@@ -48,18 +48,10 @@ pub(crate) fn planes_of<T: Part>(
                 parts.len()
             ))
         })?;
-    let (mut size, pixel) = first.form();
+    let (size, pixel) = first.form();
     let depth = if format.yuv().is_some() { Depth::U8 } else { pixel.depth() };
     require_type(pixel, PixelType::new(depth, format.channels())?, operand)?;
-    if parts.len() < count {
-        if !size.height.is_multiple_of(3) {
-            return Err(invalid(format!(
-                "the {operand} is {size}, but {format:?} in one matrix has 3 rows for every 2 of the picture"
-            )));
-        }
-        size.height = size.height / 3 * 2;
-    }
-    require_size_for(format, size, operand)?;
+    let size = picture_in(size, parts.len(), format, operand)?;
     let half = Size::new(size.width / 2, size.height / 2);
     let chroma = |part: T, channels| {
         let (found, pixel) = part.form();
@@ -85,6 +77,24 @@ pub(crate) fn planes_of<T: Part>(
             [luma, rest.rows(0, half.height)?, rest.rows(half.height, half.height)?]
         }
     })
+}
+
+/// The size of the picture in that many matrices, of which the first has `size`.
+pub(crate) fn picture_in(
+    mut size: Size,
+    matrices: usize,
+    format: Format,
+    operand: &str,
+) -> Result<Size> {
+    if matrices < format.planes() {
+        if !size.height.is_multiple_of(3) {
+            return Err(invalid(format!(
+                "the {operand} is {size}, but {format:?} in one matrix has 3 rows for every 2 of the picture"
+            )));
+        }
+        size.height = size.height / 3 * 2;
+    }
+    require_size_for(format, size, operand).map(|()| size)
 }
 
 /// Checks that a picture of `size` can have `format`.

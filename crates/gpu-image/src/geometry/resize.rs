@@ -190,7 +190,8 @@ fn resize(
     let kernels = match interpolation {
         Interpolation::Nearest => return pick(stream, &[from], steps, Border::Replicate, to),
         Interpolation::NearestExact => {
-            let list = upload_table(stream, axes.into_iter().flat_map(centres).collect(), 1)?;
+            let picks = axes.into_iter().flat_map(centres).collect();
+            let list = upload_table(stream, picks, to.size().width + to.size().height)?;
             return pick(stream, &[from, list.view().into_dyn()], steps, Border::Replicate, to);
         }
         Interpolation::Cubic => &RESIZE_CUBIC,

@@ -137,9 +137,8 @@ impl Picture {
                     };
                     let quarters: i64 =
                         down.iter().map(|&(y, weight)| (row(y) * exact(weight, 11)) >> 16).sum();
-                    match factors == [0.5; 2]
-                        && (is_past(across, sources[0]) || is_past(down, sources[1]))
-                    {
+                    let is_last = is_past(across, sources[0]) || is_past(down, sources[1]);
+                    match factors == [0.5; 2] && (is_last || ![1, 3, 4].contains(&own.channels)) {
                         true => (quarters as f64 / 4.0).round_ties_even(),
                         false => ((quarters + 2) >> 2) as f64,
                     }

@@ -64,6 +64,15 @@ fn by_any_factors() {
     }
 }
 
+#[test]
+fn halving_rounds_as_opencvs_means_do() {
+    let random = &mut Rng::with_seed(4);
+    for (channels, side) in (1..=5).flat_map(|channels| [(channels, 16), (channels, 15)]) {
+        let image = noise(random, Size::new(side, side), Depth::U8, channels);
+        check_resize(random, &image, Size::new(8, 8), Some([0.5; 2]), Linear);
+    }
+}
+
 #[rstest]
 fn between_one_pixel_and_forty_thousand(#[values(0, 1, 2, 3, 4, 5, 6)] kind: usize) {
     let random = &mut Rng::with_seed(2);

@@ -9,7 +9,7 @@ use gpu_core::Stream;
 use smallvec::SmallVec;
 
 use super::target::Output;
-use super::{Session, Views};
+use super::{Needs, Session, Views};
 use crate::arguments::input::Input;
 use crate::error::Result;
 use crate::memory::array::Array;
@@ -22,6 +22,7 @@ pub(super) struct Launch<'a> {
     pub(super) inputs: &'a [&'a Input],
     pub(super) mask: Option<&'a Input>,
     pub(super) outputs: Few<&'a mut Output>,
+    pub(super) needs: Needs,
 }
 
 impl Launch<'_> {
@@ -32,8 +33,8 @@ impl Launch<'_> {
     ) -> Result<T> {
         let stream = &*session.stream;
         for output in self.outputs.iter_mut().filter(|output| output.existing.is_none()) {
-            // SAFETY: the work writes all that the mask selects. If it fails, nobody gets the array.
-            output.new = Some(unsafe { new_array(stream, &output.form, self.mask.is_some()) }?);
+            // SAFETY: the work writes all of it, unless it needs old pixels. If it fails, nobody gets the array.
+            output.new = Some(unsafe { new_array(stream, &output.form, self.needs.old_outputs) }?);
         }
         let reads: Few<_> =
             self.inputs.iter().copied().chain(self.mask).map(|input| &input.array).collect();
@@ -58,7 +59,10 @@ impl Launch<'_> {
         writes: &[&Array],
         work: impl FnOnce(Views<'_>) -> gpu_core::Result<T>,
     ) -> Result<T> {
-        let (device, is_masked) = (stream.device(), self.mask.is_some());
+        let needs = self.needs;
+        let suits = |array: &Array, must_be_packed: bool| {
+            array.suits(stream.device()) && (!must_be_packed || array.layout().is_packed())
+        };
         let are_apart = |a: &Array, b: &Array| !overlap(&a.addresses(), &b.addresses());
         let are_the_same =
             |a: &Array, b: &Array| a.as_ptr() == b.as_ptr() && a.layout() == b.layout();
@@ -68,22 +72,25 @@ impl Launch<'_> {
             let mut staged_writes = Few::new();
             for (index, &array) in writes.iter().enumerate() {
                 let is_alone = writes[..index].iter().all(|earlier| are_apart(array, earlier));
-                staged_writes.push(match array.suits(device) && is_alone {
+                staged_writes.push(match suits(array, needs.packed_outputs) && is_alone {
                     true => Cow::Borrowed(array),
-                    false if is_masked => Cow::Owned(array.packed_on(stream)?),
+                    false if needs.old_outputs => Cow::Owned(array.packed_on(stream)?),
                     false => Cow::Owned(Array::uninitialised(stream, array.form().clone())?),
                 });
             }
             let mut staged_reads = Few::new();
             for (index, &array) in reads.iter().enumerate() {
-                let can_be_replaced = index < self.inputs.len() && writes.len() == 1;
+                let can_be_replaced =
+                    !needs.inputs_apart && index < self.inputs.len() && writes.len() == 1;
                 let is_safe = |output: &Cow<'_, Array>| {
                     are_apart(array, output) || can_be_replaced && are_the_same(array, output)
                 };
-                staged_reads.push(match array.suits(device) && staged_writes.iter().all(is_safe) {
-                    true => Cow::Borrowed(array),
-                    false => Cow::Owned(array.packed_on(stream)?),
-                });
+                staged_reads.push(
+                    match suits(array, needs.packed_inputs) && staged_writes.iter().all(is_safe) {
+                        true => Cow::Borrowed(array),
+                        false => Cow::Owned(array.packed_on(stream)?),
+                    },
+                );
             }
 
             let (mut inputs, mut outputs) = (Few::new(), SmallVec::new());

@@ -45,16 +45,41 @@ macro_rules! onto {
 }
 pub(crate) use onto;
 
+/// What an operation needs beyond what an element-wise one does.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Needs {
+    /// It reads anywhere in its inputs, so none can also be its output.
+    pub(crate) inputs_apart: bool,
+    /// It leaves or reads some of its output, which must have its old pixels or else zeros.
+    pub(crate) old_outputs: bool,
+    pub(crate) packed_inputs: bool,
+    pub(crate) packed_outputs: bool,
+}
+
+impl Needs {
+    pub(crate) const GATHER: Self = Self {
+        inputs_apart: true,
+        old_outputs: false,
+        packed_inputs: false,
+        packed_outputs: false,
+    };
+}
+
 pub(crate) struct Call<'a, 'py> {
     py: Python<'py>,
     stream: OnStream,
     inputs: &'a [&'a Input],
     mask: Option<Input>,
+    needs: Needs,
 }
 
 impl<'a, 'py> Call<'a, 'py> {
     pub(crate) fn new(py: Python<'py>, inputs: &'a [&'a Input], stream: OnStream) -> Self {
-        Self { py, stream, inputs, mask: None }
+        Self { py, stream, inputs, mask: None, needs: Needs::default() }
+    }
+
+    pub(crate) fn needing(self, needs: Needs) -> Self {
+        Self { needs, ..self }
     }
 
     /// Puts the call under `mask`, which must suit `image`.
@@ -96,8 +121,8 @@ impl<'a, 'py> Call<'a, 'py> {
         }
     }
 
-    /// Runs `work` without the GIL. It must write every element of its outputs that the mask selects,
-    /// and read an input only at the element that it is writing.
+    /// Runs `work` without the GIL. Unless its [`Needs`] say otherwise, it must write every element of
+    /// its outputs that the mask selects, and read an input only at the element that it is writing.
     pub(crate) fn run<T: Send>(
         &self,
         targets: &mut [Target<'py>],
@@ -106,7 +131,9 @@ impl<'a, 'py> Call<'a, 'py> {
         let given = targets.iter().filter_map(|target| target.output.existing.as_ref());
         let session = Session::new(self.py, self.arrays().chain(given), &self.stream)?;
         let outputs: SmallVec<_> = targets.iter_mut().map(|target| &mut target.output).collect();
-        let launch = Launch { inputs: self.inputs, mask: self.mask.as_ref(), outputs };
+        let needs =
+            Needs { old_outputs: self.needs.old_outputs || self.mask.is_some(), ..self.needs };
+        let launch = Launch { inputs: self.inputs, mask: self.mask.as_ref(), outputs, needs };
         self.py.detach(|| launch.run(&session, work))
     }
 

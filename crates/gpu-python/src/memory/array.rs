@@ -29,17 +29,22 @@ impl Array {
         Self { block, offset, layout, is_writable: true, parent: None }
     }
 
+    /// One that has `memory` to itself, without gaps.
+    pub(crate) fn packed(memory: Aliased, form: Form) -> Self {
+        assert!(form.bytes() <= memory.bytes(), "the block holds every element");
+        Self::of(Block::new(memory, None), 0, Layout::packed(form))
+    }
+
     /// # Safety
     /// Every element must be written before any is read.
     pub(crate) unsafe fn uninitialised(stream: &Stream, form: Form) -> Result<Self> {
         // SAFETY: the caller's promise is the same.
         let memory = unsafe { Aliased::uninitialised(stream, form.bytes()) }?;
-        Ok(Self::of(Block::new(memory, None), 0, Layout::packed(form)))
+        Ok(Self::packed(memory, form))
     }
 
     pub(crate) fn zeros(stream: &Stream, form: Form) -> Result<Self> {
-        let memory = Aliased::zeros(stream, form.bytes())?;
-        Ok(Self::of(Block::new(memory, None), 0, Layout::packed(form)))
+        Ok(Self::packed(Aliased::zeros(stream, form.bytes())?, form))
     }
 
     /// Another library's elements, which are ready at this point of `stream`.

@@ -2,7 +2,7 @@
 
 use gpu_kernels::engine::access::canvas::Canvas;
 use gpu_kernels::engine::access::components::{Components, Decoding};
-use gpu_kernels::engine::access::lanes::each;
+use gpu_kernels::engine::access::lanes::{each, each_in_rows};
 use gpu_kernels::engine::access::patch::Patch;
 use gpu_kernels::engine::run::contract::Item;
 use gpu_kernels::engine::run::gather::{Cover, Gather, Images};
@@ -13,14 +13,15 @@ const BYTES: Item = Item::of::<u8>(1).in_any_number();
 #[derive(Debug)]
 pub struct Decode<const C: usize>;
 
-// SAFETY: it lists its operands, and writes both rows of its patch, or the one that there is.
+// SAFETY: it lists its operands, and writes each pair of rows of its patch, or the one that is left.
 unsafe impl<const C: usize, const N: usize> Gather<N> for Decode<C> {
     type Params = Decoding;
     const SOURCES: &[Item] = &[BYTES; 3];
     const OUTPUTS: &[Item] = &[Item::of::<u8>(C)];
+    const CPU_ROWS: Option<u32> = Some(32);
 
     fn cover(images: &Images, _: &Decoding) -> Option<Cover> {
-        images.sources[2].exists().then(|| Cover::of::<C>(images.outputs[0], 2))
+        images.sources[2].exists().then(|| Cover::of::<C>(images.outputs[0], 4))
     }
 
     #[inline(always)]
@@ -29,15 +30,17 @@ unsafe impl<const C: usize, const N: usize> Gather<N> for Decode<C> {
         let (from, to) = unsafe {
             (Components::new(images.sources, *decoding), Canvas::<u8, C, N>::new(images.outputs[0]))
         };
-        let (columns, top) = (patch.items(), patch.rows.start);
-        let rows: [_; 2] = each(|row| {
-            each(|index| {
-                let colours = from.read(columns[index] as i32, (top + row as u32) as i32);
-                each(|channel| colours.get(channel).copied().unwrap_or(u8::MAX))
-            })
-        });
-        to.put_row(patch, top, rows[0]);
-        to.put_row(patch, top + 1, rows[1]);
+        let items = patch.items();
+        let read = from.columns::<N>(each(|index| items[index] as i32));
+        for top in patch.rows.clone().step_by(2) {
+            let rows = [read(top as i32), read(top as i32 + 1)];
+            for row in 0..2 {
+                let element = |index: usize, channel: usize| {
+                    rows[row].get(channel).map_or(u8::MAX, |plane| plane[index])
+                };
+                to.put_row(patch, top + row as u32, each_in_rows(element));
+            }
+        }
     }
 }
 

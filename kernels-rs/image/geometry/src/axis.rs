@@ -1,7 +1,7 @@
 //! Where a resize looks in its source, along one axis.
 
 use bytemuck::{Pod, Zeroable};
-use gpu_kernels::math::floor;
+use gpu_kernels::math::{floor, saturate_cast};
 
 /// A line of `source` pixels that becomes one of `target`.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -56,7 +56,7 @@ impl Axis {
     pub(crate) fn centre(self, index: i32) -> (i32, f32) {
         let at = ((f64::from(index) + 0.5) * self.step - 0.5) as f32;
         let whole = floor(at);
-        (whole as i32, at - whole)
+        (saturate_cast(whole), at - whole)
     }
 }
 

@@ -42,7 +42,12 @@ pub trait Sample: Element {
     /// A weight of a [`curve`].
     fn weight(share: f32) -> Self::Sum;
 
-    fn across<const TAPS: usize>(taps: [Self; TAPS], weights: [Self::Sum; TAPS]) -> Self::Sum;
+    /// A sum along a row. On bytes, `others` is that of any taps that are not among these.
+    fn across<const TAPS: usize>(
+        taps: [Self; TAPS],
+        weights: [Self::Sum; TAPS],
+        others: Self::Sum,
+    ) -> Self::Sum;
 
     /// Only a linear resize of bytes has a choice of how to round ties.
     fn down<const TAPS: usize>(
@@ -54,8 +59,11 @@ pub trait Sample: Element {
     /// Adds a tap whose weight comes from a table.
     fn add_across(sum: Self::Sum, tap: Self, weight: i32) -> Self::Sum;
 
-    /// Adds a row's sum. If that is of bytes, it is first rounded to `kept_bits` after the point.
-    fn add_down(total: Self::Total, tap: Self::Sum, weight: i32, kept_bits: u32) -> Self::Total;
+    /// Rounds such a sum of bytes to `kept_bits` after the point.
+    fn keep(sum: Self::Sum, kept_bits: u32) -> Self::Sum;
+
+    /// Adds what has been kept of a row. With no weight, it adds nothing.
+    fn add_down(total: Self::Total, tap: Self::Sum, weight: i32) -> Self::Total;
 
     fn finish(total: Self::Total, kept_bits: u32) -> Self;
 }
@@ -70,10 +78,10 @@ impl Sample for u8 {
     }
 
     #[inline(always)]
-    fn across<const TAPS: usize>(taps: [u8; TAPS], weights: [i32; TAPS]) -> i32 {
-        let sum: i32 = (0..TAPS).map(|tap| i32::from(taps[tap]) * weights[tap]).sum();
+    fn across<const TAPS: usize>(taps: [u8; TAPS], weights: [i32; TAPS], others: i32) -> i32 {
+        let sum = (0..TAPS).fold(others, |sum, tap| sum + i32::from(taps[tap]) * weights[tap]);
         match TAPS {
-            1 => taps[0].into(),
+            1 => sum >> 11,
             2 => sum >> 4,
             _ => sum,
         }
@@ -81,15 +89,17 @@ impl Sample for u8 {
 
     #[inline(always)]
     fn down<const TAPS: usize>(taps: [i32; TAPS], weights: [i32; TAPS], ties_to_even: bool) -> u8 {
-        let products = (0..TAPS).map(|tap| taps[tap] * weights[tap]);
+        let product = |tap: usize| taps[tap] * weights[tap];
         match TAPS {
             1 => taps[0] as u8,
             2 => {
-                let quarters: i32 = products.map(|product| product >> 16).sum();
-                let half = if ties_to_even { 1 + (quarters >> 2 & 1) } else { 2 };
-                ((quarters + half) >> 2) as u8
+                // OpenCV cuts each product to quarters. Once the first is cut, the second's bits
+                // below those can carry nothing.
+                let sum = ((product(0) + (2 << 16)) & !0xffff) + product(TAPS - 1);
+                let is_tie = sum & (3 << 16) == 0;
+                (sum >> 18) as u8 & !u8::from(ties_to_even & is_tie)
             }
-            _ => (products.fold(1 << 21, |sum, product| sum + product) >> 22).clamp(0, 255) as u8,
+            _ => ((0..TAPS).fold(1 << 21, |sum, tap| sum + product(tap)) >> 22).clamp(0, 255) as u8,
         }
     }
 
@@ -99,10 +109,14 @@ impl Sample for u8 {
     }
 
     #[inline(always)]
-    fn add_down(total: i64, tap: i32, weight: i32, kept_bits: u32) -> i64 {
+    fn keep(sum: i32, kept_bits: u32) -> i32 {
         let dropped = WEIGHT_BITS - kept_bits;
-        let rounded = ((tap + (1 << (dropped - 1))) >> dropped).min(255 << kept_bits).max(0);
-        total + i64::from(rounded) * i64::from(weight)
+        ((sum + (1 << (dropped - 1))) >> dropped).min(255 << kept_bits).max(0)
+    }
+
+    #[inline(always)]
+    fn add_down(total: i64, tap: i32, weight: i32) -> i64 {
+        total + i64::from(tap) * i64::from(weight)
     }
 
     #[inline(always)]
@@ -129,7 +143,7 @@ macro_rules! in_floats {
             }
 
             #[inline(always)]
-            fn across<const TAPS: usize>(taps: [Self; TAPS], weights: [f32; TAPS]) -> f32 {
+            fn across<const TAPS: usize>(taps: [Self; TAPS], weights: [f32; TAPS], _: f32) -> f32 {
                 dot(each(|tap| taps[tap].as_f32()), weights)
             }
 
@@ -144,8 +158,13 @@ macro_rules! in_floats {
             }
 
             #[inline(always)]
-            fn add_down(total: f32, tap: f32, weight: i32, _: u32) -> f32 {
-                mul_add(tap, real(weight), total)
+            fn keep(sum: f32, _: u32) -> f32 {
+                sum
+            }
+
+            #[inline(always)]
+            fn add_down(total: f32, tap: f32, weight: i32) -> f32 {
+                if weight == 0 { total } else { mul_add(tap, real(weight), total) }
             }
 
             #[inline(always)]

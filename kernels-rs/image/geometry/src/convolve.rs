@@ -22,19 +22,20 @@ pub(crate) const ROWS: usize = 4;
 const TOGETHER: usize = 4;
 
 /// The pixel in each row of `patch`, in `column` of a target that is `width` wide.
+///
+/// # Safety
+/// All threads of the strip must call, with the same table.
 #[inline(always)]
-pub(crate) fn convolve<T: Sample, const C: usize>(
+pub(crate) unsafe fn convolve<T: Sample, const C: usize>(
     (table, kept_bits): (Table, u32),
     (column, width): (u32, u32),
     patch: &Patch<1>,
     read: impl Fn(i32, i32) -> [T; C],
 ) -> [[T; C]; ROWS] {
     let (left, count) = table.span(column);
-    let lines: [u32; ROWS] =
-        each(|row| width + (patch.rows.start + row as u32).min(patch.rows.end - 1));
-    let spans: [_; ROWS] = each(|row| table.span(lines[row]));
+    let column_for = |row: u32| width + (patch.rows.start + row).min(patch.rows.end - 1);
     let (mut top, mut end) = (i32::MAX, 0);
-    for (first, count) in spans {
+    for (first, count) in each::<_, ROWS>(|row| table.span(column_for(row as u32))) {
         if count > 0 {
             (top, end) = (top.min(first), end.max(first + count as i32));
         }
@@ -42,6 +43,12 @@ pub(crate) fn convolve<T: Sample, const C: usize>(
 
     let mut totals = [[T::Total::zeroed(); C]; ROWS];
     while top < end {
+        // SAFETY: the whole strip has the same rows, and so takes the same turns of this loop.
+        let weights_down = unsafe {
+            patch.shared(move |pair| {
+                table.weight_at(column_for(pair % ROWS as u32), top + (pair / ROWS as u32) as i32)
+            })
+        };
         let mut sums = [[T::Sum::zeroed(); C]; TOGETHER];
         for tap in 0..count {
             let weight = table.weight(column, tap);
@@ -50,17 +57,14 @@ pub(crate) fn convolve<T: Sample, const C: usize>(
                 each(|channel| T::add_across(sums[line][channel], pixel[channel], weight))
             });
         }
-        for sum in sums {
+        for line in 0..TOGETHER {
+            let kept: [_; C] = each(|channel| T::keep(sums[line][channel], kept_bits));
             totals = each(|row| {
-                let (tap, total) = (top.wrapping_sub(spans[row].0) as u32, totals[row]);
-                if tap >= spans[row].1 {
-                    return total;
-                }
-                let weight = table.weight(lines[row], tap);
-                each(|channel| T::add_down(total[channel], sum[channel], weight, kept_bits))
+                let weight = weights_down((line * ROWS + row) as u32);
+                each(|channel| T::add_down(totals[row][channel], kept[channel], weight))
             });
-            top += 1;
         }
+        top += TOGETHER as i32;
     }
 
     each(|row| each(|channel| T::finish(totals[row][channel], kept_bits)))
@@ -89,12 +93,11 @@ unsafe impl<T: Sample, const C: usize> Gather<1> for Convolve<T, C> {
             (Pixels::<T, C>::new(from), Pixels::new(table), Canvas::<T, C, 1>::new(output))
         };
         let (column, channel) = from.split(patch.items()[0]);
-        let pixels = convolve(
-            (Table { image, top: 0 }, kept_bits),
-            (column as u32, output.width),
-            patch,
-            |x, y| from.read(x, y, channel),
-        );
+        let table = (Table { image, top: 0 }, kept_bits);
+        // SAFETY: the whole strip is here.
+        let pixels = unsafe {
+            convolve(table, (column as u32, output.width), patch, |x, y| from.read(x, y, channel))
+        };
         patch.each_row(pixels, |y, pixel| to.put_row(patch, y, [pixel]));
     }
 }

@@ -10,6 +10,7 @@ mod blend;
 pub mod convolve;
 pub mod kernels;
 pub mod moves;
+mod resample;
 pub mod resize;
 pub mod tensor;
 pub mod warp;

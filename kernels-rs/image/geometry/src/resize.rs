@@ -1,119 +1,18 @@
-//! Resizing with one, two or four taps along each axis.
-//!
-//! A thread works out the taps of its columns once, and then goes down its rows. It keeps the sums
-//! along the last source rows, as the next row of an enlargement needs most of them again.
+//! Linear and cubic resizes.
 
 use core::marker::PhantomData;
 
 use bytemuck::Zeroable;
-use gpu_kernels::Depth;
 use gpu_kernels::engine::access::canvas::Canvas;
 use gpu_kernels::engine::access::image::Pixels;
-use gpu_kernels::engine::access::lanes::{each, shifted};
+use gpu_kernels::engine::access::lanes::{each, each_in_rows, interleaved};
 use gpu_kernels::engine::access::patch::Patch;
 use gpu_kernels::engine::run::contract::Item;
 use gpu_kernels::engine::run::gather::{Cover, Gather, Images};
 
 use crate::axis::Axis;
-use crate::blend::{Sample, curve};
-
-/// The source pixels that make one of the target's, along one axis.
-#[derive(Clone, Copy)]
-struct Taps<T: Sample, const TAPS: usize> {
-    first: i32,
-    weights: [T::Sum; TAPS],
-}
-
-impl<T: Sample, const TAPS: usize> Taps<T, TAPS> {
-    #[inline(always)]
-    fn of(axis: Axis, index: i32, is_across: bool) -> Self {
-        let (before, part) =
-            if TAPS == 1 { (axis.nearest(index), 0.0) } else { axis.centre(index) };
-        // Past the end of a row, OpenCV gives one tap all the weight. Past the end of a column it
-        // keeps both, which rounds bytes differently.
-        let is_past = before < 0 || before >= axis.source as i32 - 1;
-        let shares = curve::<TAPS>(if TAPS == 2 && is_across && is_past { 0.0 } else { part });
-        Self { first: before - (TAPS as i32 - 1) / 2, weights: each(|tap| T::weight(shares[tap])) }
-    }
-}
-
-/// Makes `N` columns of a resized image, a row at a time.
-pub(crate) struct Resampler<T: Sample, const C: usize, const N: usize, const TAPS: usize> {
-    axes: [Axis; 2],
-    columns: [Taps<T, TAPS>; N],
-    /// The sums along the source rows from `top` on.
-    lines: [[[T::Sum; C]; N]; TAPS],
-    top: i32,
-    /// Whether this halves an image with an odd side, so that its last pixels have fewer sources.
-    halves_oddly: bool,
-}
-
-/// A top from which no row is near.
-const NOWHERE: i32 = i32::MIN / 2;
-
-impl<T: Sample, const C: usize, const N: usize, const TAPS: usize> Resampler<T, C, N, TAPS> {
-    const IS_LINEAR_ON_BYTES: bool = TAPS == 2 && matches!(T::DEPTH, Depth::U8);
-
-    #[inline(always)]
-    pub(crate) fn new(axes: [Axis; 2], columns: [i32; N]) -> Self {
-        let [x, y] = axes;
-        Self {
-            axes,
-            columns: each(|index| Taps::of(x, columns[index], true)),
-            lines: [[[Zeroable::zeroed(); C]; N]; TAPS],
-            top: NOWHERE,
-            halves_oddly: (2 * x.target > x.source || 2 * y.target > y.source)
-                && [x.step.to_bits(), y.step.to_bits()] == [2f64.to_bits(); 2],
-        }
-    }
-
-    /// Row `y`. `read` gives the source's nearest pixel to a place, for the column of that number.
-    #[inline(always)]
-    pub(crate) fn row(&mut self, y: i32, read: impl Fn(usize, i32, i32) -> [T; C]) -> [[T; C]; N] {
-        let Taps::<T, TAPS> { first, weights } = Taps::of(self.axes[1], y, false);
-        let fresh = (first.wrapping_sub(self.top) as u32).min(TAPS as u32) as i32;
-        self.top = first;
-        if TAPS == 2 && fresh == 2 {
-            // At a whole ratio, the second row has no weight, and reading it would double the traffic.
-            if Self::IS_LINEAR_ON_BYTES && weights[TAPS - 1] == Zeroable::zeroed() {
-                (self.lines, self.top) = ([self.line(first, &read); TAPS], NOWHERE);
-            } else {
-                self.lines = each(|tap| self.line(first + tap as i32, &read));
-            }
-        } else {
-            for row in first + TAPS as i32 - fresh..first + TAPS as i32 {
-                self.lines = shifted(self.lines, self.line(row, &read));
-            }
-        }
-        if Self::IS_LINEAR_ON_BYTES && self.halves_oddly {
-            // OpenCV then takes means, and rounds those of its last pixels to even.
-            let is_last = |first: i32, axis: Axis| first + 1 >= axis.source as i32;
-            let is_last_row = is_last(first, self.axes[1]);
-            return each(|index| {
-                self.pixel(
-                    index,
-                    weights,
-                    is_last_row | is_last(self.columns[index].first, self.axes[0]),
-                )
-            });
-        }
-        each(|index| self.pixel(index, weights, false))
-    }
-
-    #[inline(always)]
-    fn line(&self, y: i32, read: &impl Fn(usize, i32, i32) -> [T; C]) -> [[T::Sum; C]; N] {
-        each(|index| {
-            let Taps { first, weights } = self.columns[index];
-            let pixels: [_; TAPS] = each(|tap| read(index, first + tap as i32, y));
-            each(|channel| T::across(each(|tap| pixels[tap][channel]), weights))
-        })
-    }
-
-    #[inline(always)]
-    fn pixel(&self, index: usize, weights: [T::Sum; TAPS], ties_to_even: bool) -> [T; C] {
-        each(|channel| T::down(each(|tap| self.lines[tap][index][channel]), weights, ties_to_even))
-    }
-}
+use crate::blend::Sample;
+use crate::resample::{Resampler, Taps, read_taps};
 
 /// Source 0, resized to output 0.
 #[derive(Debug)]
@@ -126,6 +25,7 @@ unsafe impl<T: Sample, const C: usize, const TAPS: usize, const N: usize> Gather
     type Params = [Axis; 2];
     const SOURCES: &[Item] = &[Item::gathered::<T>(C)];
     const OUTPUTS: &[Item] = &[Item::gathered::<T>(C)];
+    const CPU_ROWS: Option<u32> = Some(32);
 
     fn cover(images: &Images, [_, down]: &[Axis; 2]) -> Option<Cover> {
         // Long patches repay their set-up by sharing rows. Where none are shared, more threads keep
@@ -140,15 +40,29 @@ unsafe impl<T: Sample, const C: usize, const TAPS: usize, const N: usize> Gather
         let (from, to) = unsafe {
             (Pixels::<T, C>::new(images.sources[0]), Canvas::<T, C, N>::new(images.outputs[0]))
         };
-        let (columns, channels) = from.split_all(patch.items());
-        let mut resampler = Resampler::<T, C, N, TAPS>::new(*axes, columns);
+        let (xs, channels) = from.split_all(patch.items());
+        let columns: [_; N] = each(|index| Taps::<T, TAPS>::across(axes[0], xs[index]));
+        // SAFETY: the whole strip goes through the same rows.
+        let rows = unsafe { Taps::down(axes[1], patch, 0) };
+        let weights = each_in_rows::<_, TAPS, N>(|tap, index| columns[index].weights[tap]);
+        let read: [_; TAPS] = each(|tap| {
+            from.columns::<N>(move |index| (columns[index].first + tap as i32, channels[index]))
+        });
+        let mut resampler = Resampler::new(*axes, &columns, images.sources[0].channels);
         for y in patch.rows.clone() {
-            let row = resampler.row(
-                y as i32,
+            let taps = rows(y);
+            resampler.move_to(
+                taps,
                 #[inline(always)]
-                |index, x, y| from.read(x, y, channels[index]),
+                |y| {
+                    let pixels = read_taps(&read, y);
+                    each_in_rows(|channel, index| {
+                        let taps = each::<_, TAPS>(|tap| pixels[tap][channel][index]);
+                        T::across(taps, each(|tap| weights[tap][index]), Zeroable::zeroed())
+                    })
+                },
             );
-            to.put_row(patch, y, row);
+            to.put_row(patch, y, interleaved(&resampler.row(taps)));
         }
     }
 }

@@ -201,6 +201,14 @@ impl Table {
     pub(crate) fn weight(self, column: u32, tap: u32) -> i32 {
         self.get(column, HEADER_ROWS + tap)
     }
+
+    /// The weight of the source's pixel `index`, which need not be one of the taps.
+    #[inline(always)]
+    pub(crate) fn weight_at(self, column: u32, index: i32) -> i32 {
+        let (first, count) = self.span(column);
+        let tap = index.wrapping_sub(first) as u32;
+        if tap < count { self.weight(column, tap) } else { 0 }
+    }
 }
 
 /// The table of one resize, as output 0.

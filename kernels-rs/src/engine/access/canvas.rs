@@ -5,7 +5,7 @@ use core::marker::PhantomData;
 use bytemuck::Pod;
 
 use super::image::Image;
-use super::patch::Patch;
+use super::patch::{Patch, STRIP_THREADS};
 #[cfg(target_arch = "nvptx64")]
 use super::staging::Staging;
 use crate::arch;
@@ -39,29 +39,51 @@ impl<T: Pod, const C: usize, const N: usize> Canvas<T, C, N> {
     pub fn put(&self, item: u32, y: u32, value: [T; C]) {
         if item < self.image.items::<C>() && y < self.image.height {
             let to = self.image.address(item * size_of_val(&value) as u32, y);
-            for channel in 0..C {
-                // SAFETY: it is inside the image, and this thread's alone.
-                unsafe { arch::store_element(to.add(channel * size_of::<T>()), value[channel]) }
-            }
+            // SAFETY: it is inside the image, and this thread's alone.
+            unsafe { store(to, value) }
         }
     }
 
     /// Writes the items of `patch` in row `y`.
     #[inline(always)]
     pub fn put_row(&self, patch: &Patch<N>, y: u32, values: [[T; C]; N]) {
-        #[cfg(target_arch = "nvptx64")]
-        if let Some(staging) = &self.staging {
-            if y < self.image.height && patch.start < self.image.width {
-                let to = self.image.address(patch.start * size_of::<[T; C]>() as u32, y);
-                // SAFETY: the whole warp is here, and the rest of the row is that long.
-                unsafe { staging.store(to, self.image.width - patch.start, patch.lane, values) };
-            }
+        let (end, bytes) = (patch.width.min(self.image.items::<C>()), size_of::<[T; C]>());
+        if y >= self.image.height {
             return;
         }
-        for index in 0..N {
-            if let Some(item) = patch.item(index) {
-                self.put(item, y, values[index]);
+        #[cfg(target_arch = "nvptx64")]
+        if let Some(staging) = &self.staging {
+            let (to, rest) = (
+                self.image.address(patch.start.wrapping_mul(bytes as u32), y),
+                end.saturating_sub(patch.start),
+            );
+            // SAFETY: the whole warp is here, and the rest of the row is that long.
+            return unsafe { staging.store(to, rest, patch.lane, values) };
+        }
+        let first = patch.start + patch.lane;
+        let (to, rest) =
+            (self.image.address(first.wrapping_mul(bytes as u32), y), end.saturating_sub(first));
+        // SAFETY: the row has that many more items, and those of the patch are this thread's alone.
+        unsafe {
+            if STRIP_THREADS == 1 && rest as usize >= N {
+                return to.cast::<[[T; C]; N]>().write(values);
+            }
+            for index in 0..N {
+                let distance = index * STRIP_THREADS as usize;
+                if (distance as u32) < rest {
+                    store(to.add(distance * bytes), values[index]);
+                }
             }
         }
+    }
+}
+
+/// # Safety
+/// `to` must be writable.
+#[inline(always)]
+unsafe fn store<T: Pod, const C: usize>(to: *mut u8, value: [T; C]) {
+    for channel in 0..C {
+        // SAFETY: the caller vouches for these elements.
+        unsafe { arch::store_element(to.add(channel * size_of::<T>()), value[channel]) }
     }
 }

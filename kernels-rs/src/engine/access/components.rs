@@ -3,7 +3,7 @@
 use bytemuck::{Pod, Zeroable};
 
 use super::image::{Image, Pixels};
-use super::lanes::each;
+use super::lanes::{Planar, each, each_in_rows};
 
 /// A matrix that makes three bytes of three others, in fixed point.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -78,13 +78,39 @@ impl Components {
         Self { planes: each(|index| unsafe { Pixels::new(planes[index].flattened()) }), decoding }
     }
 
+    /// The byte of a row that has component `index` of pixel `x`.
+    #[inline(always)]
+    fn byte(&self, index: usize, x: i32) -> i32 {
+        let Component { offset, step, shift, .. } = self.decoding.components[index];
+        x.wrapping_shr(shift[0]) * step as i32 + offset as i32
+    }
+
+    /// The row of its plane that has that component of row `y`.
+    #[inline(always)]
+    fn row(&self, index: usize, y: i32) -> i32 {
+        y.wrapping_shr(self.decoding.components[index].shift[1])
+    }
+
     /// The colours at `x` and `y`.
     #[inline(always)]
     pub fn read(&self, x: i32, y: i32) -> [u8; 3] {
-        self.decoding.mix.apply(each(|index| {
-            let Component { offset, step, shift, .. } = self.decoding.components[index];
-            let byte = x.wrapping_shr(shift[0]) * step as i32 + offset as i32;
-            self.planes[index].read(byte, y.wrapping_shr(shift[1]), 0)[0]
-        }))
+        let byte =
+            |index: usize| self.planes[index].read(self.byte(index, x), self.row(index, y), 0);
+        self.decoding.mix.apply(each(|index| byte(index)[0]))
+    }
+
+    /// As [`Pixels::columns`].
+    #[inline(always)]
+    pub fn columns<const N: usize>(self, xs: [i32; N]) -> impl Fn(i32) -> Planar<u8, 3, N> + Copy {
+        let read: [_; 3] =
+            each(|index| self.planes[index].columns::<N>(move |at| (self.byte(index, xs[at]), 0)));
+        #[inline(always)]
+        move |y| {
+            let [a, b, c] = each(
+                #[inline(always)]
+                |index| read[index](self.row(index, y))[0],
+            );
+            each_in_rows(|channel, at| self.decoding.mix.apply([a[at], b[at], c[at]])[channel])
+        }
     }
 }

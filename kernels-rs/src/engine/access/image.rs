@@ -4,7 +4,7 @@ use core::marker::PhantomData;
 
 use bytemuck::Pod;
 
-use super::lanes::each;
+use super::lanes::{Planar, each, each_in_rows};
 use crate::arch;
 
 /// A matrix together with its size. A row has at most `i32::MAX` bytes.
@@ -65,6 +65,12 @@ impl Image {
     }
 }
 
+/// The nearest to `index` in a line of `length`.
+#[inline(always)]
+fn within(index: i32, length: u32) -> u32 {
+    index.min(length as i32 - 1).max(0) as u32
+}
+
 /// An image of `T` to read, `C` channels at a time.
 ///
 /// With `C` of 1 the image may have any number of channels, and each read names one.
@@ -107,11 +113,11 @@ impl<T: Pod, const C: usize> Pixels<T, C> {
         (each(|index| places[index].0), each(|index| places[index].1))
     }
 
+    /// The bytes from the start of a row to that pixel or element.
     #[inline(always)]
-    fn address(self, x: u32, y: u32, channel: u32) -> *mut u8 {
+    fn offset(self, x: u32, channel: u32) -> u32 {
         let channel = if C == 1 { channel.min(self.channels() - 1) } else { 0 };
-        let element = x.wrapping_mul(self.channels()).wrapping_add(channel);
-        self.0.address(element.wrapping_mul(size_of::<T>() as u32), y)
+        x.wrapping_mul(self.channels()).wrapping_add(channel).wrapping_mul(size_of::<T>() as u32)
     }
 
     /// # Safety
@@ -125,10 +131,43 @@ impl<T: Pod, const C: usize> Pixels<T, C> {
     /// The pixel that is nearest to `x` and `y`.
     #[inline(always)]
     pub fn read(self, x: i32, y: i32, channel: u32) -> [T; C] {
-        let within = |index: i32, length: u32| index.min(length as i32 - 1).max(0) as u32;
-        let from = self.address(within(x, self.0.width), within(y, self.0.height), channel);
+        let offset = self.offset(within(x, self.0.width), channel);
         // SAFETY: that pixel is one of the image's.
-        unsafe { Self::load(from) }
+        unsafe { Self::load(self.0.address(offset, within(y, self.0.height))) }
+    }
+
+    /// The same for many rows: a function that reads `places`, as x and channel, in any row.
+    #[inline(always)]
+    pub fn columns<const N: usize>(
+        self,
+        places: impl Fn(usize) -> (i32, u32),
+    ) -> impl Fn(i32) -> Planar<T, C, N> + Copy {
+        let offsets: [u32; N] = each(|index| {
+            let (x, channel) = places(index);
+            self.offset(within(x, self.0.width), channel)
+        });
+        // A CPU gets three bytes soonest as a word, if the row has a fourth.
+        let reads_words = cfg!(not(target_arch = "nvptx64"))
+            && (size_of::<T>(), C) == (1, 3)
+            && offsets.iter().fold(0, |last, &offset| offset.max(last)) + 4 <= 3 * self.0.width;
+        #[inline(always)]
+        move |y| {
+            let row = self.0.address(0, within(y, self.0.height));
+            let from = |index: usize| row.wrapping_add(offsets[index] as usize);
+            // SAFETY: these bytes are the image's.
+            unsafe {
+                if reads_words {
+                    let words: [u32; N] =
+                        each(|index| u32::from_le(from(index).cast::<u32>().read_unaligned()));
+                    return each_in_rows(|channel, index| {
+                        bytemuck::cast((words[index] >> (8 * channel)) as u8)
+                    });
+                }
+                each_in_rows(|channel, index| {
+                    arch::load_element(from(index).add(channel * size_of::<T>()))
+                })
+            }
+        }
     }
 
     /// The square of `SIDE` pixels that starts at `x` and `y`.
@@ -138,7 +177,7 @@ impl<T: Pod, const C: usize> Pixels<T, C> {
             |start: i32, length: u32| (start as u32) < length.saturating_sub(SIDE as u32 - 1);
         Square {
             image: self,
-            start: self.address(x as u32, y as u32, channel),
+            start: self.0.address(self.offset(x as u32, channel), y as u32),
             is_inside: fits(x, self.0.width) & fits(y, self.0.height),
         }
     }

@@ -21,6 +21,34 @@ pub fn each<T: Copy, const N: usize>(mut value: impl FnMut(usize) -> T) -> [T; N
     }
 }
 
+/// `N` pixels, channel by channel. A CPU's vectors take a channel of many pixels at once.
+pub type Planar<T, const C: usize, const N: usize> = [[T; N]; C];
+
+/// As [`each`], for `ROWS` arrays. `value` gets the row and then the index, and none is copied on a CPU.
+#[inline(always)]
+pub fn each_in_rows<T: Copy, const ROWS: usize, const N: usize>(
+    mut value: impl FnMut(usize, usize) -> T,
+) -> [[T; N]; ROWS] {
+    let mut values = MaybeUninit::<[[T; N]; ROWS]>::uninit();
+    // SAFETY: each value is written once.
+    unsafe {
+        for row in 0..ROWS {
+            for index in 0..N {
+                values.as_mut_ptr().cast::<T>().add(row * N + index).write(value(row, index));
+            }
+        }
+        values.assume_init()
+    }
+}
+
+/// The same pixels, one by one.
+#[inline(always)]
+pub fn interleaved<T: Copy, const C: usize, const N: usize>(
+    planes: &Planar<T, C, N>,
+) -> [[T; C]; N] {
+    each_in_rows(|index, channel| planes[channel][index])
+}
+
 /// `values` without the first, and with `last` after them.
 #[inline(always)]
 pub fn shifted<T: Copy, const N: usize>(values: [T; N], last: T) -> [T; N] {
@@ -33,6 +61,9 @@ pub fn in_turn<T: Copy, U: Copy + Zeroable, const N: usize>(
     mut values: [T; N],
     mut function: impl FnMut(T) -> U,
 ) -> [U; N] {
+    if !cfg!(target_arch = "nvptx64") {
+        return each(|index| function(values[index]));
+    }
     let (mut results, mut round) = ([U::zeroed(); N], 0);
     while round < N as u32 {
         results = shifted(results, function(values[0]));

@@ -2,6 +2,8 @@
 
 use core::ops::Range;
 
+use bytemuck::Pod;
+
 use super::lanes::{each, shifted};
 
 /// The threads that share a strip of a row. A GPU's take every 32nd item, so that those of a warp
@@ -38,6 +40,27 @@ impl<const N: usize> Patch<N> {
     #[inline(always)]
     pub fn items(&self) -> [u32; N] {
         each(|index| self.item(index).unwrap_or(self.width - 1))
+    }
+
+    /// `value` for indices below 32, where it is the same for all threads of the strip. Each of a
+    /// GPU's works out one, and hands it to the others.
+    ///
+    /// # Safety
+    /// All threads of the strip must call this, and make the same calls of its result.
+    #[inline(always)]
+    pub unsafe fn shared<T: Pod>(&self, value: impl Fn(u32) -> T) -> impl Fn(u32) -> T {
+        #[cfg(target_arch = "nvptx64")]
+        {
+            use crate::arch::shuffle_words;
+            // SAFETY: the whole warp is here. The first shuffle moves nothing, but it keeps the
+            // assembler from working the value out again at each use.
+            unsafe {
+                let own = shuffle_words(value(self.lane), self.lane);
+                move |index| shuffle_words(own, index)
+            }
+        }
+        #[cfg(not(target_arch = "nvptx64"))]
+        value
     }
 
     /// Calls `write` with each of its rows and that row's value, from one copy of its code.

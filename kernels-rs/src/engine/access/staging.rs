@@ -33,9 +33,24 @@ impl<T: Pod, const C: usize, const N: usize> Staging<T, C, N> {
     /// Those must be writable, and every lane of the warp must make this same call.
     #[inline(always)]
     pub(super) unsafe fn store(&self, to: *mut u8, most: u32, lane: u32, pixels: [[T; C]; N]) {
+        let (strip, start) = (N as u32 * STRIP_THREADS, to.addr() as u32 % CHUNK);
+        // SAFETY: the caller's promise is the same. With constants, the usual case is half as long.
+        unsafe {
+            match start == 0 && most >= strip {
+                true => self.copy(to, 0, strip, lane, pixels),
+                false => self.copy(to, start, most.min(strip), lane, pixels),
+            }
+        }
+    }
+
+    /// Stores `count` pixels at `to`, which is `start` bytes into a chunk.
+    ///
+    /// # Safety
+    /// As for [`store`](Self::store).
+    #[inline(always)]
+    unsafe fn copy(&self, to: *mut u8, start: u32, count: u32, lane: u32, pixels: [[T; C]; N]) {
         let (strip, pixel_bytes) = (N as u32 * STRIP_THREADS, size_of::<[T; C]>() as u32);
-        let start = to.addr() as u32 % CHUNK;
-        let end = start + most.min(strip) * pixel_bytes;
+        let end = start + count * pixel_bytes;
         let (room, to) = (self.0, to.wrapping_sub(start as usize));
         let whole = start.next_multiple_of(CHUNK)..end / CHUNK * CHUNK;
         // SAFETY: the room has a chunk to spare for `start`, and only bytes from `start` to `end` are

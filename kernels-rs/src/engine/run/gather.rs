@@ -80,7 +80,8 @@ pub struct GatherJob {
 ///
 /// # Safety
 /// In any launch that it has given a cover, it must access only the operands, no two threads may
-/// write the same item, and it must overwrite its outputs if the cover says so.
+/// write the same item, and it must overwrite its outputs if the cover says so. Its operands, its
+/// parameters and its cover must be the same for every `N`.
 pub unsafe trait Gather<const N: usize> {
     /// The kernel's second parameter. It must be `repr(C)`.
     type Params: Copy + Sync;
@@ -88,6 +89,8 @@ pub unsafe trait Gather<const N: usize> {
     const SOURCES: &'static [Item];
     /// The elements of each output.
     const OUTPUTS: &'static [Item];
+    /// The rows of a CPU's patches, if they need not be the cover's. Its threads are few and long.
+    const CPU_ROWS: Option<u32> = None;
 
     /// How to cover the outputs, unless it cannot take these `images` and `params`.
     fn cover(images: &Images, params: &Self::Params) -> Option<Cover>;
@@ -110,7 +113,7 @@ pub struct GatherEntry {
     pub sources: &'static [Item],
     /// As [`Gather::OUTPUTS`].
     pub outputs: &'static [Item],
-    /// The items that a thread has in each row.
+    /// The items that a GPU's thread has in each row.
     pub items: u32,
     /// Runs it on the CPU, given a valid job and a pointer to its second parameter.
     pub host: unsafe fn(&GatherJob, *const (), Share),
@@ -179,7 +182,8 @@ pub unsafe fn run<G: Gather<N>, const N: usize>(job: &GatherJob, params: &G::Par
 
     /// Items in a band: enough work to repay waking another core.
     const BAND_ITEMS: usize = 1 << 15;
-    let (cover, shared) = (job.cover, ForThreads(&job.images));
+    let cover = Cover { patch_rows: G::CPU_ROWS.unwrap_or(job.cover.patch_rows), ..job.cover };
+    let shared = ForThreads(&job.images);
     let down = cover.patches_down() as usize;
     let lines = down * cover.layers as usize;
     let in_band = BAND_ITEMS.div_ceil(cover.items as usize * cover.patch_rows as usize);
@@ -203,16 +207,19 @@ pub unsafe fn run<G: Gather<N>, const N: usize>(job: &GatherJob, params: &G::Par
 }
 
 /// Stamps out the entry `$name` on the device, and gives its [`GatherKernel`]. The caller's static
-/// `PTX` holds its code.
+/// `PTX` holds its code. A CPU's thread may have more items than a GPU's, to fill its vectors.
 #[doc(hidden)]
 #[macro_export]
 #[cfg_attr(target_arch = "nvptx64", allow_internal_unstable(abi_ptx))]
 macro_rules! __gather {
-    ($name:expr, $body:ty, $items:expr) => {{
+    ($name:expr, $body:ty, $items:expr) => {
+        $crate::__gather!($name, $body, $items, $items)
+    };
+    ($name:expr, $body:ty, $items:expr, $cpu_items:expr) => {{
         use $crate::engine::run::gather::{Gather, GatherEntry, GatherJob, GatherKernel, run};
         use $crate::engine::run::kernel::Share;
 
-        const N: usize = $items;
+        const N: usize = if cfg!(target_arch = "nvptx64") { $items } else { $cpu_items };
 
         #[cfg(target_arch = "nvptx64")]
         #[allow(
@@ -235,7 +242,7 @@ macro_rules! __gather {
             |_: &GatherJob, _, _: Share| unreachable!("only the host's build runs on the CPU");
 
         let (sources, outputs) = (<$body as Gather<N>>::SOURCES, <$body as Gather<N>>::OUTPUTS);
-        let entry = GatherEntry { name: $name, ptx: &PTX, sources, outputs, items: N as u32, host };
+        let entry = GatherEntry { name: $name, ptx: &PTX, sources, outputs, items: $items, host };
         // SAFETY: both functions above run `$body`, and all the rest is that body's own.
         unsafe { GatherKernel::new(entry, <$body as Gather<N>>::cover) }
     }};

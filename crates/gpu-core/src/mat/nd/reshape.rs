@@ -72,6 +72,15 @@ impl<S: Storage, P> MatND<S, P> {
     }
 }
 
+impl<S: Storage, P> Mat<S, P> {
+    /// The same rows, as a matrix of two dimensions.
+    pub(crate) fn into_nd(self) -> Result<MatND<S, P>> {
+        let layout =
+            LayoutND::new(&[self.rows(), self.cols()], Some(&[self.pitch()]), self.pixel_type());
+        Ok(MatND::new(self.storage, LayoutND { offset: self.header.offset, ..layout? }))
+    }
+}
+
 impl<S: StorageMut, P> MatND<S, P> {
     /// As [`as_2d`](Self::as_2d), for writing.
     pub fn as_2d_mut(&mut self) -> Result<MatViewMut<'_, P>> {

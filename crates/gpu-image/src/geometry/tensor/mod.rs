@@ -157,15 +157,12 @@ fn write(
         Interpolation::Linear => (&TENSOR_LINEAR[packed], None),
         Interpolation::Cubic => (&TENSOR_CUBIC, None),
         Interpolation::NearestExact => {
-            let (tables, rows) = plan.tables_of_centres();
-            (&TENSOR_CONVOLVE[packed], Some(upload_table(stream, tables, rows)?))
+            let tables = upload_table(stream, plan.tables_of_centres(), plan.table_columns())?;
+            (&TENSOR_CONVOLVE[packed], Some(tables))
         }
         _ => {
-            let [width, height] = plan.tensor.fit.size;
-            let tables = Blank::new(
-                stream,
-                Size::new((width + height) as usize, images * plan.table_rows()),
-            )?;
+            let tables =
+                Blank::new(stream, Size::new(plan.table_columns(), images * plan.table_rows()))?;
             let weighing =
                 Gathering { sources: plan.boxes.as_slice(), outputs: &[tables.output()] };
             weighing.launch_batch(stream, &WEIGH_TENSOR, &batch, plan.tensor)?;

@@ -167,12 +167,7 @@ impl<'a> TensorOptions<'a> {
         let channel = |slot: usize| {
             let (mean, std) = (value("mean", self.mean, slot)?, value("std", self.std, slot)?);
             let pad = u8::round_from_f32(value("pad", self.pad, slot)?).into();
-            Ok::<_, gpu_core::Error>(Channel {
-                slot: slot as u32,
-                pad,
-                mean,
-                std: [std, 1.0 / std],
-            })
+            Ok::<_, gpu_core::Error>(Channel { pad, mean, std: [std, 1.0 / std] })
         };
         let (first, scale) =
             (if swaps { 2 } else { 0 }, if depth == Depth::U8 { 1.0 } else { 1.0 / 255.0 });
@@ -181,6 +176,7 @@ impl<'a> TensorOptions<'a> {
             scale: value("scale", self.scale.unwrap_or(scale).into(), 0)?,
             is_grey: count == 1,
             is_planar: self.is_planar,
+            swaps,
         })
     }
 }

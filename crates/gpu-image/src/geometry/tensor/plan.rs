@@ -7,7 +7,7 @@ use gpu_geometry_kernels::tensor::Tensor;
 use gpu_geometry_kernels::tensor::boxes::BoxRows;
 use gpu_geometry_kernels::tensor::cut::{Cut, Fit, Fitting};
 use gpu_geometry_kernels::tensor::frames::FrameEntry;
-use gpu_geometry_kernels::weights::{Curve, HEADER_ROWS, WEIGHT_BITS, Weighting};
+use gpu_geometry_kernels::weights::{Curve, WEIGHT_BITS, Weighting};
 use gpu_kernels::engine::access::components::Decoding;
 
 use super::options::{Boxes, TensorOptions};
@@ -101,7 +101,12 @@ impl<'a> Plan<'a> {
         Ok(Self { tensor, planes, data, cuts, boxes: boxes.map(|(matrix, _)| matrix), are_packed })
     }
 
-    /// The rows of each image's table of weights.
+    /// The columns of each image's table of weights.
+    pub(super) fn table_columns(&self) -> usize {
+        self.tensor.fit.size.iter().sum::<u32>() as usize
+    }
+
+    /// Its rows.
     pub(super) fn table_rows(&self) -> usize {
         let Tensor { fit, longest_box, weighting, .. } = self.tensor;
         // The most that any box can shrink. A letterbox may round a thin side down by a third.
@@ -116,8 +121,8 @@ impl<'a> Plan<'a> {
         all.map(|axes| weighting.curve.table_rows(axes)).max().unwrap_or(0) as usize
     }
 
-    /// The tables for [`Interpolation::NearestExact`], whose pixels have one tap each, and their rows.
-    pub(super) fn tables_of_centres(&self) -> (Vec<i32>, usize) {
+    /// The tables for [`Interpolation::NearestExact`], whose pixels have one tap each.
+    pub(super) fn tables_of_centres(&self) -> Vec<i32> {
         let mut tables = Vec::new();
         for cut in &self.cuts {
             let firsts = [0, 1].into_iter().flat_map(|axis| {
@@ -129,14 +134,14 @@ impl<'a> Plan<'a> {
                 all.take(self.tensor.fit.size[axis] as usize)
             });
             tables.extend(firsts);
-            let columns = self.tensor.fit.size.iter().sum::<u32>() as usize;
+
             tables.extend(
                 [1, 1 << WEIGHT_BITS]
                     .into_iter()
-                    .flat_map(|value| std::iter::repeat_n(value, columns)),
+                    .flat_map(|value| std::iter::repeat_n(value, self.table_columns())),
             );
         }
-        (tables, self.cuts.len() * (HEADER_ROWS as usize + 1))
+        tables
     }
 }
 

@@ -3,6 +3,7 @@
 use gpu_kernels::engine::access::batch::Batched;
 use gpu_kernels::engine::access::components::{Components, Decoding};
 use gpu_kernels::engine::access::image::Pixels;
+use gpu_kernels::engine::access::lanes::Planar;
 
 use super::Tensor;
 
@@ -19,6 +20,9 @@ pub trait Frame: Copy {
 
     /// The pixel that is nearest to `x` and `y`.
     fn read(&self, x: i32, y: i32) -> [u8; 3];
+
+    /// The same for many rows: a function that reads the pixels at `xs` in any row.
+    fn columns<const N: usize>(self, xs: [i32; N]) -> impl Fn(i32) -> Planar<u8, 3, N> + Copy;
 }
 
 /// A frame of three bytes to a pixel, which are taken as they are.
@@ -38,6 +42,11 @@ impl Frame for Packed {
     #[inline(always)]
     fn read(&self, x: i32, y: i32) -> [u8; 3] {
         self.0.read(x, y, 0)
+    }
+
+    #[inline(always)]
+    fn columns<const N: usize>(self, xs: [i32; N]) -> impl Fn(i32) -> Planar<u8, 3, N> + Copy {
+        self.0.columns(move |index| (xs[index], 0))
     }
 }
 
@@ -63,5 +72,10 @@ impl Frame for Decoded {
     #[inline(always)]
     fn read(&self, x: i32, y: i32) -> [u8; 3] {
         self.0.read(x, y)
+    }
+
+    #[inline(always)]
+    fn columns<const N: usize>(self, xs: [i32; N]) -> impl Fn(i32) -> Planar<u8, 3, N> + Copy {
+        self.0.columns(xs)
     }
 }

@@ -7,6 +7,7 @@ pub mod boxes;
 pub mod cut;
 pub mod frames;
 pub mod store;
+mod window;
 
 use core::marker::PhantomData;
 
@@ -20,14 +21,15 @@ use gpu_kernels::engine::run::gather::{Cover, Gather, Images};
 
 use self::boxes::BoxRows;
 use self::cut::{Cut, Fit};
-use self::frames::{Frame, FrameEntry};
+use self::frames::Frame;
 use self::store::Storing;
+use self::window::{Window, cut_of};
 use crate::axis::is_side;
 use crate::convolve::{ROWS, convolve};
-use crate::resize::Resampler;
 use crate::weights::{Table, Weighting, cover_of_tables, meaning_of};
 
-/// The parameters of these kernels. The batch's data start with a [`FrameEntry`] for each frame.
+/// The parameters of these kernels. The batch's data start with a
+/// [`FrameEntry`](frames::FrameEntry) for each frame.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct Tensor {
@@ -58,86 +60,6 @@ const TABLES: Item = Item::of::<i32>(1);
 /// The tensor, and the placements of boxes that the host has not seen.
 const OUTPUTS: &[Item] = &[Item::moved::<u8>(1), Item::of::<f32>(1)];
 
-/// The cut of image `layer`, unless its box is bad. If there are boxes, they are the last source.
-///
-/// # Safety
-/// The arguments must be the running kernel's, whose last source is `LAST` and is [`BOXES`].
-#[inline(always)]
-unsafe fn cut_of<const LAST: usize>(
-    images: &Images,
-    batch: &Batched<Tensor>,
-    layer: u32,
-) -> Option<Cut> {
-    let Tensor { cuts, boxes, fit, longest_box, frames, .. } = batch.own;
-    // SAFETY: the caller's promise is the same.
-    unsafe {
-        let source = images.sources[LAST];
-        if !source.exists() {
-            return batch.entry(cuts, layer);
-        }
-        let (frame, corners) = boxes.read(Pixels::new(source), layer)?;
-        Cut::new(frame, corners, fit).filter(|cut| {
-            frame < frames && cut.axes[0].source.max(cut.axes[1].source) <= longest_box
-        })
-    }
-}
-
-/// A box of a frame, as the image that a resize reads.
-#[derive(Clone, Copy)]
-struct Window<F> {
-    cut: Cut,
-    frame: F,
-    size: [u32; 2],
-    pad: [u8; 3],
-}
-
-impl<F: Frame> Window<F> {
-    /// That of the image of `patch`. One thread also writes its placement, if the launch wants it.
-    ///
-    /// # Safety
-    /// As for [`cut_of`], in a kernel that has [`OUTPUTS`].
-    #[inline(always)]
-    unsafe fn open<const LAST: usize, const N: usize>(
-        images: &Images,
-        batch: &Batched<Tensor>,
-        patch: &Patch<N>,
-    ) -> Option<Self> {
-        // SAFETY: the caller's promise is the same, and only one thread has an image's first pixel.
-        unsafe {
-            let cut = cut_of::<LAST>(images, batch, patch.layer);
-            if images.outputs[1].exists() && patch.rows.start == 0 && patch.item(0) == Some(0) {
-                let (to, placement) = (
-                    Canvas::<f32, 1, 1>::new(images.outputs[1]),
-                    cut.map_or([0.0; 4], |cut| cut.placement()),
-                );
-                (0..4).for_each(|part| to.put(part as u32, patch.layer, [placement[part]]));
-            }
-            let cut = cut?;
-            let (frame, size) = F::open(batch, batch.entry::<FrameEntry>(0, cut.frame as u32)?)?;
-            Some(Self { cut, frame, size, pad: batch.own.storing.pad() })
-        }
-    }
-
-    /// The place in the picture of `index` along an axis of the tensor, and whether that is inside.
-    #[inline(always)]
-    fn locate(&self, axis: usize, index: u32) -> (i32, bool) {
-        let place = index as i32 - self.cut.origin[axis];
-        (place, (place as u32) < self.cut.axes[axis].target)
-    }
-
-    /// The box's nearest pixel to `x` and `y`.
-    #[inline(always)]
-    fn read(&self, x: i32, y: i32) -> [u8; 3] {
-        let Cut { axes, corner, .. } = self.cut;
-        let in_frame =
-            |axis: usize, index: i32| corner[axis] + index.min(axes[axis].source as i32 - 1).max(0);
-        let (x, y) = (in_frame(0, x), in_frame(1, y));
-        let (pixel, is_inside) =
-            (self.frame.read(x, y), ((x as u32) < self.size[0]) & ((y as u32) < self.size[1]));
-        each(|channel| if is_inside { pixel[channel] } else { self.pad[channel] })
-    }
-}
-
 fn cover(images: &Images, tensor: &Tensor, patch_rows: u32) -> Option<Cover> {
     let ([output, placements, _], size @ [items, rows]) = (images.outputs, tensor.fit.size);
     let layers =
@@ -155,6 +77,7 @@ unsafe impl<F: Frame, const TAPS: usize, const N: usize> Gather<N> for ResizeTen
     type Params = Batched<Tensor>;
     const SOURCES: &[Item] = &[BOXES];
     const OUTPUTS: &[Item] = OUTPUTS;
+    const CPU_ROWS: Option<u32> = Some(32);
 
     fn cover(images: &Images, batch: &Batched<Tensor>) -> Option<Cover> {
         /// The pixels of a tensor that fills a GPU even with long patches.
@@ -166,40 +89,23 @@ unsafe impl<F: Frame, const TAPS: usize, const N: usize> Gather<N> for ResizeTen
     #[inline(always)]
     unsafe fn write(images: &Images, batch: &Batched<Tensor>, patch: &Patch<N>) {
         let Tensor { storing, fit, .. } = &batch.own;
-        let (items, pad) = (each(|index| patch.item(index)), storing.pad());
-        // SAFETY: the arguments are this kernel's.
-        let window = unsafe { Window::<F>::open::<0, N>(images, batch, patch) };
-        let put = |y, pixels| {
-            // SAFETY: the cover has checked the output, and these pixels are of this patch.
-            unsafe {
-                storing.put((images.outputs[0], fit.size[1]), (patch.layer, y), items, pixels)
+        let output = (images.outputs[0], fit.size[1]);
+        // SAFETY: the arguments are this kernel's, the cover has checked the output, and the whole
+        // strip has the same window.
+        unsafe {
+            let window = Window::<F>::open::<0, N>(images, batch, patch);
+            for y in patch.rows.clone() {
+                if !window.is_some_and(|window| window.shows(1, y)) {
+                    storing.put(output, patch, y, &each(|channel| [storing.pad()[channel]; N]));
+                }
             }
-        };
-        let mut picture = window.map(|window| {
-            let columns: [_; N] = each(|index| window.locate(0, patch.items()[index]));
-            (
-                window,
-                columns,
-                Resampler::<u8, 3, N, TAPS>::new(window.cut.axes, each(|index| columns[index].0)),
-            )
-        });
-        for y in patch.rows.clone() {
-            let mut pixels = [pad; N];
-            if let Some((window, columns, resampler)) = &mut picture
-                && let (row, true) = window.locate(1, y)
-            {
-                let row = resampler.row(
-                    row,
+            if let Some(window) = window {
+                window.resize::<N, TAPS>(
+                    patch,
                     #[inline(always)]
-                    |_, x, y| window.read(x, y),
+                    |y, pixels| storing.put(output, patch, y, pixels),
                 );
-                pixels = each(|index| {
-                    each(
-                        |channel| if columns[index].1 { row[index][channel] } else { pad[channel] },
-                    )
-                });
             }
-            put(y, pixels);
         }
     }
 }
@@ -226,28 +132,29 @@ unsafe impl<F: Frame> Gather<1> for ConvolveTensor<F> {
         // SAFETY: the arguments are this kernel's.
         let (window, image) =
             unsafe { (Window::<F>::open::<1, 1>(images, batch, patch), Pixels::new(tables)) };
-        if let Some(window) = window.filter(|window| window.locate(0, column).1) {
+        if let Some(window) = window {
             let table =
                 Table { image, top: patch.layer * (tables.height / batch.own.images.max(1)) };
-            let resized = convolve((table, *kept_bits), (column, fit.size[0]), patch, |x, y| {
-                window.read(x, y)
-            });
+            // SAFETY: the whole strip has the same window.
+            let resized = unsafe {
+                convolve((table, *kept_bits), (column, fit.size[0]), patch, |x, y| {
+                    window.read(x, y)
+                })
+            };
             pixels = each(|row| {
-                if window.locate(1, patch.rows.start + row as u32).1 {
-                    resized[row]
-                } else {
-                    pixels[row]
-                }
+                let is_shown =
+                    window.shows(0, column) & window.shows(1, patch.rows.start + row as u32);
+                each(|channel| if is_shown { resized[row][channel] } else { pixels[row][channel] })
             });
         }
         patch.each_row(pixels, |y, pixel| {
-            // SAFETY: the cover has checked the output, and this pixel is of this patch.
+            // SAFETY: the cover has checked the output, and the whole strip is here.
             unsafe {
                 storing.put(
                     (images.outputs[0], fit.size[1]),
-                    (patch.layer, y),
-                    [patch.item(0)],
-                    [pixel],
+                    patch,
+                    y,
+                    &each(|channel| [pixel[channel]]),
                 )
             }
         });

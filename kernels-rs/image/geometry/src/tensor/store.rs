@@ -2,7 +2,8 @@
 
 use gpu_kernels::engine::access::canvas::Canvas;
 use gpu_kernels::engine::access::image::Image;
-use gpu_kernels::engine::access::lanes::each;
+use gpu_kernels::engine::access::lanes::{Planar, each};
+use gpu_kernels::engine::access::patch::Patch;
 use gpu_kernels::math::mul_add;
 use gpu_kernels::{Element, f16};
 
@@ -10,8 +11,6 @@ use gpu_kernels::{Element, f16};
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct Channel {
-    /// Which of the tensor's it is. One past the last is dropped.
-    pub slot: u32,
     /// The byte outside the picture or the frame.
     pub pad: u32,
     /// What is taken off after scaling.
@@ -32,6 +31,8 @@ pub struct Storing {
     pub is_grey: bool,
     /// Whether each channel has a plane of its own.
     pub is_planar: bool,
+    /// Whether the tensor has the frame's three bytes in the opposite order. It is not for grey.
+    pub swaps: bool,
 }
 
 impl Storing {
@@ -46,13 +47,12 @@ impl Storing {
     /// Its elements are taken for bytes, so their size is its channel count.
     pub(super) fn images_in(&self, output: Image, [width, height]: [u32; 2]) -> Option<u32> {
         let ([together, planes], bytes) = (self.arrangement(), output.channels);
-        let has_slot = |slot| self.channels.iter().any(|channel| channel.slot == slot);
         let rows = height.checked_mul(planes)?;
         let fits = matches!(bytes, 1 | 2 | 4)
             && (output.start.addr() | output.pitch as usize).is_multiple_of(bytes as usize)
             && width.checked_mul(together) == Some(output.width)
             && output.height.is_multiple_of(rows)
-            && if self.is_grey { self.channels[0].slot == 0 } else { (0..3).all(has_slot) };
+            && !(self.is_grey && self.swaps);
         fits.then(|| output.height / rows)
     }
 
@@ -63,60 +63,77 @@ impl Storing {
 
     /// Each step is rounded to `f32`. The division is a product that is corrected by its remainder.
     #[inline(always)]
-    fn normalised(&self, pixel: [u8; 3]) -> [f32; 3] {
-        each(|index| {
-            let Channel { mean, std: [std, reciprocal], .. } = self.channels[index];
-            let centred = pixel[index].as_f32() * self.scale - mean;
-            let quotient = centred * reciprocal;
-            mul_add(mul_add(-quotient, std, centred), reciprocal, quotient)
-        })
+    fn normalised<T: Element>(&self, byte: u8, channel: usize) -> T {
+        let Channel { mean, std: [std, reciprocal], .. } = self.channels[channel];
+        let centred = byte.as_f32() * self.scale - mean;
+        let quotient = centred * reciprocal;
+        T::round_from_f32(mul_add(mul_add(-quotient, std, centred), reciprocal, quotient))
     }
 
-    /// Writes `pixels` to row `y` of image `layer`, each in its column unless it has none.
+    /// Writes `pixels` to row `y` of `patch`.
     ///
     /// # Safety
-    /// `output` must be the running kernel's, with [images](Self::images_in) that are `height` high,
-    /// and the pixels this thread's alone.
+    /// `output` must be the running kernel's, with [images](Self::images_in) that are `height` high.
+    /// All threads of the strip must call, with their own patches.
     #[inline(always)]
     pub(super) unsafe fn put<const N: usize>(
         &self,
+        output: (Image, u32),
+        patch: &Patch<N>,
+        y: u32,
+        pixels: &Planar<u8, 3, N>,
+    ) {
+        // SAFETY: the caller's promise is the same.
+        unsafe {
+            match output.0.channels {
+                1 => self.put_as::<u8, N>(output, patch, y, pixels),
+                2 => self.put_as::<f16, N>(output, patch, y, pixels),
+                _ => self.put_as::<f32, N>(output, patch, y, pixels),
+            }
+        }
+    }
+
+    /// # Safety
+    /// As for [`put`](Self::put), and the output's elements must have the size of `T`.
+    #[inline(always)]
+    unsafe fn put_as<T: Element, const N: usize>(
+        &self,
         (output, height): (Image, u32),
-        (layer, y): (u32, u32),
-        columns: [Option<u32>; N],
-        pixels: [[u8; 3]; N],
+        patch: &Patch<N>,
+        y: u32,
+        pixels: &Planar<u8, 3, N>,
     ) {
         let [together, planes] = self.arrangement();
-        let values: [_; N] = each(|index| self.normalised(pixels[index]));
-        let image = Image { channels: 1, ..output };
-        macro_rules! put_as {
-            ($type:ty) => {{
-                // SAFETY: the output is aligned to elements of this size.
-                let to = unsafe { Canvas::<$type, 1, N>::new(image) };
-                let put = |channel: usize| {
-                    let slot = self.channels[channel].slot;
-                    let (beside, below) = if self.is_planar { (0, slot) } else { (slot, 0) };
-                    let row = (layer * planes + below) * height + y;
-                    for index in 0..N {
-                        if let Some(x) = columns[index] {
-                            to.put(
-                                x * together + beside,
-                                row,
-                                [<$type>::round_from_f32(values[index][channel])],
-                            );
-                        }
-                    }
-                };
-                put(0);
-                if !self.is_grey {
-                    put(1);
-                    put(2);
-                }
-            }};
+        if together == 3 {
+            // SAFETY: a row is whole pixels of three such elements.
+            let to = unsafe {
+                Canvas::<T, 3, N>::new(Image { width: output.width / 3, channels: 3, ..output })
+            };
+            let values = each(
+                #[inline(always)]
+                |index| {
+                    let [a, b, c] =
+                        each(|channel| self.normalised::<T>(pixels[channel][index], channel));
+                    [if self.swaps { c } else { a }, b, if self.swaps { a } else { c }]
+                },
+            );
+            return to.put_row(patch, patch.layer * height + y, values);
         }
-        match output.channels {
-            1 => put_as!(u8),
-            2 => put_as!(f16),
-            _ => put_as!(f32),
+        // SAFETY: the output is aligned to such elements.
+        let to = unsafe { Canvas::<T, 1, N>::new(Image { channels: 1, ..output }) };
+        for channel in 0..3 {
+            if channel == 0 || planes == 3 {
+                let plane =
+                    patch.layer * planes + if self.swaps { 2 - channel } else { channel } as u32;
+                to.put_row(
+                    patch,
+                    plane * height + y,
+                    each(
+                        #[inline(always)]
+                        |index| [self.normalised(pixels[channel][index], channel)],
+                    ),
+                );
+            }
         }
     }
 }
