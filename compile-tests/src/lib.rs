@@ -3,6 +3,7 @@
 #[cfg(doctest)]
 #[doc = include_str!("../../README.md")]
 #[doc = include_str!("../../docs/guide.md")]
+#[doc = include_str!("../../docs/images.md")]
 #[doc = include_str!("../../docs/expressions.md")]
 #[doc = include_str!("../../docs/interop.md")]
 #[doc = include_str!("../../docs/opencv.md")]

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import textwrap
 from dataclasses import dataclass
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -14,6 +15,7 @@ from hypothesis import strategies as st
 
 import gpumat
 
+ROOT = Path(__file__).parents[2]
 DTYPES = ["uint8", "int8", "uint16", "int16", "int32", "float32", "float64"]
 
 

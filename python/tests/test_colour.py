@@ -39,7 +39,7 @@ def test_each_code(name, case):
     is_rounded |= image.dtype != "uint8" and ("2GRAY" in name or "2HSV" in name)
     found, expected = both("cvtColor", case, image, getattr(cv2, "COLOR_" + name))
     # The weights of cv2's fixed point are too coarse for 16 bits.
-    within = 3 if image.dtype == "uint16" else 1
+    within = 2 if image.dtype == "uint16" else 1
     assert_same(found, expected, within=within * is_rounded)
 
 

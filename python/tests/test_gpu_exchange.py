@@ -6,6 +6,7 @@ as a stream that has finished.
 
 import gc
 import resource
+import runpy
 from types import SimpleNamespace
 
 import numpy as np
@@ -13,7 +14,7 @@ import pytest
 
 import gpumat
 from gpumat import GpuMat
-from support import assert_same, refused, run_apart
+from support import ROOT, assert_same, refused, run_apart
 
 pytestmark = pytest.mark.gpu
 SHAPE = (500, 600)
@@ -252,6 +253,26 @@ def test_round_trips_take_no_more_memory(peer):
 
     before = used_after(5000)
     assert (used_after(100_000) - before).max() < 8 << 20
+
+
+@pytest.mark.parametrize("peer", [with_torch], indirect=True)
+def test_the_example_of_a_detector_does_not_wait(peer):
+    example = runpy.run_path(ROOT / "python/examples/detector_input.py", run_name="__main__")
+    peer.delay()
+    box = example["detect"](example["surface"].roll(30, dims=1))
+    assert not gpumat.Stream(peer.current).queryIfComplete()
+    assert box.round().tolist() == [930, 300, 1230, 600]
+
+
+def test_boxes_from_a_slow_detector_are_not_waited_for(peer):
+    frame = GpuMat(np.arange(100, dtype=np.uint8).reshape(10, 10))
+    boxes, keywords = peer.full(0)[:1, :4], {"source": "gray", "order": "gray", "dtype": "uint8"}
+    gpumat.toTensor(frame, (2, 2), boxes=boxes, **keywords)
+    peer.delay()
+    peer.fill(boxes, 2)
+    tensor, _ = gpumat.toTensor(frame, (2, 2), boxes=boxes, **keywords)
+    assert not gpumat.Stream(peer.current).queryIfComplete()
+    assert tensor.download().tolist() == [[[[22, 23], [32, 33]]]]
 
 
 def test_tensors_on_the_cpu_count_as_numpy():

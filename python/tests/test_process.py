@@ -7,16 +7,14 @@ import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 import gpumat
 from gpumat import GpuMat
-from support import refused, run_apart
+from support import ROOT, refused, run_apart
 
-ROOT = Path(__file__).parents[2]
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="needs fork and /proc")
 
 

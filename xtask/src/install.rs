@@ -9,7 +9,16 @@ use anyhow::{Context, Result, ensure};
 use crate::cargo::{bare_cargo, output_of, succeed};
 use crate::root;
 
-const LIBRARIES: [&str; 5] = ["gpu-build", "gpu-core", "gpu-kernels", "gpu-sys", "gpumat"];
+const LIBRARIES: [&str; 8] = [
+    "gpu-build",
+    "gpu-colour-kernels",
+    "gpu-core",
+    "gpu-geometry-kernels",
+    "gpu-image",
+    "gpu-kernels",
+    "gpu-sys",
+    "gpumat",
+];
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 /// What the README's example prints.

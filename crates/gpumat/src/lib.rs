@@ -38,7 +38,7 @@ pub mod prelude {
     #[doc(no_inline)]
     pub use gpu_core::{
         Depth, Device, Dyn, Expr, GpuMat, GpuMatND, HostMat, Input, MatView, MatViewMut, Norm,
-        Output, Pixel, Point, Rect, Scalar, Scale, Size, Stream, Threshold,
+        Output, Pixel, Point, Rect, Scalar, Scale, Size, Stream, Threshold, f16,
     };
     #[cfg(feature = "colour")]
     #[doc(no_inline)]
