@@ -7,6 +7,10 @@ use bytemuck::Pod;
 use super::lanes::{Planar, each, each_in_rows};
 use crate::arch;
 
+const IS_CPU: bool = cfg!(not(target_arch = "nvptx64"));
+const CACHE_LINE: usize = 64;
+const LONGEST_PREFETCH: u32 = 1024;
+
 /// A matrix together with its size. A row has at most `i32::MAX` bytes.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(C)]
@@ -146,14 +150,19 @@ impl<T: Pod, const C: usize> Pixels<T, C> {
             let (x, channel) = places(index);
             self.offset(within(x, self.0.width), channel)
         });
+        let last = offsets.iter().fold(0, |last, &offset| offset.max(last));
         // A CPU gets three bytes soonest as a word, if the row has a fourth.
-        let reads_words = cfg!(not(target_arch = "nvptx64"))
-            && (size_of::<T>(), C) == (1, 3)
-            && offsets.iter().fold(0, |last, &offset| offset.max(last)) + 4 <= 3 * self.0.width;
+        let reads_words = IS_CPU && (size_of::<T>(), C) == (1, 3) && last + 4 <= 3 * self.0.width;
         #[inline(always)]
         move |y| {
             let row = self.0.address(0, within(y, self.0.height));
             let from = |index: usize| row.wrapping_add(offsets[index] as usize);
+            if IS_CPU {
+                // It comes to the next strip of this row after more rows than it can follow by itself.
+                for ahead in (0..(last - offsets[0]).min(LONGEST_PREFETCH)).step_by(CACHE_LINE) {
+                    arch::prefetch(row.wrapping_add((last + ahead) as usize + CACHE_LINE));
+                }
+            }
             // SAFETY: these bytes are the image's.
             unsafe {
                 if reads_words {
