@@ -72,6 +72,13 @@ pub fn rough_reciprocal(value: f32) -> f32 {
     arch::rough_reciprocal(value)
 }
 
+/// `sum + (value * weight >> 16)`, for numbers from 0 to 2^15. It is one instruction on a GPU.
+#[doc(hidden)]
+#[inline(always)]
+pub fn add_high_half(sum: i32, value: i32, weight: i32) -> i32 {
+    arch::add_high_half(sum, value, weight)
+}
+
 /// The nearest whole number, with ties to even.
 #[inline(always)]
 pub fn round_ties_even<F: Float>(value: F) -> F {

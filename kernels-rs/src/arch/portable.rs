@@ -74,6 +74,12 @@ pub(crate) fn dot_bytes(a: u32, b: u32, sum: u32) -> u32 {
     pairs.fold(sum, |sum, (a, b)| sum.wrapping_add(u32::from(a) * u32::from(b)))
 }
 
+/// `sum + (value * weight >> 16)`, for numbers from 0 to 2^15.
+#[inline(always)]
+pub(crate) fn add_high_half(sum: i32, value: i32, weight: i32) -> i32 {
+    sum + ((value * weight) >> 16)
+}
+
 /// `round + 1`, for the counter of a loop that must not be unrolled on the device.
 #[inline(always)]
 pub(crate) fn next_round(round: u32) -> u32 {

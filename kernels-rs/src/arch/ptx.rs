@@ -46,6 +46,8 @@ instruction! {
     fn f32_to_i32(value: f32 as reg32) -> i32 as reg32 = "cvt.rni.s32.f32 {}, {};";
     fn fma_f32(a: f32 as reg32, b: f32 as reg32, c: f32 as reg32) -> f32 as reg32
         = "fma.rn.f32 {}, {}, {}, {};";
+    fn fma_down_on_bits(a: i32 as reg32, b: f32 as reg32, c: i32 as reg32) -> i32 as reg32
+        = "fma.rz.f32 {}, {}, {}, {};";
     fn rough_reciprocal(value: f32 as reg32) -> f32 as reg32 = "rcp.approx.ftz.f32 {}, {};";
     fn abs_f32(value: f32 as reg32) -> f32 as reg32 = "abs.f32 {}, {};";
     fn sqrt_f32(value: f32 as reg32) -> f32 as reg32 = "sqrt.rn.f32 {}, {};";
@@ -125,6 +127,12 @@ pub(crate) fn f64_to_f16(value: f64) -> f16 {
 pub(crate) fn f64_to_i32(value: f64) -> i32 {
     // From f64, the instruction turns NaN into i32::MIN.
     if value.is_nan() { 0 } else { round_to_i32_unless_nan(value) }
+}
+
+/// As floats, such integers are subnormal, so one multiply-add that rounds down does all of it.
+#[inline(always)]
+pub(crate) fn add_high_half(sum: i32, value: i32, weight: i32) -> i32 {
+    fma_down_on_bits(value, weight as f32 * (1.0 / 65536.0), sum)
 }
 
 #[inline(always)]

@@ -22,7 +22,9 @@ pub(super) fn mover<P>(
 
 /// The one that interpolates them.
 pub(super) fn blender<P>(kernels: &'static ByPixel<P>, from: MatView<'_>) -> Result<Choice<P>> {
-    let kernel = kernels.get(from.depth(), from.channels()).ok_or_else(|| {
+    // The kernels for several channels read runs of up to four pixels, which a row must have room for.
+    let channels = if from.cols() < 4 { 1 } else { from.channels() };
+    let kernel = kernels.get(from.depth(), channels).ok_or_else(|| {
         invalid(format!(
             "pixels of {} cannot be interpolated; take the nearest, or convert them to u8, u16, i16, f16 or f32",
             from.depth()

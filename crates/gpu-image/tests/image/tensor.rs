@@ -259,8 +259,11 @@ fn a_tensor_equals_its_steps(#[values(0, 1, 2, 3, 4, 5, 6)] kind: usize) {
     let random = &mut Rng::with_seed(kind as u64);
     for round in 0..48 {
         let frames = any_frames(random, 1 + round % 3);
-        Case::random(random, KINDS[kind], frames.len(), (round % 2 == 0).then_some(3))
-            .check(random, &frames);
+        let mut case =
+            Case::random(random, KINDS[kind], frames.len(), (round % 2 == 0).then_some(3));
+        // A box on the device may be only twice as long as some frame.
+        case.is_on_device &= frames.iter().any(|(image, _)| image.size.width >= 12);
+        case.check(random, &frames);
     }
 }
 

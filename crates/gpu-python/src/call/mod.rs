@@ -84,7 +84,8 @@ impl<'a, 'py> Call<'a, 'py> {
 
     /// Puts the call under `mask`, which must suit `image`.
     pub(crate) fn masked(self, mask: Option<Input>, image: &Form) -> Result<Self> {
-        Ok(Self { mask: mask.map(|mask| mask.into_mask_for(image)).transpose()?, ..self })
+        let needs = Needs { old_outputs: mask.is_some(), ..self.needs };
+        Ok(Self { mask: mask.map(|mask| mask.into_mask_for(image)).transpose()?, needs, ..self })
     }
 
     /// Stores the expression that `build` makes of the inputs in `dst`, or in a new array.
@@ -116,7 +117,9 @@ impl<'a, 'py> Call<'a, 'py> {
     pub(crate) fn target(&self, form: Form, dst: Option<Bound<'py, PyAny>>) -> Result<Target<'py>> {
         match dst {
             Some(dst) => Target::given(form, dst),
-            None if self.arrays().all(|input| input.is_host) => Target::on_host(self.py, form),
+            None if self.arrays().all(|input| input.is_host) => {
+                Target::on_host(self.py, form, self.needs.old_outputs)
+            }
             None => Ok(Target::on_device(form)),
         }
     }
@@ -131,9 +134,9 @@ impl<'a, 'py> Call<'a, 'py> {
         let given = targets.iter().filter_map(|target| target.output.existing.as_ref());
         let session = Session::new(self.py, self.arrays().chain(given), &self.stream)?;
         let outputs: SmallVec<_> = targets.iter_mut().map(|target| &mut target.output).collect();
-        let needs =
-            Needs { old_outputs: self.needs.old_outputs || self.mask.is_some(), ..self.needs };
-        let launch = Launch { inputs: self.inputs, mask: self.mask.as_ref(), outputs, needs };
+
+        let launch =
+            Launch { inputs: self.inputs, mask: self.mask.as_ref(), outputs, needs: self.needs };
         self.py.detach(|| launch.run(&session, work))
     }
 

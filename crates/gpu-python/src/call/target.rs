@@ -35,8 +35,8 @@ impl<'py> Target<'py> {
         Self::new(form, None, None)
     }
 
-    pub(crate) fn on_host(py: Python<'py>, form: Form) -> Result<Self> {
-        let (object, array) = numpy::zeros(py, &form)?;
+    pub(crate) fn on_host(py: Python<'py>, form: Form, is_zeroed: bool) -> Result<Self> {
+        let (object, array) = numpy::new(py, &form, is_zeroed)?;
         Ok(Self::new(form, Some(Input { array, is_host: true }), Some(object)))
     }
 

@@ -53,7 +53,7 @@ pub(super) fn download<'py>(
     let form = from.form().clone();
     let target = match dst {
         Some(dst) => Target::given(form, dst)?,
-        None => Target::on_host(py, form)?,
+        None => Target::on_host(py, form, false)?,
     };
     transfer(py, &from.into(), target, stream)
 }

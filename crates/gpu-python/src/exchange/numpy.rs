@@ -39,11 +39,17 @@ pub(crate) fn import(array: &Bound<'_, PyUntypedArray>) -> Result<Option<Array>>
     }
 }
 
-/// A new NumPy array of zeros, and its memory.
-pub(crate) fn zeros<'py>(py: Python<'py>, form: &Form) -> Result<(Bound<'py, PyAny>, Array)> {
+/// A new NumPy array, and its memory. Unless it `is_zeroed`, a call must write all of it.
+pub(crate) fn new<'py>(
+    py: Python<'py>,
+    form: &Form,
+    is_zeroed: bool,
+) -> Result<(Bound<'py, PyAny>, Array)> {
     static ZEROS: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+    static EMPTY: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+    let (function, name) = if is_zeroed { (&ZEROS, "zeros") } else { (&EMPTY, "empty") };
     let arguments = (PyTuple::new(py, form.shape())?, dtype_name(form.depth()));
-    let object = ZEROS.import(py, "numpy", "zeros")?.call1(arguments);
+    let object = function.import(py, "numpy", name)?.call1(arguments);
     let object = object
         .map_err(|error| Error::from(error).because(py, "there is no room for the result"))?;
     let array = import(object.cast().map_err(PyErr::from)?)?.expect("a new array is packed");

@@ -2,9 +2,11 @@
 //!
 //! A filter is known by its taps: 1 for nearest, 2 for linear and 4 for cubic.
 
+use core::ops::Add;
+
 use bytemuck::Pod;
 use gpu_kernels::engine::access::lanes::each;
-use gpu_kernels::math::mul_add;
+use gpu_kernels::math::{add_high_half, mul_add};
 use gpu_kernels::{Element, f16};
 
 use crate::weights::WEIGHT_BITS;
@@ -35,9 +37,7 @@ pub(crate) fn dot<const TAPS: usize>(values: [f32; TAPS], weights: [f32; TAPS]) 
 /// An element that can be resampled: first along the rows, and then down the columns.
 pub trait Sample: Element {
     /// A weight, or a sum along a row.
-    type Sum: Pod + PartialEq;
-    /// A sum down a column of any number of taps.
-    type Total: Pod;
+    type Sum: Pod + PartialEq + Add<Output = Self::Sum>;
 
     /// A weight of a [`curve`].
     fn weight(share: f32) -> Self::Sum;
@@ -63,14 +63,13 @@ pub trait Sample: Element {
     fn keep(sum: Self::Sum, kept_bits: u32) -> Self::Sum;
 
     /// Adds what has been kept of a row. With no weight, it adds nothing.
-    fn add_down(total: Self::Total, tap: Self::Sum, weight: i32) -> Self::Total;
+    fn add_down(total: Self::Sum, tap: Self::Sum, weight: i32) -> Self::Sum;
 
-    fn finish(total: Self::Total, kept_bits: u32) -> Self;
+    fn finish(total: Self::Sum, kept_bits: u32) -> Self;
 }
 
 impl Sample for u8 {
     type Sum = i32;
-    type Total = i64;
 
     #[inline(always)]
     fn weight(share: f32) -> i32 {
@@ -93,11 +92,10 @@ impl Sample for u8 {
         match TAPS {
             1 => taps[0] as u8,
             2 => {
-                // OpenCV cuts each product to quarters. Once the first is cut, the second's bits
-                // below those can carry nothing.
-                let sum = ((product(0) + (2 << 16)) & !0xffff) + product(TAPS - 1);
-                let is_tie = sum & (3 << 16) == 0;
-                (sum >> 18) as u8 & !u8::from(ties_to_even & is_tie)
+                // OpenCV cuts each product to quarters.
+                let quarters =
+                    (0..TAPS).fold(2, |sum, tap| add_high_half(sum, taps[tap], weights[tap]));
+                (quarters >> 2) as u8 & !u8::from(ties_to_even & (quarters & 3 == 0))
             }
             _ => ((0..TAPS).fold(1 << 21, |sum, tap| sum + product(tap)) >> 22).clamp(0, 255) as u8,
         }
@@ -115,14 +113,16 @@ impl Sample for u8 {
     }
 
     #[inline(always)]
-    fn add_down(total: i64, tap: i32, weight: i32) -> i64 {
-        total + i64::from(tap) * i64::from(weight)
+    fn add_down(total: i32, tap: i32, weight: i32) -> i32 {
+        total.wrapping_add(tap.wrapping_mul(weight))
     }
 
     #[inline(always)]
-    fn finish(total: i64, kept_bits: u32) -> u8 {
+    fn finish(total: i32, kept_bits: u32) -> u8 {
         let bits = WEIGHT_BITS + kept_bits;
-        (((total + (1 << (bits - 1))) >> bits) as i32).clamp(0, 255) as u8
+        // With kept bits, the total takes all 32 and is never negative.
+        let rounded = total.wrapping_add(1 << (bits - 1)) >> bits;
+        if kept_bits > 0 { rounded as u8 } else { rounded.clamp(0, 255) as u8 }
     }
 }
 
@@ -135,7 +135,6 @@ macro_rules! in_floats {
     ($($type:ty),*) => {$(
         impl Sample for $type {
             type Sum = f32;
-            type Total = f32;
 
             #[inline(always)]
             fn weight(share: f32) -> f32 {

@@ -12,6 +12,7 @@ use gpu_kernels::engine::access::lanes::each;
 use gpu_kernels::engine::access::patch::Patch;
 use gpu_kernels::engine::run::contract::Item;
 use gpu_kernels::engine::run::gather::{Cover, Gather, Images};
+use gpu_kernels::math::{rough_reciprocal, saturate_cast};
 
 use crate::blend::Sample;
 use crate::weights::Table;
@@ -41,7 +42,7 @@ pub(crate) unsafe fn convolve<T: Sample, const C: usize>(
         }
     }
 
-    let mut totals = [[T::Total::zeroed(); C]; ROWS];
+    let mut totals = [[T::Sum::zeroed(); C]; ROWS];
     while top < end {
         // SAFETY: the whole strip has the same rows, and so takes the same turns of this loop.
         let weights_down = unsafe {
@@ -75,7 +76,7 @@ pub(crate) unsafe fn convolve<T: Sample, const C: usize>(
 #[derive(Debug)]
 pub struct Convolve<T, const C: usize>(PhantomData<T>);
 
-// SAFETY: it lists its operands, and writes each row of its patch.
+// SAFETY: it lists its operands, and writes each of the `ROWS` rows of its patch that the output has.
 unsafe impl<T: Sample, const C: usize> Gather<1> for Convolve<T, C> {
     type Params = u32;
     const SOURCES: &[Item] = &[Item::gathered::<T>(C), Item::of::<i32>(1)];
@@ -93,11 +94,24 @@ unsafe impl<T: Sample, const C: usize> Gather<1> for Convolve<T, C> {
             (Pixels::<T, C>::new(from), Pixels::new(table), Canvas::<T, C, 1>::new(output))
         };
         let (column, channel) = from.split(patch.items()[0]);
-        let table = (Table { image, top: 0 }, kept_bits);
+        let table = Table { image, top: 0 };
+        if let Some((y, [item])) = patch.samples().filter(|_| C > 1) {
+            // The table is slow to come, so the ratio alone says what to bring into the cache meanwhile.
+            let [across, down] = each(|axis| {
+                from.size()[axis] as f32 * rough_reciprocal(output.size()[axis] as f32)
+            });
+            let [x, top]: [i32; 2] = [item * across, y as f32 * down].map(saturate_cast);
+            (0..TOGETHER as i32).for_each(|line| from.prefetch(x, top + line));
+        }
         // SAFETY: the whole strip is here.
         let pixels = unsafe {
-            convolve(table, (column as u32, output.width), patch, |x, y| from.read(x, y, channel))
+            convolve((table, kept_bits), (column as u32, output.width), patch, |x, y| {
+                from.read(x, y, channel)
+            })
         };
-        patch.each_row(pixels, |y, pixel| to.put_row(patch, y, [pixel]));
+        // The result is usually far smaller than the source, so a store of whole chunks would not pay.
+        if let Some(item) = patch.item(0) {
+            (0..ROWS).for_each(|row| to.put(item, patch.rows.start + row as u32, pixels[row]));
+        }
     }
 }

@@ -5,8 +5,11 @@
 
 use bytemuck::Zeroable;
 use gpu_kernels::Depth;
-use gpu_kernels::engine::access::lanes::{Planar, each, each_in_rows};
+use gpu_kernels::engine::access::columns::Columns;
+use gpu_kernels::engine::access::image::Pixels;
+use gpu_kernels::engine::access::lanes::{Planar, each, each_in_rows, unshared};
 use gpu_kernels::engine::access::patch::Patch;
+use gpu_kernels::math::saturate_cast;
 
 use crate::axis::Axis;
 use crate::blend::{Sample, curve};
@@ -39,24 +42,38 @@ impl<T: Sample, const TAPS: usize> Taps<T, TAPS> {
     /// A function that gives those of each row of `patch`, if the target starts at row `origin`.
     ///
     /// # Safety
-    /// As for [`Patch::shared`].
+    /// As for [`Patch::for_rows`].
     #[inline(always)]
     pub(crate) unsafe fn down<const N: usize>(
         axis: Axis,
         patch: &Patch<N>,
         origin: i32,
     ) -> impl Fn(u32) -> Self {
-        let top = patch.rows.start;
-        let of_row = move |row: u32| Self::of(axis, (top + row) as i32 - origin, false);
+        let of_row = move |y: u32| Self::of(axis, y as i32 - origin, false);
         // SAFETY: the caller's promise is the same.
         let (first, weights) = unsafe {
-            (
-                patch.shared(move |row| of_row(row).first),
-                patch.shared(move |row| of_row(row).weights),
-            )
+            (patch.for_rows(move |y| of_row(y).first), patch.for_rows(move |y| of_row(y).weights))
         };
         #[inline(always)]
-        move |y| Self { first: first(y - top), weights: weights(y - top) }
+        move |y| Self { first: first(y), weights: weights(y) }
+    }
+
+    /// Gives `fetch` places all over the source of `patch`, `COUNT` in each of a thread's rows, to bring
+    /// into a GPU's cache. Otherwise each row of the patch would wait for the memory in turn.
+    #[inline(always)]
+    pub(crate) fn fetch_ahead<const N: usize, const COUNT: usize>(
+        [across, down]: [Axis; 2],
+        patch: &Patch<N>,
+        origin: [i32; 2],
+        fetch: impl Fn(i32, i32),
+    ) {
+        let Some((y, items)) = patch.samples::<COUNT>() else { return };
+        let Self { first, weights } = Self::of(down, y as i32 - origin[1], false);
+        let last = first + TAPS as i32 - 1 - i32::from(weights[TAPS - 1] == Zeroable::zeroed());
+        for item in items {
+            let x = saturate_cast((item - origin[0] as f32) * across.step as f32);
+            (0..TAPS as i32).for_each(|tap| fetch(x, last.min(first + tap)));
+        }
     }
 
     /// Whether it has only one pixel left.
@@ -66,16 +83,36 @@ impl<T: Sample, const TAPS: usize> Taps<T, TAPS> {
     }
 }
 
-/// What each of `readers` finds in row `y`.
+/// What reads each tap of `N` columns in any row, given the taps' places and `weights`.
+///
+/// Pixels of several channels are read as runs. Where one meets the end of a row, the weights move to
+/// the pixels that they belong to.
 #[inline(always)]
-pub(crate) fn read_taps<R: Copy, const TAPS: usize>(
-    readers: &[impl Fn(i32) -> R; TAPS],
-    y: i32,
-) -> [R; TAPS] {
-    each(
-        #[inline(always)]
-        |tap| readers[tap](y),
-    )
+pub(crate) fn readers<T: Sample, const C: usize, const N: usize, const TAPS: usize>(
+    from: Pixels<T, C>,
+    (xs, channels): (&[[i32; N]; TAPS], &[u32; N]),
+    weights: &mut [[T::Sum; N]; TAPS],
+) -> [Columns<T, C, N>; TAPS] {
+    if C == 1 {
+        return each(
+            #[inline(always)]
+            |tap| from.columns(|index| (xs[tap][index], channels[index])),
+        );
+    }
+    let place_in_run =
+        |tap: usize, index: usize| xs[tap][index] - from.start_of_run(xs[0][index], TAPS);
+    let is_irregular =
+        |index| (place_in_run(0, index) != 0) | (place_in_run(TAPS - 1, index) != TAPS as i32 - 1);
+    if (0..N).fold(false, |any, index| any | is_irregular(index)) {
+        let old = *weights;
+        *weights = each_in_rows(|place, index| {
+            (0..TAPS).fold(T::Sum::zeroed(), |sum, tap| {
+                let is_here = place_in_run(tap, index).clamp(0, TAPS as i32 - 1) == place as i32;
+                if is_here { sum + old[tap][index] } else { sum }
+            })
+        });
+    }
+    from.runs(&xs[0])
 }
 
 /// The sums along one source row, for each column.
@@ -122,7 +159,8 @@ impl<T: Sample, const C: usize, const N: usize, const TAPS: usize> Resampler<T, 
         if TAPS == 2 && fresh == 2 {
             // At a whole ratio, the second row has no weight, and reading it would double the traffic.
             if Self::IS_LINEAR_ON_BYTES && weights[TAPS - 1] == Zeroable::zeroed() {
-                (self.lines[0], self.top) = (line(first), NOWHERE);
+                // Were this line shared with the other branch, that would wait for each of its two in turn.
+                (self.lines[0], self.top) = (line(unshared(first)), NOWHERE);
             } else {
                 (self.lines[0], self.lines[TAPS - 1]) = (line(first), line(first + 1));
             }

@@ -12,7 +12,7 @@ use gpu_kernels::engine::run::gather::{Cover, Gather, Images};
 
 use crate::axis::Axis;
 use crate::blend::Sample;
-use crate::resample::{Resampler, Taps, read_taps};
+use crate::resample::{Resampler, Taps, readers};
 
 /// Source 0, resized to output 0.
 #[derive(Debug)]
@@ -25,13 +25,15 @@ unsafe impl<T: Sample, const C: usize, const TAPS: usize, const N: usize> Gather
     type Params = [Axis; 2];
     const SOURCES: &[Item] = &[Item::gathered::<T>(C)];
     const OUTPUTS: &[Item] = &[Item::gathered::<T>(C)];
-    const CPU_ROWS: Option<u32> = Some(32);
+    const CPU_ROWS: Option<u32> = Some(16);
 
     fn cover(images: &Images, [_, down]: &[Axis; 2]) -> Option<Cover> {
         // Long patches repay their set-up by sharing rows. Where none are shared, more threads keep
         // more reads in flight.
         let rows = if down.step < 1.0 { 4 * TAPS } else { TAPS };
-        images.sources[0].exists().then(|| Cover::of::<C>(images.outputs[0], rows as u32))
+        let has_runs = C == 1 || images.sources[0].width >= TAPS as u32;
+        (images.sources[0].exists() && has_runs)
+            .then(|| Cover::of::<C>(images.outputs[0], rows as u32))
     }
 
     #[inline(always)]
@@ -40,14 +42,16 @@ unsafe impl<T: Sample, const C: usize, const TAPS: usize, const N: usize> Gather
         let (from, to) = unsafe {
             (Pixels::<T, C>::new(images.sources[0]), Canvas::<T, C, N>::new(images.outputs[0]))
         };
+        if C > 1 {
+            Taps::<T, TAPS>::fetch_ahead::<N, 1>(*axes, patch, [0; 2], |x, y| from.prefetch(x, y));
+        }
         let (xs, channels) = from.split_all(patch.items());
         let columns: [_; N] = each(|index| Taps::<T, TAPS>::across(axes[0], xs[index]));
         // SAFETY: the whole strip goes through the same rows.
         let rows = unsafe { Taps::down(axes[1], patch, 0) };
-        let weights = each_in_rows::<_, TAPS, N>(|tap, index| columns[index].weights[tap]);
-        let read: [_; TAPS] = each(|tap| {
-            from.columns::<N>(move |index| (columns[index].first + tap as i32, channels[index]))
-        });
+        let mut weights = each_in_rows::<_, TAPS, N>(|tap, index| columns[index].weights[tap]);
+        let xs = each_in_rows(|tap, index| columns[index].first + tap as i32);
+        let readers = readers(from, (&xs, &channels), &mut weights);
         let mut resampler = Resampler::new(*axes, &columns, images.sources[0].channels);
         for y in patch.rows.clone() {
             let taps = rows(y);
@@ -55,7 +59,10 @@ unsafe impl<T: Sample, const C: usize, const TAPS: usize, const N: usize> Gather
                 taps,
                 #[inline(always)]
                 |y| {
-                    let pixels = read_taps(&read, y);
+                    let pixels: [_; TAPS] = each(
+                        #[inline(always)]
+                        |tap| readers[tap].read(y),
+                    );
                     each_in_rows(|channel, index| {
                         let taps = each::<_, TAPS>(|tap| pixels[tap][channel][index]);
                         T::across(taps, each(|tap| weights[tap][index]), Zeroable::zeroed())

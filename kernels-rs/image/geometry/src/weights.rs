@@ -44,9 +44,10 @@ impl Curve {
         HEADER_ROWS + taps.min(axes[0].source.max(axes[1].source))
     }
 
-    /// The bits after the point that bytes keep between the two passes. Pillow keeps none.
+    /// The bits after the point that bytes keep between the two passes. Pillow keeps none, and a
+    /// total of 32 bits has room for two.
     pub fn kept_bits(self) -> u32 {
-        if self == Self::Area { 8 } else { 0 }
+        if self == Self::Area { 2 } else { 0 }
     }
 }
 

@@ -99,7 +99,7 @@ impl Components {
         self.decoding.mix.apply(each(|index| byte(index)[0]))
     }
 
-    /// As [`Pixels::columns`].
+    /// The same for many rows: a function that reads the pixels at `xs` in any row.
     #[inline(always)]
     pub fn columns<const N: usize>(self, xs: [i32; N]) -> impl Fn(i32) -> Planar<u8, 3, N> + Copy {
         let read: [_; 3] =
@@ -108,7 +108,7 @@ impl Components {
         move |y| {
             let [a, b, c] = each(
                 #[inline(always)]
-                |index| read[index](self.row(index, y))[0],
+                |index| read[index].read(self.row(index, y))[0],
             );
             each_in_rows(|channel, at| self.decoding.mix.apply([a[at], b[at], c[at]])[channel])
         }

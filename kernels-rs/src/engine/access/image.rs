@@ -4,12 +4,8 @@ use core::marker::PhantomData;
 
 use bytemuck::Pod;
 
-use super::lanes::{Planar, each, each_in_rows};
+use super::lanes::each;
 use crate::arch;
-
-const IS_CPU: bool = cfg!(not(target_arch = "nvptx64"));
-const CACHE_LINE: usize = 64;
-const LONGEST_PREFETCH: u32 = 1024;
 
 /// A matrix together with its size. A row has at most `i32::MAX` bytes.
 #[derive(Clone, Copy, Debug, Default)]
@@ -71,7 +67,7 @@ impl Image {
 
 /// The nearest to `index` in a line of `length`.
 #[inline(always)]
-fn within(index: i32, length: u32) -> u32 {
+pub(super) fn within(index: i32, length: u32) -> u32 {
     index.min(length as i32 - 1).max(0) as u32
 }
 
@@ -79,7 +75,7 @@ fn within(index: i32, length: u32) -> u32 {
 ///
 /// With `C` of 1 the image may have any number of channels, and each read names one.
 #[derive(Clone, Copy, Debug)]
-pub struct Pixels<T, const C: usize>(Image, PhantomData<T>);
+pub struct Pixels<T, const C: usize>(pub(super) Image, PhantomData<T>);
 
 impl<T: Pod, const C: usize> Pixels<T, C> {
     /// # Safety
@@ -119,7 +115,7 @@ impl<T: Pod, const C: usize> Pixels<T, C> {
 
     /// The bytes from the start of a row to that pixel or element.
     #[inline(always)]
-    fn offset(self, x: u32, channel: u32) -> u32 {
+    pub(super) fn offset(self, x: u32, channel: u32) -> u32 {
         let channel = if C == 1 { channel.min(self.channels() - 1) } else { 0 };
         x.wrapping_mul(self.channels()).wrapping_add(channel).wrapping_mul(size_of::<T>() as u32)
     }
@@ -140,43 +136,11 @@ impl<T: Pod, const C: usize> Pixels<T, C> {
         unsafe { Self::load(self.0.address(offset, within(y, self.0.height))) }
     }
 
-    /// The same for many rows: a function that reads `places`, as x and channel, in any row.
+    /// Asks for that pixel to be brought into the cache.
     #[inline(always)]
-    pub fn columns<const N: usize>(
-        self,
-        places: impl Fn(usize) -> (i32, u32),
-    ) -> impl Fn(i32) -> Planar<T, C, N> + Copy {
-        let offsets: [u32; N] = each(|index| {
-            let (x, channel) = places(index);
-            self.offset(within(x, self.0.width), channel)
-        });
-        let last = offsets.iter().fold(0, |last, &offset| offset.max(last));
-        // A CPU gets three bytes soonest as a word, if the row has a fourth.
-        let reads_words = IS_CPU && (size_of::<T>(), C) == (1, 3) && last + 4 <= 3 * self.0.width;
-        #[inline(always)]
-        move |y| {
-            let row = self.0.address(0, within(y, self.0.height));
-            let from = |index: usize| row.wrapping_add(offsets[index] as usize);
-            if IS_CPU {
-                // It comes to the next strip of this row after more rows than it can follow by itself.
-                for ahead in (0..(last - offsets[0]).min(LONGEST_PREFETCH)).step_by(CACHE_LINE) {
-                    arch::prefetch(row.wrapping_add((last + ahead) as usize + CACHE_LINE));
-                }
-            }
-            // SAFETY: these bytes are the image's.
-            unsafe {
-                if reads_words {
-                    let words: [u32; N] =
-                        each(|index| u32::from_le(from(index).cast::<u32>().read_unaligned()));
-                    return each_in_rows(|channel, index| {
-                        bytemuck::cast((words[index] >> (8 * channel)) as u8)
-                    });
-                }
-                each_in_rows(|channel, index| {
-                    arch::load_element(from(index).add(channel * size_of::<T>()))
-                })
-            }
-        }
+    pub fn prefetch(self, x: i32, y: i32) {
+        let offset = self.offset(within(x, self.0.width), 0);
+        arch::prefetch(self.0.address(offset, within(y, self.0.height)));
     }
 
     /// The square of `SIDE` pixels that starts at `x` and `y`.

@@ -49,6 +49,12 @@ pub fn interleaved<T: Copy, const C: usize, const N: usize>(
     each_in_rows(|index, channel| planes[channel][index])
 }
 
+/// The same number. A GPU's compiler cannot tell, and so shares no work on it with another branch.
+#[inline(always)]
+pub fn unshared(value: i32) -> i32 {
+    arch::copy_here(value)
+}
+
 /// `values` without the first, and with `last` after them.
 #[inline(always)]
 pub fn shifted<T: Copy, const N: usize>(values: [T; N], last: T) -> [T; N] {

@@ -8,6 +8,7 @@ pub mod batch;
 pub mod border;
 pub(crate) mod bytes;
 pub mod canvas;
+pub mod columns;
 pub mod components;
 pub mod image;
 pub mod lanes;

@@ -63,6 +63,40 @@ impl<const N: usize> Patch<N> {
         value
     }
 
+    /// The threads of a GPU's strip take its rows in turn, with a period that is a power of two. This
+    /// gives that power, and the thread's own row.
+    #[inline(always)]
+    fn turn(&self) -> (u32, u32) {
+        let bits = u32::BITS - (self.rows.end - self.rows.start - 1).leading_zeros();
+        (bits, (self.rows.start + (self.lane & ((1 << bits) - 1))).min(self.rows.end - 1))
+    }
+
+    /// As [`shared`](Self::shared), for each of its rows. On a GPU there must be at most 32.
+    ///
+    /// # Safety
+    /// The same.
+    #[inline(always)]
+    pub unsafe fn for_rows<T: Pod>(&self, value: impl Fn(u32) -> T) -> impl Fn(u32) -> T {
+        let (top, own) = (self.rows.start, self.turn().1);
+        // SAFETY: the caller's promise is the same.
+        let shared = unsafe {
+            self.shared(move |row| value(if STRIP_THREADS > 1 { own } else { top + row }))
+        };
+        move |y| shared(y - top)
+    }
+
+    /// A row and `COUNT` items, such that a GPU's threads between them are spread evenly over the
+    /// strip. The items can be past the end of the row. A CPU's thread has none.
+    #[inline(always)]
+    pub fn samples<const COUNT: usize>(&self) -> Option<(u32, [f32; COUNT])> {
+        let (bits, row) = self.turn();
+        let (first, share) =
+            (self.start + (self.lane >> bits << bits) * N as u32, (N << bits) as f32);
+        (STRIP_THREADS > 1).then(|| {
+            (row, each(|index| first as f32 + share * ((index as f32 + 0.5) / COUNT as f32)))
+        })
+    }
+
     /// Calls `write` with each of its rows and that row's value, from one copy of its code.
     #[inline(always)]
     pub fn each_row<T: Copy, const ROWS: usize>(

@@ -42,7 +42,8 @@ impl<'a> Plan<'a> {
         let all_are = |format| frames.iter().all(|frame| frame.format() == format);
         let are_packed = order != Format::Grey
             && !matches!(interpolation, Interpolation::Nearest | Interpolation::Cubic)
-            && (all_are(Format::Rgb) || all_are(Format::Bgr));
+            && (all_are(Format::Rgb) || all_are(Format::Bgr))
+            && frames.iter().all(|frame| frame.size().width > 1);
         let storing = options.storing(depth, are_packed && !all_are(order))?;
 
         let (mut planes, mut entries, mut decodings) =

@@ -3,9 +3,10 @@
 use gpu_kernels::engine::access::batch::Batched;
 use gpu_kernels::engine::access::components::{Components, Decoding};
 use gpu_kernels::engine::access::image::Pixels;
-use gpu_kernels::engine::access::lanes::Planar;
+use gpu_kernels::engine::access::lanes::{Planar, each};
 
 use super::Tensor;
+use crate::resample::readers;
 
 /// A frame in a batch's table: the number of its first plane, and that of its [`Decoding`].
 pub type FrameEntry = [u32; 2];
@@ -21,11 +22,19 @@ pub trait Frame: Copy {
     /// The pixel that is nearest to `x` and `y`.
     fn read(&self, x: i32, y: i32) -> [u8; 3];
 
-    /// The same for many rows: a function that reads the pixels at `xs` in any row.
-    fn columns<const N: usize>(self, xs: [i32; N]) -> impl Fn(i32) -> Planar<u8, 3, N> + Copy;
+    /// A function that reads the taps at `xs` in any row. It may have moved their `weights` to other taps.
+    fn readers<const N: usize, const TAPS: usize>(
+        self,
+        xs: [[i32; N]; TAPS],
+        weights: [[i32; N]; TAPS],
+    ) -> (impl Fn(i32) -> [Planar<u8, 3, N>; TAPS], [[i32; N]; TAPS]);
+
+    /// Asks for a pixel to be brought into the cache, if that pays.
+    #[inline(always)]
+    fn prefetch(&self, _x: i32, _y: i32) {}
 }
 
-/// A frame of three bytes to a pixel, which are taken as they are.
+/// A frame of three bytes to a pixel, which are taken as they are. It has room for a linear run.
 #[derive(Clone, Copy, Debug)]
 pub struct Packed(Pixels<u8, 3>);
 
@@ -34,7 +43,8 @@ impl Frame for Packed {
     unsafe fn open(batch: &Batched<Tensor>, [plane, _]: FrameEntry) -> Option<(Self, [u32; 2])> {
         // SAFETY: the caller vouches for the batch, whose images are operands with bytes for elements.
         unsafe {
-            let image = batch.image(plane).filter(|image| image.channels == 3)?;
+            let image =
+                batch.image(plane).filter(|image| image.channels == 3 && image.width >= 2)?;
             Some((Self(Pixels::new(image)), image.size()))
         }
     }
@@ -45,8 +55,27 @@ impl Frame for Packed {
     }
 
     #[inline(always)]
-    fn columns<const N: usize>(self, xs: [i32; N]) -> impl Fn(i32) -> Planar<u8, 3, N> + Copy {
-        self.0.columns(move |index| (xs[index], 0))
+    fn readers<const N: usize, const TAPS: usize>(
+        self,
+        xs: [[i32; N]; TAPS],
+        mut weights: [[i32; N]; TAPS],
+    ) -> (impl Fn(i32) -> [Planar<u8, 3, N>; TAPS], [[i32; N]; TAPS]) {
+        let readers = readers(self.0, (&xs, &[0; N]), &mut weights);
+        (
+            #[inline(always)]
+            move |y| {
+                each(
+                    #[inline(always)]
+                    |tap| readers[tap].read(y),
+                )
+            },
+            weights,
+        )
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, x: i32, y: i32) {
+        self.0.prefetch(x, y);
     }
 }
 
@@ -75,7 +104,24 @@ impl Frame for Decoded {
     }
 
     #[inline(always)]
-    fn columns<const N: usize>(self, xs: [i32; N]) -> impl Fn(i32) -> Planar<u8, 3, N> + Copy {
-        self.0.columns(xs)
+    fn readers<const N: usize, const TAPS: usize>(
+        self,
+        xs: [[i32; N]; TAPS],
+        weights: [[i32; N]; TAPS],
+    ) -> (impl Fn(i32) -> [Planar<u8, 3, N>; TAPS], [[i32; N]; TAPS]) {
+        let readers: [_; TAPS] = each(
+            #[inline(always)]
+            |tap| self.0.columns(xs[tap]),
+        );
+        (
+            #[inline(always)]
+            move |y| {
+                each(
+                    #[inline(always)]
+                    |tap| readers[tap](y),
+                )
+            },
+            weights,
+        )
     }
 }

@@ -11,7 +11,7 @@ use super::Tensor;
 use super::cut::Cut;
 use super::frames::{Frame, FrameEntry};
 use crate::blend::Sample;
-use crate::resample::{Resampler, Taps, read_taps};
+use crate::resample::{Resampler, Taps};
 
 /// The cut of image `layer`, unless its box is bad. If there are boxes, they are the last source.
 ///
@@ -113,6 +113,9 @@ impl<F: Frame> Window<F> {
         if shown.is_empty() {
             return;
         }
+        Taps::<u8, TAPS>::fetch_ahead::<N, 3>(axes, patch, origin, |x, y| {
+            self.frame.prefetch(self.in_frame(0, x).0, self.in_frame(1, y).0);
+        });
         let columns: [_; N] =
             each(|index| Taps::<u8, TAPS>::across(axes[0], items[index] as i32 - origin[0]));
         let place = |tap: usize, index: usize| self.in_frame(0, columns[index].first + tap as i32);
@@ -123,12 +126,13 @@ impl<F: Frame> Window<F> {
         let pad_weights: [i32; N] = each(|index| {
             (0..TAPS).fold(0, |sum, tap| sum + columns[index].weights[tap] - weights[tap][index])
         });
+        let (read, weights) =
+            self.frame.readers(each_in_rows(|tap, index| place(tap, index).0), weights);
         let across = |channel: usize, index: usize, taps: [u8; TAPS]| {
             let of_pad = pad_weights[index] * i32::from(self.pad[channel]);
             u8::across(taps, each(|tap| weights[tap][index]), of_pad)
         };
-        let read: [_; TAPS] =
-            each(|tap| self.frame.columns::<N>(each(|index| place(tap, index).0)));
+
         // SAFETY: the whole strip goes through the same rows.
         let rows = unsafe { Taps::down(axes[1], patch, origin[1]) };
         let mut resampler = Resampler::new(axes, &columns, 3);
@@ -139,7 +143,7 @@ impl<F: Frame> Window<F> {
                 taps,
                 #[inline(always)]
                 |y| {
-                    let pixels = read_taps(&read, self.in_frame(1, y).0);
+                    let pixels = read(self.in_frame(1, y).0);
                     each_in_rows(|channel, index| {
                         across(channel, index, each(|tap| pixels[tap][channel][index]))
                     })
