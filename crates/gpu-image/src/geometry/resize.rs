@@ -1,9 +1,9 @@
 //! Resizing.
 
 use gpu_core::extend::{AnyOutput, Blank, Gathering, copy, invalid, upload_table};
-use gpu_core::{Depth, GpuMat, Input, MatView, Output, PixelKind, Result, Size, Stream};
+use gpu_core::{Depth, GpuMat, Input, MatView, Output, Pixel, PixelKind, Result, Size, Stream};
 use gpu_geometry_kernels::axis::Axis;
-use gpu_geometry_kernels::kernels::{CONVOLVE, RESIZE_CUBIC, RESIZE_LINEAR, WEIGH};
+use gpu_geometry_kernels::kernels::{CONVOLVE, ENLARGE_LINEAR, RESIZE_CUBIC, RESIZE_LINEAR, WEIGH};
 use gpu_geometry_kernels::moves::Progression;
 use gpu_geometry_kernels::weights::{Curve, Weighed, Weighting};
 
@@ -203,6 +203,13 @@ fn resize(
         return copy(stream, from, to);
     }
     let Some(weighting) = interpolation.weighting(from.depth()) else {
+        let is_linear_on_rgb =
+            interpolation == Interpolation::Linear && from.pixel_type() == <[u8; 3]>::TYPE;
+        let kernel = if is_linear_on_rgb && axes[1].step < 1.0 && from.cols() > 1 {
+            &ENLARGE_LINEAR
+        } else {
+            kernel
+        };
         return Gathering { sources: &[from], outputs }.launch(stream, kernel, &axes);
     };
     let size =

@@ -59,6 +59,10 @@ fn tour(stream: &Stream) -> Result<Vec<f64>> {
     let (colour, surface) = (matrix(Depth::U8, 3)?, matrix(Depth::U8, 1)?);
     keep(stream.convert_colour(Frame::new(colour.slice(1.., ..)?, Bgr)?, nv12)?);
 
+    for kind in [Interpolation::Linear, Interpolation::Area] {
+        keep(stream.resize(&colour, Size::new(15, 2), kind)?);
+    }
+
     let boxes = upload(stream, 4, &[-3.0f32, -2.0, 90.0, 14.0, 60.0, 2.0, 10.0, 7.0]);
     keep(stream.boxes_to_source(&boxes, &boxes, BoxFormat::Xyxy)?.into_dyn());
     for frame in [Frame::new(colour.view(), Bgr)?, Frame::new(surface.view(), nv12)?] {

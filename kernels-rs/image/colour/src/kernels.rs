@@ -45,9 +45,9 @@ pub static FROM_HSV: Conversions = conversions!("from_hsv", FromHsv, [u8 f16 f32
 
 /// From YUV to 1, 3 and 4 channels.
 pub static DECODE: [GatherKernel<Decoding>; 3] = [
-    gather!("yuv_c1", Decode<1>, 4, 64),
-    gather!("yuv_c3", Decode<3>, 4, 64),
-    gather!("yuv_c4", Decode<4>, 4, 64),
+    gather!("yuv_c1", Decode<1>, 4, on_cpu: 64),
+    gather!("yuv_c3", Decode<3>, 4, on_cpu: 64),
+    gather!("yuv_c4", Decode<4>, 4, on_cpu: 64),
 ];
 /// To YUV 4:2:0.
 pub static ENCODE: GatherKernel<Decoding> = gather!("yuv_encode", Encode, 2);

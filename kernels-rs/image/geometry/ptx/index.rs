@@ -3,6 +3,7 @@ Ptx { targets: &[70, 90], families: &[
     Family { kernels: &["convolve_f16", "convolve_f32", "convolve_i16", "convolve_u16", "convolve_u8", "convolve_u8x3", "convolve_u8x4"], modules: include_bytes!("convolve.ptx.br") },
     Family { kernels: &["pick_u16", "pick_u32", "pick_u64", "pick_u8", "pick_u8x3"], modules: include_bytes!("pick.ptx.br") },
     Family { kernels: &["resize_cubic_f16", "resize_cubic_f32", "resize_cubic_i16", "resize_cubic_u16", "resize_cubic_u8", "resize_cubic_u8x3", "resize_cubic_u8x4"], modules: include_bytes!("resize_cubic.ptx.br") },
+    Family { kernels: &["resize_enlarge_u8x3"], modules: include_bytes!("resize_enlarge.ptx.br") },
     Family { kernels: &["resize_linear_f16", "resize_linear_f32", "resize_linear_i16", "resize_linear_u16", "resize_linear_u8", "resize_linear_u8x3", "resize_linear_u8x4"], modules: include_bytes!("resize_linear.ptx.br") },
     Family { kernels: &["tensor_boxes", "tensor_convolve", "tensor_cubic", "tensor_linear", "tensor_nearest", "tensor_packedconvolve", "tensor_packedlinear"], modules: include_bytes!("tensor.ptx.br") },
     Family { kernels: &["transpose_u16", "transpose_u32", "transpose_u64", "transpose_u8", "transpose_u8x3"], modules: include_bytes!("transpose.ptx.br") },

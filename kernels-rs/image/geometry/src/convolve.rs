@@ -8,11 +8,10 @@ use core::marker::PhantomData;
 use bytemuck::Zeroable;
 use gpu_kernels::engine::access::canvas::Canvas;
 use gpu_kernels::engine::access::image::Pixels;
-use gpu_kernels::engine::access::lanes::each;
+use gpu_kernels::engine::access::lanes::{each, each_in_rows};
 use gpu_kernels::engine::access::patch::Patch;
 use gpu_kernels::engine::run::contract::Item;
 use gpu_kernels::engine::run::gather::{Cover, Gather, Images};
-use gpu_kernels::math::{rough_reciprocal, saturate_cast};
 
 use crate::blend::Sample;
 use crate::weights::Table;
@@ -22,16 +21,18 @@ pub(crate) const ROWS: usize = 4;
 /// The source rows that are summed together, so that their reads overlap and share a weight.
 const TOGETHER: usize = 4;
 
-/// The pixel in each row of `patch`, in `column` of a target that is `width` wide.
+/// The pixel in each row of `patch`, in `column` of a target that is `width` wide. `read` gives
+/// any pixel of the source, and `four_from` may offer a quicker way to four.
 ///
 /// # Safety
 /// All threads of the strip must call, with the same table.
 #[inline(always)]
-pub(crate) unsafe fn convolve<T: Sample, const C: usize>(
+pub(crate) unsafe fn convolve<T: Sample, const C: usize, Four: Fn(i32) -> [[T; C]; 4]>(
     (table, kept_bits): (Table, u32),
     (column, width): (u32, u32),
     patch: &Patch<1>,
     read: impl Fn(i32, i32) -> [T; C],
+    four_from: impl Fn(i32) -> Option<Four>,
 ) -> [[T; C]; ROWS] {
     let (left, count) = table.span(column);
     let column_for = |row: u32| width + (patch.rows.start + row).min(patch.rows.end - 1);
@@ -51,10 +52,30 @@ pub(crate) unsafe fn convolve<T: Sample, const C: usize>(
             })
         };
         let mut sums = [[T::Sum::zeroed(); C]; TOGETHER];
-        for tap in 0..count {
+        let (mut next, row_of) = (0, |line: usize| (top + line as i32).min(end - 1));
+        // A fourth tap with no weight costs less than three on their own.
+        while next + 3 <= count
+            && let Some(read_four) = four_from(left + next as i32)
+        {
+            let weights: [i32; 4] = each(|tap| match next + tap as u32 {
+                tap if tap < count => table.weight(column, tap),
+                _ => 0,
+            });
+            let pixels: [_; TOGETHER] = each(
+                #[inline(always)]
+                |line| read_four(row_of(line)),
+            );
+            sums = each_in_rows(|line, channel| {
+                (0..4).fold(sums[line][channel], |sum, tap| {
+                    T::add_across(sum, pixels[line][tap][channel], weights[tap])
+                })
+            });
+            next += 4;
+        }
+        for tap in next..count {
             let weight = table.weight(column, tap);
             sums = each(|line| {
-                let pixel = read(left + tap as i32, (top + line as i32).min(end - 1));
+                let pixel = read(left + tap as i32, row_of(line));
                 each(|channel| T::add_across(sums[line][channel], pixel[channel], weight))
             });
         }
@@ -95,19 +116,15 @@ unsafe impl<T: Sample, const C: usize> Gather<1> for Convolve<T, C> {
         };
         let (column, channel) = from.split(patch.items()[0]);
         let table = Table { image, top: 0 };
-        if let Some((y, [item])) = patch.samples().filter(|_| C > 1) {
-            // The table is slow to come, so the ratio alone says what to bring into the cache meanwhile.
-            let [across, down] = each(|axis| {
-                from.size()[axis] as f32 * rough_reciprocal(output.size()[axis] as f32)
-            });
-            let [x, top]: [i32; 2] = [item * across, y as f32 * down].map(saturate_cast);
-            (0..TOGETHER as i32).for_each(|line| from.prefetch(x, top + line));
-        }
         // SAFETY: the whole strip is here.
         let pixels = unsafe {
-            convolve((table, kept_bits), (column as u32, output.width), patch, |x, y| {
-                from.read(x, y, channel)
-            })
+            convolve(
+                (table, kept_bits),
+                (column as u32, output.width),
+                patch,
+                |x, y| from.read(x, y, channel),
+                |x| from.four_from(x),
+            )
         };
         // The result is usually far smaller than the source, so a store of whole chunks would not pay.
         if let Some(item) = patch.item(0) {

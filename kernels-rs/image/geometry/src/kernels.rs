@@ -1,8 +1,9 @@
 //! The table of this family's kernels.
 //!
 //! Bytes with three or four channels have kernels of their own. Every other pixel goes element by
-//! element, through one kernel for each depth, or for each size where pixels are only moved. The
-//! numbers of an entry are how many items a thread has in each row: on a GPU, and then on a CPU.
+//! element, through one kernel for each depth, or for each size where pixels are only moved. An entry's
+//! first number is how many items a GPU's thread has in each row. It and the budgets of registers were
+//! tuned on an H100.
 
 use gpu_kernels::engine::access::batch::Batched;
 use gpu_kernels::engine::run::gather::GatherKernel;
@@ -50,15 +51,15 @@ impl<Params> ByUnit<Params> {
 }
 
 macro_rules! by_pixel {
-    ($name:literal, $body:ident<T, C $(, $taps:literal)?>, $pixels:literal, $elements:literal $(, $on_cpu:expr)?) => {
+    ($name:literal, $body:ident<T, C $(, $taps:literal)?>, pixels: [$($pixels:tt)+], elements: [$($elements:tt)+]) => {
         ByPixel([
-            gather!(concat!($name, "_u8x3"), $body<u8, 3 $(, $taps)?>, $pixels $(, $on_cpu)?),
-            gather!(concat!($name, "_u8x4"), $body<u8, 4 $(, $taps)?>, $pixels $(, $on_cpu)?),
-            gather!(concat!($name, "_u8"), $body<u8, 1 $(, $taps)?>, $elements $(, $on_cpu)?),
-            gather!(concat!($name, "_u16"), $body<u16, 1 $(, $taps)?>, $elements $(, $on_cpu)?),
-            gather!(concat!($name, "_i16"), $body<i16, 1 $(, $taps)?>, $elements $(, $on_cpu)?),
-            gather!(concat!($name, "_f16"), $body<f16, 1 $(, $taps)?>, $elements $(, $on_cpu)?),
-            gather!(concat!($name, "_f32"), $body<f32, 1 $(, $taps)?>, $elements $(, $on_cpu)?),
+            gather!(concat!($name, "_u8x3"), $body<u8, 3 $(, $taps)?>, $($pixels)+),
+            gather!(concat!($name, "_u8x4"), $body<u8, 4 $(, $taps)?>, $($pixels)+),
+            gather!(concat!($name, "_u8"), $body<u8, 1 $(, $taps)?>, $($elements)+),
+            gather!(concat!($name, "_u16"), $body<u16, 1 $(, $taps)?>, $($elements)+),
+            gather!(concat!($name, "_i16"), $body<i16, 1 $(, $taps)?>, $($elements)+),
+            gather!(concat!($name, "_f16"), $body<f16, 1 $(, $taps)?>, $($elements)+),
+            gather!(concat!($name, "_f32"), $body<f32, 1 $(, $taps)?>, $($elements)+),
         ])
     };
 }
@@ -82,34 +83,43 @@ pub static TRANSPOSE: ByUnit<[bool; 2]> = by_unit!("transpose", Transpose, 1);
 
 /// Linear resizes.
 pub static RESIZE_LINEAR: ByPixel<[Axis; 2]> =
-    by_pixel!("resize_linear", Resize<T, C, 2>, 4, 4, 64);
-/// Cubic ones.
-pub static RESIZE_CUBIC: ByPixel<[Axis; 2]> = by_pixel!("resize_cubic", Resize<T, C, 4>, 2, 4, 64);
+    by_pixel!("resize_linear", Resize<T, C, 2>, pixels: [2, on_cpu: 64], elements: [4, on_cpu: 64]);
+/// Those that make more rows of three bytes to a pixel. They are bound by instructions, and not by memory.
+pub static ENLARGE_LINEAR: GatherKernel<[Axis; 2]> =
+    gather!("resize_enlarge_u8x3", Resize<u8, 3, 2>, 4, on_cpu: 64, registers: 64);
+/// Cubic resizes.
+pub static RESIZE_CUBIC: ByPixel<[Axis; 2]> = by_pixel!(
+    "resize_cubic", Resize<T, C, 4>, pixels: [2, on_cpu: 64, registers: 96], elements: [4, on_cpu: 64]
+);
 /// The table of weights for a resize.
 pub static WEIGH: GatherKernel<Weighed> = gather!("weigh_one", Weigh, 1);
 /// Resizes by such a table.
-pub static CONVOLVE: ByPixel<u32> = by_pixel!("convolve", Convolve<T, C>, 1, 1);
+pub static CONVOLVE: ByPixel<u32> =
+    by_pixel!("convolve", Convolve<T, C>, pixels: [1, registers: 96], elements: [1]);
 
 /// Nearest warps.
 pub static WARP_NEAREST: ByUnit<Warping> = by_unit!("warp_nearest", WarpNearest, 4);
 /// Linear ones.
-pub static WARP_LINEAR: ByPixel<Warping> = by_pixel!("warp_linear", Warp<T, C, 2>, 2, 4);
+pub static WARP_LINEAR: ByPixel<Warping> =
+    by_pixel!("warp_linear", Warp<T, C, 2>, pixels: [2], elements: [4]);
 /// Cubic ones.
-pub static WARP_CUBIC: ByPixel<Warping> = by_pixel!("warp_cubic", Warp<T, C, 4>, 1, 1);
+pub static WARP_CUBIC: ByPixel<Warping> =
+    by_pixel!("warp_cubic", Warp<T, C, 4>, pixels: [1], elements: [1]);
 
 /// A kernel that takes a batch of frames.
 pub type TensorKernel = GatherKernel<Batched<Tensor>>;
 
 /// Tensors by the nearest pixels.
 pub static TENSOR_NEAREST: TensorKernel =
-    gather!("tensor_nearest", ResizeTensor<Decoded, 1>, 2, 64);
+    gather!("tensor_nearest", ResizeTensor<Decoded, 1>, 2, on_cpu: 64);
 /// Linear tensors, of any frames and of those that are [`Packed`].
 pub static TENSOR_LINEAR: [TensorKernel; 2] = [
-    gather!("tensor_linear", ResizeTensor<Decoded, 2>, 2, 64),
-    gather!("tensor_packedlinear", ResizeTensor<Packed, 2>, 4, 64),
+    gather!("tensor_linear", ResizeTensor<Decoded, 2>, 2, on_cpu: 64),
+    gather!("tensor_packedlinear", ResizeTensor<Packed, 2>, 4, on_cpu: 64, registers: 96),
 ];
 /// Cubic tensors.
-pub static TENSOR_CUBIC: TensorKernel = gather!("tensor_cubic", ResizeTensor<Decoded, 4>, 1, 64);
+pub static TENSOR_CUBIC: TensorKernel =
+    gather!("tensor_cubic", ResizeTensor<Decoded, 4>, 1, on_cpu: 64);
 /// The tables of weights for a tensor.
 pub static WEIGH_TENSOR: TensorKernel = gather!("weigh_batch", WeighTensor, 1);
 /// Tensors by such tables, as for [`TENSOR_LINEAR`].

@@ -3,6 +3,8 @@
 //! A table is an image of `i32` with a column for each column of the target, and then one for each
 //! of its rows. From the top, a column holds its first tap, the count of its taps, and their weights.
 
+use core::ops::Range;
+
 use gpu_kernels::engine::access::canvas::Canvas;
 use gpu_kernels::engine::access::image::{Image, Pixels};
 use gpu_kernels::engine::access::patch::Patch;
@@ -10,12 +12,14 @@ use gpu_kernels::engine::run::contract::Item;
 use gpu_kernels::engine::run::gather::{Cover, Gather, Images};
 use gpu_kernels::math::{ceil, floor};
 
-use crate::axis::Axis;
+use crate::axis::{Axis, MAX_SIDE};
 
 /// The bits of a weight after the point, as in Pillow.
 pub const WEIGHT_BITS: u32 = 22;
 /// The rows of a table before its weights.
 pub const HEADER_ROWS: u32 = 2;
+/// The GPU threads that share a column. Each sums all of it, but the resize waits less for the slowest.
+const THREADS_IN_COLUMN: u32 = 8;
 
 /// How much each source pixel counts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -129,14 +133,14 @@ pub struct Weighting {
 }
 
 impl Weighting {
-    /// Gives `put` each of `rows` rows of the column for pixel `index` along one of `axes`. A pixel
-    /// outside the target has no taps.
+    /// Gives `put` the `wanted` rows of the column for pixel `index` along one of `axes`, which has `rows`.
+    /// A pixel outside the target has no taps.
     #[inline(always)]
     pub(crate) fn column(
         self,
         axes: [Axis; 2],
         (is_down, index): (bool, i32),
-        rows: u32,
+        (wanted, rows): (Range<u32>, u32),
         put: impl Fn(u32, i32),
     ) {
         let axis = if is_down { axes[1] } else { axes[0] };
@@ -147,20 +151,27 @@ impl Weighting {
         } else {
             0
         };
-        let total: f64 = (0..count).fold(0.0, |total, tap| total + window.weight(tap));
-        let fixed =
-            |share: f64| (share * f64::from(1 << WEIGHT_BITS) + 0.5f64.copysign(share)) as i32;
-        put(0, window.first as i32);
-        put(1, count as i32);
-        let mut so_far = 0.0;
-        for tap in 0..rows - HEADER_ROWS {
-            let (share, before) =
-                (if tap < count { window.weight(tap) / total } else { 0.0 }, so_far);
-            so_far += share;
-            put(
-                HEADER_ROWS + tap,
-                if self.rounds_each { fixed(share) } else { fixed(so_far) - fixed(before) },
-            );
+        let (mut so_far, mut total) = (0.0, 0.0);
+        for tap in 0..count {
+            total += window.weight(tap);
+            so_far = if HEADER_ROWS + tap < wanted.start { total } else { so_far };
+        }
+        let fixed = |weight: f64| {
+            let share = weight / total;
+            (share * f64::from(1 << WEIGHT_BITS) + 0.5f64.copysign(share)) as i32
+        };
+        for row in wanted {
+            let value = match row.checked_sub(HEADER_ROWS) {
+                None if row == 0 => window.first as i32,
+                None => count as i32,
+                Some(tap) if tap >= count => 0,
+                Some(tap) => {
+                    let (weight, before) = (window.weight(tap), so_far);
+                    so_far += weight;
+                    if self.rounds_each { fixed(weight) } else { fixed(so_far) - fixed(before) }
+                }
+            };
+            put(row, value);
         }
     }
 }
@@ -175,7 +186,8 @@ pub(crate) fn meaning_of(item: u32, width: u32) -> (bool, i32) {
 /// The cover of `layers` tables, which `image` has below each other.
 pub(crate) fn cover_of_tables(image: Image, layers: u32) -> Option<Cover> {
     let rows = image.height.checked_div(layers).filter(|&rows| rows > HEADER_ROWS)?;
-    (rows * layers == image.height).then(|| Cover { rows, layers, ..Cover::of::<1>(image, rows) })
+    let cover = Cover { rows, layers, ..Cover::of::<1>(image, rows.div_ceil(THREADS_IN_COLUMN)) };
+    (rows * layers == image.height).then_some(cover)
 }
 
 /// One table to read.
@@ -226,11 +238,12 @@ pub struct Weighed {
     pub weighting: Weighting,
 }
 
-// SAFETY: it lists its operand, and a thread writes every row of its own column.
+// SAFETY: it lists its operand, and a thread writes each row of its patch.
 unsafe impl Gather<1> for Weigh {
     type Params = Weighed;
     const SOURCES: &[Item] = &[];
     const OUTPUTS: &[Item] = &[Item::of::<i32>(1)];
+    const CPU_ROWS: Option<u32> = Some(MAX_SIDE);
 
     fn cover(images: &Images, _: &Weighed) -> Option<Cover> {
         cover_of_tables(images.outputs[0], 1)
@@ -242,6 +255,11 @@ unsafe impl Gather<1> for Weigh {
         // SAFETY: this is its operand.
         let to = unsafe { Canvas::<i32, 1, 1>::new(images.outputs[0]) };
         let put = |row, value| to.put(item, row, [value]);
-        weighting.column(axes, meaning_of(item, axes[0].target), patch.rows.end, put);
+        weighting.column(
+            axes,
+            meaning_of(item, axes[0].target),
+            (patch.rows.clone(), images.outputs[0].height),
+            put,
+        );
     }
 }

@@ -154,10 +154,16 @@ impl<Params> GatherKernel<Params> {
 /// as the engine expects.
 #[cfg(target_arch = "nvptx64")]
 #[inline(always)]
-pub unsafe fn run<G: Gather<N>, const N: usize>(job: &GatherJob, params: &G::Params) {
+pub unsafe fn run<G: Gather<N>, const N: usize, const REGISTERS: u32>(
+    job: &GatherJob,
+    params: &G::Params,
+) {
     use crate::arch;
     use crate::engine::access::patch::BLOCK_WARPS;
 
+    if REGISTERS > 0 {
+        arch::limit_registers::<REGISTERS>();
+    }
     let ([strip, block, layer], [lane, warp, _]) = (arch::block_index(), arch::thread_index());
     // SAFETY: the whole warp is here. After a shuffle, the compiler knows that its lanes have the same
     // rows, and works on those once for all of them.
@@ -207,19 +213,19 @@ pub unsafe fn run<G: Gather<N>, const N: usize>(job: &GatherJob, params: &G::Par
 }
 
 /// Stamps out the entry `$name` on the device, and gives its [`GatherKernel`]. The caller's static
-/// `PTX` holds its code. A CPU's thread may have more items than a GPU's, to fill its vectors.
+/// `PTX` holds its code.
+///
+/// A GPU's thread has `$items` in each row, and a CPU's may have more, to fill its vectors. `registers`
+/// is a GPU thread's budget, in place of the assembler's own choice.
 #[doc(hidden)]
 #[macro_export]
 #[cfg_attr(target_arch = "nvptx64", allow_internal_unstable(abi_ptx))]
 macro_rules! __gather {
-    ($name:expr, $body:ty, $items:expr) => {
-        $crate::__gather!($name, $body, $items, $items)
-    };
-    ($name:expr, $body:ty, $items:expr, $cpu_items:expr) => {{
+    ($name:expr, $body:ty, $items:expr $(, on_cpu: $on_cpu:expr)? $(, registers: $registers:expr)?) => {{
         use $crate::engine::run::gather::{Gather, GatherEntry, GatherJob, GatherKernel, run};
         use $crate::engine::run::kernel::Share;
 
-        const N: usize = if cfg!(target_arch = "nvptx64") { $items } else { $cpu_items };
+        const N: usize = $(if cfg!(not(target_arch = "nvptx64")) { $on_cpu } else)? { $items };
 
         #[cfg(target_arch = "nvptx64")]
         #[allow(
@@ -229,7 +235,7 @@ macro_rules! __gather {
         #[unsafe(export_name = $name)]
         unsafe extern "ptx-kernel" fn device(job: GatherJob, params: <$body as Gather<N>>::Params) {
             // SAFETY: whoever launches an entry vouches for the job and the grid.
-            unsafe { run::<$body, N>(&job, &params) }
+            unsafe { run::<$body, N, { 0 $(+ $registers)? }>(&job, &params) }
         }
 
         #[cfg(not(target_arch = "nvptx64"))]

@@ -24,7 +24,7 @@ use self::cut::{Cut, Fit};
 use self::frames::Frame;
 use self::store::Storing;
 use self::window::{Window, cut_of};
-use crate::axis::is_side;
+use crate::axis::{MAX_SIDE, is_side};
 use crate::convolve::{ROWS, convolve};
 use crate::weights::{Table, Weighting, cover_of_tables, meaning_of};
 
@@ -80,10 +80,10 @@ unsafe impl<F: Frame, const TAPS: usize, const N: usize> Gather<N> for ResizeTen
     const CPU_ROWS: Option<u32> = Some(32);
 
     fn cover(images: &Images, batch: &Batched<Tensor>) -> Option<Cover> {
-        /// The pixels of a tensor that fills a GPU even with long patches.
-        const LARGE: u64 = 1 << 21;
+        /// The elements of a tensor that fill a GPU with patches of one row.
+        const FILLING: u64 = 1 << 20;
         let [width, height] = images.outputs[0].size().map(u64::from);
-        cover(images, &batch.own, if width * height > 3 * LARGE { 8 } else { 2 })
+        cover(images, &batch.own, (width * height / FILLING).clamp(1, 4) as u32)
     }
 
     #[inline(always)]
@@ -137,9 +137,13 @@ unsafe impl<F: Frame> Gather<1> for ConvolveTensor<F> {
                 Table { image, top: patch.layer * (tables.height / batch.own.images.max(1)) };
             // SAFETY: the whole strip has the same window.
             let resized = unsafe {
-                convolve((table, *kept_bits), (column, fit.size[0]), patch, |x, y| {
-                    window.read(x, y)
-                })
+                convolve(
+                    (table, *kept_bits),
+                    (column, fit.size[0]),
+                    patch,
+                    |x, y| window.read(x, y),
+                    |_| None::<fn(_) -> _>,
+                )
             };
             pixels = each(|row| {
                 let is_shown =
@@ -165,11 +169,12 @@ unsafe impl<F: Frame> Gather<1> for ConvolveTensor<F> {
 #[derive(Debug)]
 pub struct WeighTensor;
 
-// SAFETY: it lists its operands, and a thread writes every row of its own column of one table.
+// SAFETY: it lists its operands, and a thread writes each row of its patch, in one table.
 unsafe impl Gather<1> for WeighTensor {
     type Params = Batched<Tensor>;
     const SOURCES: &[Item] = &[BOXES];
     const OUTPUTS: &[Item] = &[TABLES];
+    const CPU_ROWS: Option<u32> = Some(MAX_SIDE);
 
     fn cover(images: &Images, batch: &Batched<Tensor>) -> Option<Cover> {
         cover_of_tables(images.outputs[0], batch.own.images)
@@ -182,13 +187,18 @@ unsafe impl Gather<1> for WeighTensor {
         let (cut, to) = unsafe {
             (cut_of::<0>(images, batch, patch.layer), Canvas::<i32, 1, 1>::new(images.outputs[0]))
         };
-        let rows = patch.rows.end;
+        let rows = images.outputs[0].height / batch.own.images.max(1);
         let put = |row, value| to.put(item, patch.layer * rows + row, [value]);
         let Some(Cut { axes, origin, .. }) = cut else {
-            return (0..rows).for_each(|row| put(row, 0));
+            return patch.rows.clone().for_each(|row| put(row, 0));
         };
         let (is_down, index) = meaning_of(item, batch.own.fit.size[0]);
         let origin = if is_down { origin[1] } else { origin[0] };
-        batch.own.weighting.column(axes, (is_down, index - origin), rows, put);
+        batch.own.weighting.column(
+            axes,
+            (is_down, index - origin),
+            (patch.rows.clone(), rows),
+            put,
+        );
     }
 }
