@@ -1,7 +1,7 @@
 """The functions of cv2.dnn that make a network's input, as calls of `toTensor`."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy
 
@@ -37,7 +37,7 @@ def blobFromImages(
         raise ArgumentValueError(f"a blob has 1 or 3 channels, not {channels}; use toTensor")
     if ddepth == CV_8U and (std != 1 or any(means)):
         raise ArgumentValueError("a blob of CV_8U can have no scalefactor and no mean")
-    source = "bgr" if channels == 3 else "gray"
+    source: Literal["bgr", "gray"] = "bgr" if channels == 3 else "gray"
     return toTensor(
         images,
         size if size is not None and has_size else (width, height),

@@ -171,7 +171,7 @@ proptest! {
         let mut sliced = Sliced::new(&stream, random, &shape);
         let (pixels, places) = (sliced.pixels(), sliced.places.clone());
         let mut view = sliced.parent.slice_mut(&sliced.ranges).unwrap();
-        let by_plane: Vec<_> = view.planes().flat_map(|plane| download(&stream, &plane)).collect();
+        let by_plane: Vec<_> = view.planes().flat_map(|plane| download(&stream, plane)).collect();
         assert_eq!(by_plane, pixels);
 
         let starts: Vec<_> = places.iter().step_by(shape[shape.len() - 1].max(1)).collect();
@@ -199,7 +199,7 @@ fn only_a_continuous_matrix_takes_another_shape_of_as_many_pixels() {
     let cube = refused.into_inner().into_shape(&[2, 3, 4]).unwrap();
     let second = cube.slice(&[1..2, 0..3]).unwrap().into_shape(&[6, 2]).unwrap();
     assert_eq!(
-        download(&stream, &second.as_2d().unwrap().col(1).unwrap()),
+        download(&stream, second.as_2d().unwrap().col(1).unwrap()),
         [13, 15, 17, 19, 21, 23]
     );
     assert_refused(cube.slice(&[0..2, 0..2]).unwrap().into_shape(&[16]), "gaps");

@@ -3,6 +3,10 @@
 //! A conversion between packed pixels is element-wise. One from or to subsampled planes or a mosaic
 //! is a gather.
 
+#![allow(
+    clippy::needless_range_loop,
+    reason = "a loop over indices unrolls, and keeps its arrays in registers"
+)]
 #![no_std]
 
 pub mod bayer;

@@ -3,6 +3,10 @@
 //! Most are gathers, whose threads read single elements. A warp's threads work on neighbouring
 //! pixels, so their reads share cache lines.
 
+#![allow(
+    clippy::needless_range_loop,
+    reason = "a loop over indices unrolls, and keeps its arrays in registers"
+)]
 #![no_std]
 
 pub mod axis;

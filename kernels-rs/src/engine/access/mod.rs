@@ -4,6 +4,11 @@
 //! [`Sink`](sink::Sink). A gather reads [`Pixels`](image::Pixels), and writes its
 //! [`Patch`](patch::Patch) of a [`Canvas`](canvas::Canvas).
 
+#![allow(
+    clippy::needless_range_loop,
+    reason = "a loop over indices unrolls, and keeps its arrays in registers"
+)]
+
 pub mod batch;
 pub mod border;
 pub(crate) mod bytes;
