@@ -204,7 +204,7 @@ def warpAffine(
     dst: _Array | None = None,
     flags: int = ...,
     borderMode: int = ...,
-    borderValue: _Scalar = ...,
+    borderValue: _Scalar | None = None,
     hint: int = ...,
     stream: Stream | None = ...,
 ) -> Any:
@@ -217,7 +217,7 @@ def warpPerspective(
     dst: _Array | None = None,
     flags: int = ...,
     borderMode: int = ...,
-    borderValue: _Scalar = ...,
+    borderValue: _Scalar | None = None,
     hint: int = ...,
     stream: Stream | None = ...,
 ) -> Any:
@@ -230,7 +230,7 @@ def remap(
     interpolation: int,
     dst: _Array | None = None,
     borderMode: int = ...,
-    borderValue: _Scalar = ...,
+    borderValue: _Scalar | None = None,
     hint: int = ...,
     stream: Stream | None = ...,
 ) -> Any:
@@ -269,7 +269,7 @@ def copyMakeBorder(
     right: int,
     borderType: int,
     dst: _Array | None = None,
-    value: _Scalar = ...,
+    value: _Scalar | None = None,
     stream: Stream | None = ...,
 ) -> Any:
     """The image within a border. A bare `value` is for the first channel alone."""
@@ -304,7 +304,7 @@ def toTensor(
     images: _Array | Sequence[_Array],
     size: _Size,
     *,
-    fit: Literal["stretch", "letterbox", "crop"] = ...,
+    fit: Literal["stretch", "letterbox", "crop", "blob"] = ...,
     shorter: int | None = None,
     boxes: _Array | None = None,
     box_format: _BoxFormat = ...,

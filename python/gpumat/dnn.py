@@ -14,7 +14,7 @@ def blobFromImages(
     images: Any,
     scalefactor: float = 1.0,
     size: Sequence[int] | None = None,
-    mean: float | Sequence[float] = 0,
+    mean: float | Sequence[float] | None = None,
     swapRB: bool = False,
     crop: bool = False,
     ddepth: int = CV_32F,
@@ -27,11 +27,11 @@ def blobFromImages(
     """
     try:
         height, width, channels = (*images[0].shape, 1)[:3]
-        means = [*numpy.ravel(mean), 0, 0][:channels]
-        std, has_size = 1 / scalefactor, size is not None and tuple(size) != (0, 0)
+        means = [*numpy.ravel(() if mean is None else mean), 0, 0, 0][:channels]
+        std, has_size = 1 / float(scalefactor), size is not None and tuple(size) != (0, 0)
     except (AttributeError, TypeError) as error:
         raise ArgumentTypeError(f"expected images, and numbers for the rest: {error}") from error
-    except (IndexError, ValueError, ZeroDivisionError) as error:
+    except (LookupError, ValueError, ZeroDivisionError) as error:
         raise ArgumentValueError(f"expected images, and a scale that is not 0: {error}") from error
     if channels not in (1, 3):
         raise ArgumentValueError(f"a blob has 1 or 3 channels, not {channels}; use toTensor")
@@ -41,7 +41,7 @@ def blobFromImages(
     return toTensor(
         images,
         size if size is not None and has_size else (width, height),
-        fit="crop" if crop else "stretch",
+        fit="blob" if crop else "stretch",
         interpolation=interpolation,
         source=source,
         order="rgb" if swapRB and channels == 3 else source,

@@ -166,6 +166,19 @@ def test_borders(case, margins, border, colour):
     assert_same(*both("copyMakeBorder", case, case.image(), *margins, border, value=colour))
 
 
+def test_a_border_of_many_channels():
+    arguments = (np.ones((1, 1, 5), "uint8"), 0, 0, 0, 1, cv2.BORDER_CONSTANT)
+    for value in [None, (7,) * 4]:
+        assert_same(*(it.copyMakeBorder(*arguments, value=value) for it in (gpumat, cv2)))
+    with refused(ValueError, "one bare number"):
+        gpumat.copyMakeBorder(*arguments, value=(1, 2))
+
+
+def test_an_interpolation_in_the_place_of_dst_is_explained():
+    with refused(TypeError, "by its keyword"):
+        gpumat.resize(rows([1, 2]), (1, 1), cv2.INTER_AREA)
+
+
 @pytest.mark.parametrize("place", [np.copy, gpumat.GpuMat])
 def test_the_destination_may_be_the_source(place):
     image = np.arange(300 * 300, dtype="int32").reshape(300, 300)

@@ -197,6 +197,16 @@ def test_blobs(case, size, mean, swaps, crops):
     )
 
 
+def test_a_cropped_blob_rounds_its_factor_as_cv2_does():
+    arguments = (noise(1080, 1920, 3), 1.0, (224, 224), None, False, True)
+    assert_same(gpumat.dnn.blobFromImage(*arguments), cv2.dnn.blobFromImage(*arguments))
+
+
+def test_a_batch_of_boxes_needs_a_placement_for_each_image():
+    with refused(ValueError, "2 images, but there are 3"):
+        gpumat.boxesToSource(np.ones((2, 3, 4)), np.ones((3, 4)))
+
+
 @pytest.mark.parametrize(
     ("kind", "message", "keywords"),
     [
@@ -208,6 +218,7 @@ def test_blobs(case, size, mean, swaps, crops):
         (ValueError, "only for NV12", {"full_range": True}),
         (ValueError, "is of frame 2", {"boxes": [[2, 0, 0, 1, 1]] * 2}),
         (ValueError, "cannot be an image's index", {"boxes": [[-1, 0, 0, 1, 1]] * 2}),
+        (ValueError, "may be 256", {"boxes": [[0, 0, 1e6, 1e6]] * 2, "antialias": True}),
         (ValueError, "is empty", {"boxes": [[0, 0, 0, 1]] * 2}),
         (ValueError, "index as a first column", {"boxes": [[0, 0, 1, 1]] * 3}),
         (ValueError, r"the shape \(4,\)", {"boxes": [0, 0, 1, 1]}),

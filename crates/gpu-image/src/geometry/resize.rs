@@ -5,7 +5,8 @@ use gpu_core::{Depth, GpuMat, Input, MatView, Output, Pixel, PixelKind, Result, 
 use gpu_geometry_kernels::axis::Axis;
 use gpu_geometry_kernels::kernels::{CONVOLVE, ENLARGE_LINEAR, RESIZE_CUBIC, RESIZE_LINEAR, WEIGH};
 use gpu_geometry_kernels::moves::Progression;
-use gpu_geometry_kernels::weights::{Curve, Weighed, Weighting};
+use gpu_geometry_kernels::table::Weighed;
+use gpu_geometry_kernels::weights::{Curve, Weighting};
 
 use super::border::Border;
 use super::kernels::blender;
@@ -212,18 +213,10 @@ fn resize(
         };
         return Gathering { sources: &[from], outputs }.launch(stream, kernel, &axes);
     };
-    let size =
-        Size::new(to.size().width + to.size().height, weighting.curve.table_rows(axes) as usize);
-    let table = Blank::<i32>::new(stream, size)?;
-    Gathering { sources: &[], outputs: &[table.output()] }.launch(
-        stream,
-        &WEIGH,
-        &Weighed { axes, weighting },
-    )?;
+    let weighed = Weighed::new(weighting, axes, [0; 2], axes.map(|axis| axis.target));
+    let table = Blank::<i32>::new(stream, Size::new(weighed.entries() as usize, 1))?;
+    Gathering { sources: &[], outputs: &[table.output()] }.launch(stream, &WEIGH, &weighed)?;
     let (table, (kernel, _)) = (table.finish(stream)?, blender(&CONVOLVE, from)?);
-    Gathering { sources: &[from, table.view().into_dyn()], outputs }.launch(
-        stream,
-        kernel,
-        &weighting.curve.kept_bits(),
-    )
+    Gathering { sources: &[from, table.view().into_dyn()], outputs }
+        .launch(stream, kernel, &weighed)
 }

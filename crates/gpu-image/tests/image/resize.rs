@@ -8,6 +8,7 @@ use rstest::rstest;
 
 use crate::naive::Picture;
 use crate::support::oracle::Image;
+use crate::support::streams::stream;
 use crate::support::{DEPTHS, Within, any_size, check, noise};
 
 pub(crate) const KINDS: [Interpolation; 7] =
@@ -87,6 +88,17 @@ fn between_one_pixel_and_forty_thousand(#[values(0, 1, 2, 3, 4, 5, 6)] kind: usi
             check_resize(random, &image, size(to, 1), None, KINDS[kind]);
         }
     }
+}
+
+#[rstest]
+fn a_long_row_becomes_a_long_column_of_its_mean(
+    #[values(Area, AntialiasedCubic)] kind: Interpolation,
+) {
+    let stream = stream();
+    let row = stream.filled::<u16>(Size::new(40_000, 1), 60_001).unwrap();
+    // A plain sum in f32 would drift by 29.
+    let column = stream.resize(&row, Size::new(1, 4_000), kind).unwrap();
+    assert_eq!(stream.download(&column).unwrap().as_slice(), [60_001; 4_000]);
 }
 
 #[test]

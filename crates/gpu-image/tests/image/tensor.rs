@@ -259,11 +259,8 @@ fn a_tensor_equals_its_steps(#[values(0, 1, 2, 3, 4, 5, 6)] kind: usize) {
     let random = &mut Rng::with_seed(kind as u64);
     for round in 0..48 {
         let frames = any_frames(random, 1 + round % 3);
-        let mut case =
-            Case::random(random, KINDS[kind], frames.len(), (round % 2 == 0).then_some(3));
-        // A box on the device may be only twice as long as some frame.
-        case.is_on_device &= frames.iter().any(|(image, _)| image.size.width >= 12);
-        case.check(random, &frames);
+        Case::random(random, KINDS[kind], frames.len(), (round % 2 == 0).then_some(3))
+            .check(random, &frames);
     }
 }
 
@@ -346,6 +343,22 @@ fn a_bad_box_on_the_device_gives_padding(
         placements[bad.len()].box_to_source([0.0, 0.0, 3.0, 3.0], BoxFormat::Xyxy),
         [1.0, 1.0, 5.0, 5.0]
     );
+}
+
+#[rstest]
+fn the_longest_box_has_room_in_its_table(
+    #[values(4, 5, 6)] kind: usize,
+    #[values(Fit::Stretch, Fit::Letterbox, Fit::Crop, Fit::CropFromShorter(1))] fit: Fit,
+) {
+    let random = &mut Rng::with_seed(7);
+    let frames = any_frames(random, 1);
+    let boxes = [[256.0, 256.0], [256.0, 3.0], [2.0, 256.0]]
+        .map(|[width, height]| (0, [-1.0, -1.0, width, height]));
+    for size in [Size::new(1, 1), Size::new(90, 2), Size::new(5, 300)] {
+        let case = Case::random(random, KINDS[kind], 1, None);
+        Case { size, fit, boxes: Some(boxes.into()), is_on_device: true, ..case }
+            .check(random, &frames);
+    }
 }
 
 #[test]

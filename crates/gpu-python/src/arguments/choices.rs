@@ -68,11 +68,15 @@ pub(crate) fn interpolation_of(Int(code): Int, Flag(antialias): Flag) -> Result<
 }
 
 /// The border of that code, for pixels of `channels`.
-pub(crate) fn border_of(Int(code): Int, colour: &Constant, channels: usize) -> Result<Border> {
+pub(crate) fn border_of(
+    Int(code): Int,
+    colour: Option<Constant>,
+    channels: usize,
+) -> Result<Border> {
     /// A view is always the whole image.
     const BORDER_ISOLATED: isize = 16;
     Ok(match code & !BORDER_ISOLATED {
-        0 => Border::Constant(colour.as_colour(channels)?),
+        0 => Border::Constant(colour.unwrap_or(Constant::Bare(0.0)).as_colour(channels)?),
         1 => Border::Replicate,
         2 => Border::Reflect,
         3 => Border::Wrap,

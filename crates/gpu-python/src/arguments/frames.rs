@@ -53,7 +53,8 @@ impl Frames {
                 planes.first().filter(|it| it.form().channels() != format.channels())
             {
                 return Err(Error::value(format!(
-                    "an image is {}, but source says {format:?}, whose channels are {}",
+                    "an image is {}, but source says {format:?}, whose channels are {}; \
+                     a frame's planes go in a tuple within a list",
                     first.form(),
                     format.channels()
                 )));

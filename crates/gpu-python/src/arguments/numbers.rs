@@ -114,15 +114,25 @@ impl Constant {
         let padded: SmallVec<[_; MAX_SCALAR_VALUES]> =
             (0..channels).map(|channel| values.get(channel).copied().unwrap_or(0.0)).collect();
         let is_uniform = padded.iter().all(|value| value.to_bits() == padded[0].to_bits());
+        if !is_uniform && channels > MAX_SCALAR_VALUES {
+            return Err(Error::value(format!(
+                "with {channels} channels, a scalar must be one bare number"
+            )));
+        }
         Ok(Scalar::new(if is_uniform { &padded[..1] } else { &padded })?)
     }
 
     /// As in cv2's `setTo`, `min` and `max`, where a bare number is for the first of up to four
-    /// channels alone.
+    /// channels alone. With more, it or four equal numbers are for all.
     pub(crate) fn as_colour(&self, channels: usize) -> Result<Scalar> {
         match self {
             Self::Bare(value) if channels <= MAX_SCALAR_VALUES => {
                 Self::Channels([*value][..].into()).for_channels(channels)
+            }
+            Self::Channels(values)
+                if channels > MAX_SCALAR_VALUES && values[..] == [values[0]; MAX_SCALAR_VALUES] =>
+            {
+                Ok(Scalar::from(values[0]))
             }
             _ => self.for_channels(channels),
         }

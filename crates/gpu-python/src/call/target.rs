@@ -1,7 +1,7 @@
 //! Where a result goes: into `dst`, a new NumPy array or a new `GpuMat`.
 
 use pyo3::prelude::*;
-use pyo3::types::PyEllipsis;
+use pyo3::types::{PyEllipsis, PyInt};
 
 use crate::arguments::gpu_mat::GpuMat;
 use crate::arguments::input::Input;
@@ -44,6 +44,11 @@ impl<'py> Target<'py> {
         let shared = match dst.cast::<GpuMat>().map(|matrix| matrix.get().array()) {
             Ok(Some(array)) if array.form().len() > 0 => Some(array.into()),
             Ok(_) => return Ok(Self::new(form, None, Some(dst))),
+            Err(_) if dst.is_instance_of::<PyInt>() => {
+                return Err(Error::of_type(
+                    "dst must be an array, not a number; give that by its keyword",
+                ));
+            }
             Err(_) => Input::shared(&dst)?,
         };
         let (stand_in, input) = match shared {

@@ -21,7 +21,6 @@ use crate::error::{Error, Result};
 
 type Object<'py> = Bound<'py, PyAny>;
 
-const BLACK: Constant = Constant::Bare(0.0);
 const WARP_INVERSE_MAP: isize = 16;
 /// It asks for what a warp does anyway.
 const WARP_FILL_OUTLIERS: isize = 8;
@@ -51,10 +50,10 @@ impl<'py> Destination<'py> {
         src: &Image,
         places: Places<'_>,
         Int(flags): Int,
-        (border, colour): (Int, Constant),
+        (border, colour): (Int, Option<Constant>),
     ) -> Result<Object<'py>> {
         let Self(py, dst, stream) = self;
-        let border = border_of(border, &colour, src.form().channels())?;
+        let border = border_of(border, colour, src.form().channels())?;
         let (size, maps, known_flags) = match places {
             Places::Matrix(_, size) => {
                 (size.unwrap_or(src.form().size()), &[][..], WARP_INVERSE_MAP | WARP_FILL_OUTLIERS)
@@ -130,7 +129,7 @@ pub(crate) fn resize<'py>(
 macro_rules! warp {
     ($function:ident, $name:literal, $matrix:ident) => {
         #[pyfunction(name = $name, signature = (
-            src, M, dsize, dst=None, flags=INTER_LINEAR, borderMode=Int(0), borderValue=BLACK, hint=Hint,
+            src, M, dsize, dst=None, flags=INTER_LINEAR, borderMode=Int(0), borderValue=None, hint=Hint,
             stream=OnStream::default()
         ))]
         pub(crate) fn $function<'py>(
@@ -141,7 +140,7 @@ macro_rules! warp {
             dst: Option<Object<'py>>,
             flags: Int,
             borderMode: Int,
-            borderValue: Constant,
+            borderValue: Option<Constant>,
             hint: Hint,
             stream: OnStream,
         ) -> Result<Object<'py>> {
@@ -155,7 +154,7 @@ warp!(warp_affine, "warpAffine", Affine);
 warp!(warp_perspective, "warpPerspective", Perspective);
 
 #[pyfunction(signature = (
-    src, map1, map2, interpolation, dst=None, borderMode=Int(0), borderValue=BLACK, hint=Hint,
+    src, map1, map2, interpolation, dst=None, borderMode=Int(0), borderValue=None, hint=Hint,
     stream=OnStream::default()
 ))]
 pub(crate) fn remap<'py>(
@@ -166,7 +165,7 @@ pub(crate) fn remap<'py>(
     interpolation: Int,
     dst: Option<Object<'py>>,
     borderMode: Int,
-    borderValue: Constant,
+    borderValue: Option<Constant>,
     hint: Hint,
     stream: OnStream,
 ) -> Result<Object<'py>> {
@@ -231,7 +230,7 @@ fn on_its_side(image: &Image) -> Size {
 }
 
 #[pyfunction(name = "copyMakeBorder", signature = (
-    src, top, bottom, left, right, borderType, dst=None, value=BLACK, stream=OnStream::default()
+    src, top, bottom, left, right, borderType, dst=None, value=None, stream=OnStream::default()
 ))]
 pub(crate) fn copy_make_border<'py>(
     py: Python<'py>,
@@ -242,11 +241,11 @@ pub(crate) fn copy_make_border<'py>(
     right: Count,
     borderType: Int,
     dst: Option<Object<'py>>,
-    value: Constant,
+    value: Option<Constant>,
     stream: OnStream,
 ) -> Result<Object<'py>> {
     let margins = Margins { top: top.0, bottom: bottom.0, left: left.0, right: right.0 };
-    let border = border_of(borderType, &value, src.form().channels())?;
+    let border = border_of(borderType, value, src.form().channels())?;
     Destination(py, dst, stream).gets(
         &src,
         padded(src.form().size(), margins)?,

@@ -95,7 +95,12 @@ pub(crate) fn to_tensor<'py>(
 }
 
 fn fit_of(name: &Name, shorter: Option<Count>) -> Result<Fit> {
-    let fits = [("stretch", Fit::Stretch), ("letterbox", Fit::Letterbox), ("crop", Fit::Crop)];
+    let fits = [
+        ("stretch", Fit::Stretch),
+        ("letterbox", Fit::Letterbox),
+        ("crop", Fit::Crop),
+        ("blob", Fit::CropAsBlob),
+    ];
     match (name.among("fit", &fits)?, shorter) {
         (fit, None) => Ok(fit),
         (Fit::Crop, Some(Count(side))) => Ok(Fit::CropFromShorter(side)),
@@ -163,6 +168,14 @@ pub(crate) fn boxes_to_source<'py>(
         let [boxes, placements] = operands.map(|rows| Shape(rows.shape()));
         return Err(Error::value(format!(
             "boxes and placements must have a last axis of 4, but have the shapes {boxes} and {placements}"
+        )));
+    }
+    let count = placements.shape().iter().product::<usize>() / 4;
+    if let &[images, _, _, ..] = boxes.shape()
+        && ![1, images].contains(&count)
+    {
+        return Err(Error::value(format!(
+            "the boxes are of {images} images, but there are {count} placements"
         )));
     }
     let inputs: Vec<_> = operands.into_iter().filter_map(Rows::input).collect();

@@ -38,6 +38,8 @@ pub(crate) fn dot<const TAPS: usize>(values: [f32; TAPS], weights: [f32; TAPS]) 
 pub trait Sample: Element {
     /// A weight, or a sum along a row.
     type Sum: Pod + PartialEq + Add<Output = Self::Sum>;
+    /// A sum of any number of taps.
+    type Total: Pod;
 
     /// A weight of a [`curve`].
     fn weight(share: f32) -> Self::Sum;
@@ -57,19 +59,20 @@ pub trait Sample: Element {
     ) -> Self;
 
     /// Adds a tap whose weight comes from a table.
-    fn add_across(sum: Self::Sum, tap: Self, weight: i32) -> Self::Sum;
+    fn add_across(sum: Self::Total, tap: Self, weight: i32) -> Self::Total;
 
     /// Rounds such a sum of bytes to `kept_bits` after the point.
-    fn keep(sum: Self::Sum, kept_bits: u32) -> Self::Sum;
+    fn keep(sum: Self::Total, kept_bits: u32) -> Self::Sum;
 
     /// Adds what has been kept of a row. With no weight, it adds nothing.
-    fn add_down(total: Self::Sum, tap: Self::Sum, weight: i32) -> Self::Sum;
+    fn add_down(total: Self::Total, tap: Self::Sum, weight: i32) -> Self::Total;
 
-    fn finish(total: Self::Sum, kept_bits: u32) -> Self;
+    fn finish(total: Self::Total, kept_bits: u32) -> Self;
 }
 
 impl Sample for u8 {
     type Sum = i32;
+    type Total = i32;
 
     #[inline(always)]
     fn weight(share: f32) -> i32 {
@@ -120,21 +123,33 @@ impl Sample for u8 {
     #[inline(always)]
     fn finish(total: i32, kept_bits: u32) -> u8 {
         let bits = WEIGHT_BITS + kept_bits;
-        // With kept bits, the total takes all 32 and is never negative.
+        // With kept bits, the total needs all 32 of its own, and is read as unsigned.
         let rounded = total.wrapping_add(1 << (bits - 1)) >> bits;
         if kept_bits > 0 { rounded as u8 } else { rounded.clamp(0, 255) as u8 }
     }
 }
 
+/// A sum, and what its roundings have lost. Over thousands of taps that would show.
+type Compensated = [f32; 2];
+
 #[inline(always)]
-fn real(weight: i32) -> f32 {
-    weight as f32 * (1.0 / (1 << WEIGHT_BITS) as f32)
+fn add_weighed([sum, lost]: Compensated, tap: f32, weight: i32) -> Compensated {
+    let weight = weight as f32 * (1.0 / (1 << WEIGHT_BITS) as f32);
+    let next = mul_add(tap, weight, sum);
+    [next, lost + mul_add(tap, weight, sum - next)]
+}
+
+#[inline(always)]
+fn value_of([sum, lost]: Compensated) -> f32 {
+    // An infinite sum has made the loss NaN.
+    if sum.is_finite() { sum + lost } else { sum }
 }
 
 macro_rules! in_floats {
     ($($type:ty),*) => {$(
         impl Sample for $type {
             type Sum = f32;
+            type Total = Compensated;
 
             #[inline(always)]
             fn weight(share: f32) -> f32 {
@@ -152,23 +167,24 @@ macro_rules! in_floats {
             }
 
             #[inline(always)]
-            fn add_across(sum: f32, tap: Self, weight: i32) -> f32 {
-                mul_add(tap.as_f32(), real(weight), sum)
+            fn add_across(sum: Compensated, tap: Self, weight: i32) -> Compensated {
+                add_weighed(sum, tap.as_f32(), weight)
             }
 
             #[inline(always)]
-            fn keep(sum: f32, _: u32) -> f32 {
-                sum
+            fn keep(sum: Compensated, _: u32) -> f32 {
+                value_of(sum)
             }
 
             #[inline(always)]
-            fn add_down(total: f32, tap: f32, weight: i32) -> f32 {
-                if weight == 0 { total } else { mul_add(tap, real(weight), total) }
+            fn add_down(total: Compensated, tap: f32, weight: i32) -> Compensated {
+                let added = add_weighed(total, tap, weight);
+                each(|part| if weight == 0 { total[part] } else { added[part] })
             }
 
             #[inline(always)]
-            fn finish(total: f32, _: u32) -> Self {
-                Self::round_from_f32(total)
+            fn finish(total: Compensated, _: u32) -> Self {
+                Self::round_from_f32(value_of(total))
             }
         }
     )*};

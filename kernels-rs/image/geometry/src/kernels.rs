@@ -13,11 +13,11 @@ use crate::axis::Axis;
 use crate::convolve::Convolve;
 use crate::moves::{Pick, Picks, Transpose};
 use crate::resize::Resize;
+use crate::table::{Weigh, Weighed};
 use crate::tensor::boxes::{ToSource, Unplacing};
 use crate::tensor::frames::{Decoded, Packed};
 use crate::tensor::{ConvolveTensor, ResizeTensor, Tensor, WeighTensor};
 use crate::warp::{Warp, WarpNearest, Warping};
-use crate::weights::{Weigh, Weighed};
 
 gpu_kernels::__embed_ptx! {
     /// Their code.
@@ -94,7 +94,7 @@ pub static RESIZE_CUBIC: ByPixel<[Axis; 2]> = by_pixel!(
 /// The table of weights for a resize.
 pub static WEIGH: GatherKernel<Weighed> = gather!("weigh_one", Weigh, 1);
 /// Resizes by such a table.
-pub static CONVOLVE: ByPixel<u32> =
+pub static CONVOLVE: ByPixel<Weighed> =
     by_pixel!("convolve", Convolve<T, C>, pixels: [1, registers: 96], elements: [1]);
 
 /// Nearest warps.

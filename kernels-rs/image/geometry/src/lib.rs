@@ -16,6 +16,7 @@ pub mod kernels;
 pub mod moves;
 mod resample;
 pub mod resize;
+pub mod table;
 pub mod tensor;
 pub mod warp;
 pub mod weights;

@@ -159,7 +159,8 @@ impl<T: Sample, const C: usize, const N: usize, const TAPS: usize> Resampler<T, 
         if TAPS == 2 && fresh == 2 {
             // At a whole ratio, the second row has no weight, and reading it would double the traffic.
             if Self::IS_LINEAR_ON_BYTES && weights[TAPS - 1] == Zeroable::zeroed() {
-                // Were this line shared with the other branch, that would wait for each of its two in turn.
+                // Otherwise the compiler merges this line with the other branch's first, whose loads
+                // would then have to end before those of its second begin.
                 (self.lines[0], self.top) = (line(unshared(first)), NOWHERE);
             } else {
                 (self.lines[0], self.lines[TAPS - 1]) = (line(first), line(first + 1));

@@ -89,13 +89,13 @@ impl<T: Pod, const C: usize, const N: usize> Columns<T, C, N> {
         let from =
             |index: usize| row.wrapping_add(self.offsets[index] as usize).wrapping_add(self.skip);
         if IS_CPU && self.skip == 0 {
-            // A CPU comes to the next strip of this row after more rows than it can follow by itself.
+            // The next strip of this row comes after more rows than a CPU's own prefetcher can follow.
             for ahead in (0..(greatest - self.offsets[0]).min(LONGEST_PREFETCH)).step_by(CACHE_LINE)
             {
                 arch::prefetch(row.wrapping_add((greatest + ahead) as usize + CACHE_LINE));
             }
         }
-        // It gets three bytes soonest as a word, if the row has a fourth.
+        // A CPU reads three bytes fastest as one word, which needs a fourth in the row.
         if IS_CPU
             && (size_of::<T>(), C) == (1, 3)
             && greatest + self.skip as u32 + 4 <= 3 * image.width

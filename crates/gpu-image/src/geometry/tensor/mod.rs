@@ -148,7 +148,7 @@ fn write(
     interpolation: Interpolation,
     to: AnyOutput<'_>,
 ) -> Result<Placements> {
-    let (images, packed) = (plan.tensor.images as usize, usize::from(plan.are_packed));
+    let (images, packed) = (plan.images(), usize::from(plan.are_packed));
     let on_device =
         plan.boxes.map(|_| Blank::<f32>::new(stream, Size::new(4, images))).transpose()?;
     let batch = Batch::new(stream, &plan.planes, &plan.data)?;
@@ -157,12 +157,11 @@ fn write(
         Interpolation::Linear => (&TENSOR_LINEAR[packed], None),
         Interpolation::Cubic => (&TENSOR_CUBIC, None),
         Interpolation::NearestExact => {
-            let tables = upload_table(stream, plan.tables_of_centres(), plan.table_columns())?;
+            let tables = upload_table(stream, plan.tables_of_centres(), plan.table_length())?;
             (&TENSOR_CONVOLVE[packed], Some(tables))
         }
         _ => {
-            let tables =
-                Blank::new(stream, Size::new(plan.table_columns(), images * plan.table_rows()))?;
+            let tables = Blank::new(stream, Size::new(plan.table_length(), images))?;
             let weighing =
                 Gathering { sources: plan.boxes.as_slice(), outputs: &[tables.output()] };
             weighing.launch_batch(stream, &WEIGH_TENSOR, &batch, plan.tensor)?;

@@ -20,8 +20,10 @@ pub enum Fit {
     Stretch,
     /// It keeps its shape, and is padded as the YOLO family is trained. An odd margin is larger after it.
     Letterbox,
-    /// It keeps its shape, covers the image, and loses its edges, as in `blobFromImage`.
+    /// It keeps its shape, covers the image, and loses its edges.
     Crop,
+    /// The same with its factor rounded to `f32`, which gives the pixels of `blobFromImage`.
+    CropAsBlob,
     /// Its shorter side gets this length, and its centre is taken: torchvision's `Resize` and `CenterCrop`.
     CropFromShorter(usize),
 }
@@ -79,6 +81,8 @@ impl<'a> TensorOptions<'a> {
     }
 
     /// Makes an image of each box, and not of each frame.
+    ///
+    /// By area or antialiased, a box may be twice as long as the longest side of any frame, or else 256.
     pub fn boxes(self, boxes: &'a [Region]) -> Self {
         Self { boxes: Boxes::Host(boxes), ..self }
     }
@@ -86,8 +90,7 @@ impl<'a> TensorOptions<'a> {
     /// The same for a matrix of `i32` or `f32` with a row for each box, which the host does not wait for.
     ///
     /// With five columns, the first is the number of the frame. With four, there is one frame, or one
-    /// for each box. A bad box gives an image of padding. By area or antialiased, so does one that is
-    /// over twice as long as the longest side of any frame.
+    /// for each box. A box that would be refused on the host gives an image of padding.
     pub fn device_boxes<P>(self, boxes: MatView<'a, P>, format: BoxFormat) -> Self {
         Self { boxes: Boxes::Device(boxes.into_dyn(), format), ..self }
     }
@@ -137,8 +140,11 @@ impl<'a> TensorOptions<'a> {
         let (fitting, shorter) = match self.fit {
             Fit::Stretch => (Fitting::Stretch, 0),
             Fit::Letterbox => (Fitting::Letterbox, 0),
-            Fit::Crop if self.interpolation.goes_by_size() => (Fitting::CropBySize, 0),
+            Fit::Crop | Fit::CropAsBlob if self.interpolation.goes_by_size() => {
+                (Fitting::CropBySize, 0)
+            }
             Fit::Crop => (Fitting::Crop, 0),
+            Fit::CropAsBlob => (Fitting::CropInF32, 0),
             Fit::CropFromShorter(side) => {
                 (Fitting::Shorter, require_sides(Size::new(side, side), "resized frame")?[0])
             }

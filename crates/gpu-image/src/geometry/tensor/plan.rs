@@ -1,11 +1,14 @@
 //! Checking a tensor's frames and boxes, and describing them to its kernels.
 
+use std::iter::repeat_n;
+
 use gpu_core::extend::invalid;
 use gpu_core::{Depth, MatView, Result};
-use gpu_geometry_kernels::axis::{Axis, MAX_SIDE};
+use gpu_geometry_kernels::axis::MAX_SIDE;
+use gpu_geometry_kernels::table::Section;
 use gpu_geometry_kernels::tensor::Tensor;
 use gpu_geometry_kernels::tensor::boxes::BoxRows;
-use gpu_geometry_kernels::tensor::cut::{Cut, Fit, Fitting};
+use gpu_geometry_kernels::tensor::cut::{Cut, Fit};
 use gpu_geometry_kernels::tensor::frames::FrameEntry;
 use gpu_geometry_kernels::weights::{Curve, WEIGHT_BITS, Weighting};
 use gpu_kernels::engine::access::components::Decoding;
@@ -60,6 +63,11 @@ impl<'a> Plan<'a> {
             planes.extend(&frame.planes[..frame.format().planes()]);
         }
 
+        let weighting = interpolation.weighting(Depth::U8);
+        // With a table, the time grows with the box's area, inside its frame or not.
+        let sides = frames.iter().map(|frame| frame.size().width.max(frame.size().height) as u32);
+        let longest_box =
+            weighting.map_or(MAX_SIDE, |_| (2 * sides.fold(128, u32::max)).min(MAX_SIDE));
         let whole = |(number, frame): (usize, &Frame<'_>)| {
             Region::new(
                 number,
@@ -67,7 +75,7 @@ impl<'a> Plan<'a> {
                 BoxFormat::Xyxy,
             )
         };
-        let cut = |region| cut_of(region, frames.len(), fit);
+        let cut = |region| cut_of(region, frames.len(), fit, longest_box);
         let (cuts, boxes): (Vec<_>, _) = match options.boxes {
             Boxes::Whole => {
                 (frames.iter().enumerate().map(whole).map(cut).collect::<Result<_>>()?, None)
@@ -84,77 +92,70 @@ impl<'a> Plan<'a> {
         data.extend(bytemuck::pod_collect_to_vec::<_, u64>(&decodings));
         let first_cut = data.len() as u32;
         data.extend_from_slice(bytemuck::cast_slice(&cuts));
-        let weighting = interpolation.weighting(Depth::U8);
-        let longest_side =
-            frames.iter().map(|frame| frame.size().width.max(frame.size().height)).max();
         let tensor = Tensor {
             frames: frames.len() as u32,
             decodings: frames.len() as u32,
             cuts: first_cut,
-            images: options.shape(frames.len())[0] as u32,
+
             boxes: boxes.map(|(_, rows)| rows).unwrap_or_default(),
-            longest_box: weighting.and(longest_side).map_or(MAX_SIDE, |side| 2 * side as u32),
+            longest_box,
             fit,
-            weighting: weighting.unwrap_or(Weighting { curve: Curve::Area, rounds_each: false }),
-            kept_bits: weighting.map_or(0, |weighting| weighting.curve.kept_bits()),
+            weighting: weighting.unwrap_or(Weighting { curve: Curve::Single, rounds_each: false }),
             storing,
         };
         Ok(Self { tensor, planes, data, cuts, boxes: boxes.map(|(matrix, _)| matrix), are_packed })
     }
 
-    /// The columns of each image's table of weights.
-    pub(super) fn table_columns(&self) -> usize {
-        self.tensor.fit.size.iter().sum::<u32>() as usize
+    pub(super) fn images(&self) -> usize {
+        self.boxes.map_or(self.cuts.len(), |boxes| boxes.rows())
     }
 
-    /// Its rows.
-    pub(super) fn table_rows(&self) -> usize {
+    fn sections_of(&self, cut: &Cut) -> [Section; 2] {
+        Section::both(self.tensor.weighting.curve, cut.axes, cut.origin, self.tensor.fit.size)
+    }
+
+    /// The room for each image's table of weights.
+    pub(super) fn table_length(&self) -> usize {
         let Tensor { fit, longest_box, weighting, .. } = self.tensor;
-        // The most that any box can shrink. A letterbox may round a thin side down by a third.
-        let least = fit.size[0].min(fit.size[1]);
-        let target = match fit.fitting {
-            Fitting::Shorter => fit.shorter,
-            Fitting::Letterbox => (2 * least / 3).max(1),
-            _ => least,
-        };
-        let worst = self.boxes.map(|_| [Axis::between(longest_box.min(MAX_SIDE), target); 2]);
-        let all = self.cuts.iter().map(|cut| cut.axes).chain(worst);
-        all.map(|axes| weighting.curve.table_rows(axes)).max().unwrap_or(0) as usize
+        let worst =
+            self.boxes.map(|_| Section::most_entries(weighting.curve, longest_box, fit.size));
+        let lengths = self.cuts.iter().map(|cut| self.sections_of(cut)[1].end() as usize);
+        lengths.chain(worst).max().unwrap_or(0)
     }
 
     /// The tables for [`Interpolation::NearestExact`], whose pixels have one tap each.
     pub(super) fn tables_of_centres(&self) -> Vec<i32> {
-        let mut tables = Vec::new();
+        let (mut tables, length) = (Vec::new(), self.table_length());
         for cut in &self.cuts {
-            let firsts = [0, 1].into_iter().flat_map(|axis| {
-                let origin = cut.origin[axis];
-                let inside = centres(cut.axes[axis]).skip(origin.min(0).unsigned_abs() as usize);
-                let all = std::iter::repeat_n(0, origin.max(0) as usize)
-                    .chain(inside)
-                    .chain(std::iter::repeat(0));
-                all.take(self.tensor.fit.size[axis] as usize)
-            });
-            tables.extend(firsts);
-
-            tables.extend(
-                [1, 1 << WEIGHT_BITS]
-                    .into_iter()
-                    .flat_map(|value| std::iter::repeat_n(value, self.table_columns())),
-            );
+            let end = tables.len() + length;
+            for (axis, section) in self.sections_of(cut).into_iter().enumerate() {
+                let (hidden, columns) =
+                    (section.first as i32 - cut.origin[axis], section.columns as usize);
+                tables.extend(centres(cut.axes[axis]).skip(hidden as usize).take(columns));
+                tables.extend(
+                    [1, 1 << WEIGHT_BITS].into_iter().flat_map(|value| repeat_n(value, columns)),
+                );
+            }
+            tables.resize(end, 0);
         }
         tables
     }
 }
 
-fn cut_of(Region { frame, corners }: Region, frames: usize, fit: Fit) -> Result<Cut> {
+fn cut_of(Region { frame, corners }: Region, frames: usize, fit: Fit, longest: u32) -> Result<Cut> {
     if frame >= frames {
         return Err(invalid(format!(
             "a box is of frame {frame}, but there are {frames}, numbered from 0"
         )));
     }
-    Cut::new(frame as u32, corners, fit).ok_or_else(|| {
-        invalid(format!("the box with the corners {corners:?} is empty, or it or its picture reaches past {MAX_SIDE}"))
-    })
+    let refuse = |reason: String| {
+        invalid(format!("the part of frame {frame} with the corners {corners:?} {reason}"))
+    };
+    match Cut::new(frame as u32, corners, fit) {
+        Some(cut) if cut.axes.iter().all(|axis| axis.source <= longest) => Ok(cut),
+        Some(_) => Err(refuse(format!("is too long: here a side may be {longest}"))),
+        None => Err(refuse(format!("is empty, or it or its picture reaches past {MAX_SIDE}"))),
+    }
 }
 
 /// `boxes` with one channel, and how to read them.

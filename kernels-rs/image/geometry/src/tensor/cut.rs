@@ -16,15 +16,18 @@ pub enum Fitting {
     Letterbox,
     /// It keeps its shape, and loses its edges.
     Crop,
+    /// The same by a factor that is rounded to `f32`.
+    CropInF32,
     /// The same for a filter that knows only sizes, and no factor.
     CropBySize,
     /// Its shorter side gets a length, and then it is cut or padded about its centre.
     Shorter,
 }
 
-/// All that decides a [`Cut`] but its box.
+/// All that decides a [`Cut`] but its box. Unless its size is aligned as a pair, it gets copied to a GPU's
+/// local memory.
 #[derive(Clone, Copy, Debug)]
-#[repr(C)]
+#[repr(C, align(8))]
 pub struct Fit {
     /// The width and height of an image of the tensor.
     pub size: [u32; 2],
@@ -95,7 +98,12 @@ impl Fit {
         let target = match self.fitting {
             Fitting::Stretch => self.size,
             Fitting::Letterbox => source.map(|side| scaled(side, factor(0).min(factor(1))).max(1)),
-            Fitting::Crop => return Axis::by_factors(source, [factor(0).max(factor(1)); 2]),
+            Fitting::Crop | Fitting::CropInF32 => {
+                let exact = factor(0).max(factor(1));
+                let factor =
+                    if self.fitting == Fitting::Crop { exact } else { (exact as f32).into() };
+                return Axis::by_factors(source, [factor; 2]);
+            }
             Fitting::CropBySize => source.map(|side| scaled(side, factor(0).max(factor(1)))),
             Fitting::Shorter => source.map(|side| {
                 (f64::from(self.shorter) * f64::from(side) / f64::from(source[0].min(source[1])))

@@ -24,9 +24,10 @@ use self::cut::{Cut, Fit};
 use self::frames::Frame;
 use self::store::Storing;
 use self::window::{Window, cut_of};
-use crate::axis::{MAX_SIDE, is_side};
+use crate::axis::is_side;
 use crate::convolve::{ROWS, convolve};
-use crate::weights::{Table, Weighting, cover_of_tables, meaning_of};
+use crate::table::{SHARES, Section, Table, Weighed, cover_of_tables};
+use crate::weights::Weighting;
 
 /// The parameters of these kernels. The batch's data start with a
 /// [`FrameEntry`](frames::FrameEntry) for each frame.
@@ -39,18 +40,14 @@ pub struct Tensor {
     pub decodings: u32,
     /// The same for a [`Cut`] for each image, unless the boxes are a source of the launch.
     pub cuts: u32,
-    /// How many images there are.
-    pub images: u32,
     /// How to read that source.
     pub boxes: BoxRows,
-    /// The longest side that one of its boxes may have, as the tables have only so many rows.
+    /// The longest side that one of its boxes may have, as the tables have only so much room.
     pub longest_box: u32,
     /// How its boxes become images.
     pub fit: Fit,
     /// The weights of the kernels that have tables.
     pub weighting: Weighting,
-    /// The bits that those keep between their passes.
-    pub kept_bits: u32,
     /// The output's form.
     pub storing: Storing,
 }
@@ -110,7 +107,7 @@ unsafe impl<F: Frame, const TAPS: usize, const N: usize> Gather<N> for ResizeTen
     }
 }
 
-/// The same by tables of weights, which source 0 has below each other. Source 1 has the boxes.
+/// The same by tables of weights, which are the rows of source 0. Source 1 has the boxes.
 #[derive(Debug)]
 pub struct ConvolveTensor<F>(PhantomData<F>);
 
@@ -126,20 +123,21 @@ unsafe impl<F: Frame> Gather<1> for ConvolveTensor<F> {
 
     #[inline(always)]
     unsafe fn write(images: &Images, batch: &Batched<Tensor>, patch: &Patch<1>) {
-        let Tensor { storing, fit, kept_bits, .. } = &batch.own;
+        let Tensor { storing, fit, weighting, .. } = &batch.own;
         let ([column], tables) = (patch.items(), images.sources[0]);
         let mut pixels = [storing.pad(); ROWS];
         // SAFETY: the arguments are this kernel's.
         let (window, image) =
             unsafe { (Window::<F>::open::<1, 1>(images, batch, patch), Pixels::new(tables)) };
         if let Some(window) = window {
-            let table =
-                Table { image, top: patch.layer * (tables.height / batch.own.images.max(1)) };
+            let sections =
+                Section::both(weighting.curve, window.cut.axes, window.cut.origin, fit.size);
+            let table = Table { image, layer: patch.layer, sections };
             // SAFETY: the whole strip has the same window.
             let resized = unsafe {
                 convolve(
-                    (table, *kept_bits),
-                    (column, fit.size[0]),
+                    (table, weighting.curve.kept_bits()),
+                    column,
                     patch,
                     |x, y| window.read(x, y),
                     |_| None::<fn(_) -> _>,
@@ -169,15 +167,15 @@ unsafe impl<F: Frame> Gather<1> for ConvolveTensor<F> {
 #[derive(Debug)]
 pub struct WeighTensor;
 
-// SAFETY: it lists its operands, and a thread writes each row of its patch, in one table.
+// SAFETY: it lists its operands, and each entry of a table, or after its end, is the share of one patch.
 unsafe impl Gather<1> for WeighTensor {
     type Params = Batched<Tensor>;
     const SOURCES: &[Item] = &[BOXES];
     const OUTPUTS: &[Item] = &[TABLES];
-    const CPU_ROWS: Option<u32> = Some(MAX_SIDE);
+    const CPU_ROWS: Option<u32> = Some(SHARES);
 
     fn cover(images: &Images, batch: &Batched<Tensor>) -> Option<Cover> {
-        cover_of_tables(images.outputs[0], batch.own.images)
+        cover_of_tables(batch.own.fit.size, images.outputs[0].height)
     }
 
     #[inline(always)]
@@ -187,18 +185,20 @@ unsafe impl Gather<1> for WeighTensor {
         let (cut, to) = unsafe {
             (cut_of::<0>(images, batch, patch.layer), Canvas::<i32, 1, 1>::new(images.outputs[0]))
         };
-        let rows = images.outputs[0].height / batch.own.images.max(1);
-        let put = |row, value| to.put(item, patch.layer * rows + row, [value]);
-        let Some(Cut { axes, origin, .. }) = cut else {
-            return patch.rows.clone().for_each(|row| put(row, 0));
-        };
-        let (is_down, index) = meaning_of(item, batch.own.fit.size[0]);
-        let origin = if is_down { origin[1] } else { origin[0] };
-        batch.own.weighting.column(
-            axes,
-            (is_down, index - origin),
-            (patch.rows.clone(), rows),
-            put,
-        );
+        let (Tensor { weighting, fit, .. }, mut end) = (batch.own, 0);
+        let put = |entry, value| to.put(entry, patch.layer, [value]);
+        if let Some(Cut { axes, origin, .. }) = cut {
+            let weighed = Weighed::new(weighting, axes, origin, fit.size);
+            weighed.write(patch, put);
+            end = weighed.entries();
+        }
+        let items = fit.size[0] + fit.size[1];
+        for share in patch.rows.clone() {
+            let mut entry = end + share * items + item;
+            while entry < images.outputs[0].width {
+                put(entry, 0);
+                entry += SHARES * items;
+            }
+        }
     }
 }

@@ -40,7 +40,7 @@ pub(super) unsafe fn cut_of<const LAST: usize>(
 /// It has the pad wherever it lies outside its frame.
 #[derive(Clone, Copy)]
 pub(super) struct Window<F> {
-    cut: Cut,
+    pub(super) cut: Cut,
     frame: F,
     size: [u32; 2],
     pad: [u8; 3],
