@@ -1,6 +1,6 @@
 //! How streams, events and host memory are set up.
 
-/// How a new [`Stream`] is set up. The CPU ignores it.
+/// How a new [`Stream`](crate::Stream) is set up. The CPU ignores it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct StreamOptions {
     pub(crate) joins_null_stream: bool,
@@ -16,7 +16,7 @@ impl StreamOptions {
         Self { joins_null_stream: true, ..self }
     }
 
-    /// Sets the priority, within [`Device::stream_priorities`]. A lower number runs sooner, and
+    /// Sets the priority, within [`Device::stream_priorities`](crate::Device::stream_priorities). A lower number runs sooner, and
     /// the default is 0.
     #[must_use]
     pub fn priority(self, priority: i32) -> Self {
@@ -24,7 +24,7 @@ impl StreamOptions {
     }
 }
 
-/// What an [`Event`] can do. By default it notes the time, and a thread that waits for it spins briefly before it sleeps.
+/// What an [`Event`](crate::Event) can do. By default it notes the time, and a thread that waits for it spins briefly before it sleeps.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[doc(alias = "CreateFlags")]
 pub struct EventOptions {
@@ -62,7 +62,7 @@ impl EventOptions {
     }
 }
 
-/// How a [`HostMem`] is set up.
+/// How a [`HostMem`](crate::HostMem) is set up.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[doc(alias = "AllocType")]
 #[non_exhaustive]
@@ -70,7 +70,7 @@ pub enum HostMemKind {
     /// For transfers in both directions.
     #[default]
     PageLocked,
-    /// Kernels can also work on it in place, through [`HostMem::device_view`]. That suits a GPU
+    /// Kernels can also work on it in place, through [`HostMem::device_view`](crate::HostMem::device_view). That suits a GPU
     /// that shares the host's memory; on others each access crosses the bus.
     Shared,
     /// For uploads only: the host writes it fast, and reads it very slowly.

@@ -12,7 +12,7 @@ use crate::types::error::Result;
 /// It borrows nothing: the matrix and the stream may be reused or dropped meanwhile. Dropping it
 /// does not wait.
 ///
-/// Its values can be scalars in an [`Expr`], on any stream of the device. They are then read on
+/// Its values can be scalars in an [`Expr`](crate::Expr), on any stream of the device. They are then read on
 /// the device, so the host need not wait for them. A result of `None` is NaN there.
 ///
 /// ```

@@ -11,7 +11,7 @@ use crate::types::pixel::PixelKind;
 
 /// # New matrices
 impl Stream {
-    /// A matrix of zeros. `spec` is a [`Size`], or any [`MatSpec`].
+    /// A matrix of zeros. `spec` is a [`Size`](crate::Size), or any [`MatSpec`].
     pub fn zeros<P: PixelKind>(&self, spec: impl Into<MatSpec<P>>) -> Result<GpuMat<P>> {
         Blank::new(self, spec)?.finish(self)
     }

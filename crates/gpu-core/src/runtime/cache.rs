@@ -23,7 +23,7 @@ pub(crate) struct Limits {
     pub(crate) buffers: usize,
 }
 
-/// What a [`BufferPool`] holds and has done.
+/// What a [`BufferPool`](crate::BufferPool) holds and has done.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct PoolStats {

@@ -10,7 +10,7 @@ pub const MAX_INPUTS: usize = 9;
 pub const MAX_STEPS: usize = 24;
 const MAX_NUMBERS: usize = 32;
 
-/// One instruction of a machine that has a value `x` and [`MAX_SAVED`](super::MAX_SAVED) shelves.
+/// One instruction of a machine that has a value `x` and `MAX_SAVED` shelves.
 ///
 /// It fetches an operand `y`, applies an operation, and then runs any of its [`Stage`]s. Those are
 /// what most often follows an operation, and cost far less than steps of their own.
