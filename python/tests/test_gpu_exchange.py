@@ -258,8 +258,9 @@ def test_round_trips_take_no_more_memory(peer):
 @pytest.mark.parametrize("peer", [with_torch], indirect=True)
 def test_the_example_of_a_detector_does_not_wait(peer):
     example = runpy.run_path(ROOT / "python/examples/detector_input.py", run_name="__main__")
+    surface = example["surface"].roll(30, dims=1)
     peer.delay()
-    box = example["detect"](example["surface"].roll(30, dims=1))
+    box = example["detect"](surface)
     assert not gpumat.Stream(peer.current).queryIfComplete()
     assert box.round().tolist() == [930, 300, 1230, 600]
 

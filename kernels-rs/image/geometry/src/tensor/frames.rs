@@ -13,6 +13,9 @@ pub type FrameEntry = [u32; 2];
 
 /// One way to read a frame.
 pub trait Frame: Copy {
+    /// The rows of a patch that repay a thread for opening it.
+    const LEAST_ROWS: u32;
+
     /// Opens the frame of `entry`, and gives its size.
     ///
     /// # Safety
@@ -39,6 +42,8 @@ pub trait Frame: Copy {
 pub struct Packed(Pixels<u8, 3>);
 
 impl Frame for Packed {
+    const LEAST_ROWS: u32 = 1;
+
     #[inline(always)]
     unsafe fn open(batch: &Batched<Tensor>, [plane, _]: FrameEntry) -> Option<(Self, [u32; 2])> {
         // SAFETY: the caller vouches for the batch, whose images are operands with bytes for elements.
@@ -84,6 +89,8 @@ impl Frame for Packed {
 pub struct Decoded(Components);
 
 impl Frame for Decoded {
+    const LEAST_ROWS: u32 = 2;
+
     #[inline(always)]
     unsafe fn open(
         batch: &Batched<Tensor>,

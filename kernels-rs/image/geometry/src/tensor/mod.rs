@@ -77,10 +77,10 @@ unsafe impl<F: Frame, const TAPS: usize, const N: usize> Gather<N> for ResizeTen
     const CPU_ROWS: Option<u32> = Some(32);
 
     fn cover(images: &Images, batch: &Batched<Tensor>) -> Option<Cover> {
-        /// The elements of a tensor that fill a GPU with patches of one row.
+        /// The elements of a tensor that fill a GPU with its shortest patches.
         const FILLING: u64 = 1 << 20;
         let [width, height] = images.outputs[0].size().map(u64::from);
-        cover(images, &batch.own, (width * height / FILLING).clamp(1, 4) as u32)
+        cover(images, &batch.own, F::LEAST_ROWS * (width * height / FILLING).clamp(1, 4) as u32)
     }
 
     #[inline(always)]
