@@ -8,9 +8,9 @@ import gpumat
 def network(images: torch.Tensor) -> torch.Tensor:
     """In a detector's place: the corners of what is white in the first image."""
     is_white, places = images[0, 0] > 0.9, torch.arange(640.0, device=images.device)
-    xs, ys = (places.where(is_white.any(axis), torch.nan) for axis in (0, 1))
-    starts = [line.nan_to_num(640).min() for line in (xs, ys)]
-    return torch.stack(starts + [line.nan_to_num(0).max() + 1 for line in (xs, ys)])
+    dark = [~is_white.any(axis) for axis in (0, 1)]
+    starts = [places.masked_fill(line, 640).min() for line in dark]
+    return torch.stack(starts + [places.masked_fill(line, 0).max() + 1 for line in dark])
 
 
 def detect(surface: torch.Tensor) -> torch.Tensor:
