@@ -11,6 +11,15 @@ use crate::root;
 
 const MAX_WHEEL_BYTES: u64 = 15_000_000;
 
+/// The tests' wheel shares no build with the Rust tests, and its images are too small to repay optimising.
+const UNOPTIMISED: [&str; 5] = [
+    "--profile=dev",
+    "--config=profile.dev.opt-level=0",
+    "--config=profile.dev.package.gpu-kernels.opt-level=0",
+    "--config=profile.dev.package.gpu-colour-kernels.opt-level=0",
+    "--config=profile.dev.package.gpu-geometry-kernels.opt-level=0",
+];
+
 /// A virtual environment in the target folder.
 pub(crate) struct Environment(PathBuf);
 
@@ -41,7 +50,7 @@ impl Environment {
         else {
             return Ok(None);
         };
-        let wheel = environment.build_wheel("dev", &environment.0.join("wheels"))?;
+        let wheel = environment.build_wheel(&UNOPTIMISED, &environment.0.join("wheels"))?;
         succeed(environment.pip_install().args(["--force-reinstall", "--no-deps"]).arg(wheel))?;
         Ok(Some(environment))
     }
@@ -78,12 +87,12 @@ impl Environment {
     }
 
     /// Leaves one wheel in `folder`, and gives its path.
-    fn build_wheel(&self, profile: &str, folder: &Path) -> Result<PathBuf> {
+    fn build_wheel(&self, options: &[&str], folder: &Path) -> Result<PathBuf> {
         if folder.exists() {
             fs::remove_dir_all(folder)?;
         }
         let mut maturin = self.module("maturin");
-        maturin.args(["build", "--quiet", "--profile", profile, "--out"]).arg(folder);
+        maturin.args(["build", "--quiet"]).args(options).arg("--out").arg(folder);
         succeed(maturin.arg("--interpreter").arg(self.program("python")))?;
         Ok(fs::read_dir(folder)?.next().context("maturin made no wheel")??.path())
     }
@@ -93,7 +102,7 @@ pub(crate) fn wheel() -> Result<()> {
     let environment = Environment::with(&["maturin>=1.9.4,<2"])?;
     let environment =
         environment.context("the wheel needs Python 3.10 or later, with its module venv")?;
-    let wheel = environment.build_wheel("release", &root().join("target/wheels"))?;
+    let wheel = environment.build_wheel(&["--release"], &root().join("target/wheels"))?;
     let bytes = fs::metadata(&wheel)?.len();
     ensure!(
         bytes <= MAX_WHEEL_BYTES,
