@@ -33,6 +33,8 @@ pub mod custom;
 
 #[doc(inline)]
 pub use custom::declare::{MinMaxLocKernel, RawKernel, TransformKernel};
+#[doc(inline)]
+pub use custom::image::{Border, Image};
 pub use half::f16;
 pub use types::element::{Depth, Element};
 pub use types::pitched::{PtrStep, PtrStepSz};

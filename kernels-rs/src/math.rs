@@ -79,6 +79,25 @@ pub fn add_high_half(sum: i32, value: i32, weight: i32) -> i32 {
     arch::add_high_half(sum, value, weight)
 }
 
+/// The byte at or below `value`, with saturation. It is 0 for NaN.
+#[doc(hidden)]
+#[inline(always)]
+pub fn floor_to_byte(value: f32) -> u8 {
+    arch::truncate_to_u8(value) as u8
+}
+
+/// As [`Element::as_f32`], for a kernel that is bound by its count of instructions. An H100 has one for
+/// this, on a unit that element-wise kernels would overload.
+#[doc(hidden)]
+#[inline(always)]
+pub fn to_f32<T: Element>(value: T) -> f32 {
+    #[cfg(target_feature = "sm_90")]
+    if crate::types::element::is_small_integer::<T>() {
+        return arch::i32_to_f32(crate::types::element::integer(value));
+    }
+    value.as_f32()
+}
+
 /// The nearest whole number, with ties to even.
 #[inline(always)]
 pub fn round_ties_even<F: Float>(value: F) -> F {

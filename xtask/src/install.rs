@@ -9,10 +9,11 @@ use anyhow::{Context, Result, ensure};
 use crate::cargo::{bare_cargo, output_of, succeed};
 use crate::root;
 
-const LIBRARIES: [&str; 8] = [
+const LIBRARIES: [&str; 9] = [
     "gpu-build",
     "gpu-colour-kernels",
     "gpu-core",
+    "gpu-filter-kernels",
     "gpu-geometry-kernels",
     "gpu-image",
     "gpu-kernels",

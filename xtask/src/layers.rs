@@ -13,7 +13,7 @@ const CRATES: &[(&str, &[&str])] = &[
         "crates/gpu-core/src",
         &["types", "plan", "backend", "runtime", "mat", "launch", "expr", "ops", "interop"],
     ),
-    ("crates/gpu-image/src", &["operands", "frame", "colour", "geometry"]),
+    ("crates/gpu-image/src", &["operands", "border", "frame", "colour", "geometry", "filter"]),
     (
         "crates/gpu-python/src",
         &["error", "memory", "streams", "exchange", "arguments", "call", "functions", "classes"],

@@ -19,6 +19,7 @@ const OLDEST_PTXAS_TARGET: u32 = 75;
 const CRATES: &[(&str, &[&str])] = &[
     ("kernels-rs", &["builtin"]),
     ("kernels-rs/image/colour", &[]),
+    ("kernels-rs/image/filter", &[]),
     ("kernels-rs/image/geometry", &[]),
     ("kernels-rs/outside", &[]),
 ];

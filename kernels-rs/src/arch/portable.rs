@@ -8,6 +8,8 @@ use half::f16;
 use super::UNIT_STEPS;
 
 pub(crate) use super::packed::{f32_to_bytes, max_u16x2, min_u16x2};
+/// The same where each half holds a byte.
+pub(crate) use super::packed::{max_u16x2 as max_byte_pairs, min_u16x2 as min_byte_pairs};
 pub(crate) use super::vectors::{has_vectors, with_any_vectors, with_vectors};
 
 /// Whether the compiler makes vector instructions of a loop over bytes. Where it cannot, four
@@ -157,7 +159,13 @@ pub(crate) fn f32_to_i32(value: f32) -> i32 {
     value.round_ties_even() as i32
 }
 
-/// Defines the same to narrower integers. A saturating `as` would not become vector instructions.
+/// Rounds towards 0 and saturates.
+#[inline(always)]
+pub(crate) fn truncate_f32(value: f32) -> u32 {
+    value as u32
+}
+
+/// Defines [`f32_to_i32`] for narrower integers. A saturating `as` would not become vector instructions.
 macro_rules! from_f32 {
     ($($name:ident: $integer:ty),*) => {$(
         #[inline(always)]
@@ -172,6 +180,12 @@ macro_rules! from_f32 {
 }
 
 from_f32!(f32_to_u8: u8, f32_to_i8: i8, f32_to_u16: u16, f32_to_i16: i16);
+
+/// As [`f32_to_u8`], but it rounds towards 0.
+#[inline(always)]
+pub(crate) fn truncate_to_u8(value: f32) -> i32 {
+    f32_to_u8(value.floor())
+}
 
 /// Gives the standard library's float methods the names that the instructions have.
 macro_rules! from_std {
@@ -225,6 +239,37 @@ pub(crate) unsafe fn store_words(to: *mut u32, words: usize, chunk: [u32; 4]) {
     // SAFETY: the caller vouches for `words` words at `to`, and `words` is at most 4.
     unsafe { to.copy_from_nonoverlapping(chunk.as_ptr(), words) };
 }
+
+/// A place in the memory that the threads of a block share.
+pub(crate) type SharedAddress = *mut u8;
+
+/// The place that is `bytes` further on.
+#[inline(always)]
+pub(crate) fn shared_offset(start: SharedAddress, bytes: u32) -> SharedAddress {
+    start.wrapping_add(bytes as usize)
+}
+
+/// The same. On the device, the compiler cannot turn a chain of these into products.
+pub(crate) use self::shared_offset as shared_step;
+pub(crate) use self::{load_element as load_shared_element, store_element as store_shared_element};
+
+/// Reads an aligned chunk of that memory.
+#[inline(always)]
+pub(crate) unsafe fn load_shared(from: SharedAddress) -> [u32; 4] {
+    // SAFETY: the caller vouches for the chunk.
+    unsafe { load_words(from.cast(), 4) }
+}
+
+/// Writes one.
+#[inline(always)]
+pub(crate) unsafe fn store_shared(to: SharedAddress, chunk: [u32; 4]) {
+    // SAFETY: the caller vouches for the chunk.
+    unsafe { store_words(to.cast(), 4, chunk) }
+}
+
+/// Waits for the whole block, which on a CPU is one thread.
+#[inline(always)]
+pub(crate) unsafe fn sync_block() {}
 
 /// Asks for memory to be brought into the cache.
 #[inline(always)]

@@ -44,6 +44,9 @@ instruction! {
     fn f32_to_u16(value: f32 as reg32) -> i32 as reg32 = "cvt.rni.u16.f32 {}, {};";
     fn f32_to_i16(value: f32 as reg32) -> i32 as reg32 = "cvt.rni.s16.f32 {}, {};";
     fn f32_to_i32(value: f32 as reg32) -> i32 as reg32 = "cvt.rni.s32.f32 {}, {};";
+    fn truncate_f32(value: f32 as reg32) -> u32 as reg32 = "cvt.rzi.u32.f32 {}, {};";
+    fn truncate_to_u8(value: f32 as reg32) -> i32 as reg32 = "cvt.rzi.u8.f32 {}, {};";
+    fn opaque_sum(a: u32 as reg32, b: u32 as reg32) -> u32 as reg32 = "add.u32 {}, {}, {};";
     fn fma_f32(a: f32 as reg32, b: f32 as reg32, c: f32 as reg32) -> f32 as reg32
         = "fma.rn.f32 {}, {}, {}, {};";
     fn fma_down_on_bits(a: i32 as reg32, b: f32 as reg32, c: i32 as reg32) -> i32 as reg32
@@ -81,6 +84,7 @@ pub(crate) const HAS_PACKED_MIN_MAX: bool = cfg!(target_feature = "sm_90");
 #[cfg(target_feature = "sm_90")]
 instruction! {
     fn min_u16x2(a: u32 as reg32, b: u32 as reg32) -> u32 as reg32 = "min.u16x2 {}, {}, {};";
+    fn i32_to_f32(value: i32 as reg32) -> f32 as reg32 = "cvt.rn.f32.s32 {}, {};";
     fn max_u16x2(a: u32 as reg32, b: u32 as reg32) -> u32 as reg32 = "max.u16x2 {}, {}, {};";
     fn f32_to_f16x2(low: f32 as reg32, high: f32 as reg32) -> u32 as reg32
         = "cvt.rn.f16x2.f32 {0}, {2}, {1};";
@@ -106,6 +110,17 @@ instruction! {
     /// In this form, the driver makes one instruction of it for a GPU that has that.
     fn f32_to_f16x2(low: f32 as reg32, high: f32 as reg32) -> u32 as reg32
         = "{{ .reg .b16 l, h; cvt.rn.f16.f32 l, {1}; cvt.rn.f16.f32 h, {2}; mov.b32 {0}, {{l, h}}; }}";
+}
+
+#[cfg(target_feature = "sm_90")]
+pub(crate) use self::{max_u16x2 as max_byte_pairs, min_u16x2 as min_byte_pairs};
+// As halves, bytes are subnormal, so these are exact. `.sat` makes a negative difference 0.
+#[cfg(not(target_feature = "sm_90"))]
+instruction! {
+    fn min_byte_pairs(a: u32 as reg32, b: u32 as reg32) -> u32 as reg32
+        = "{{ .reg .b32 d; sub.sat.f16x2 d, {1}, {2}; sub.f16x2 {0}, {1}, d; }}";
+    fn max_byte_pairs(a: u32 as reg32, b: u32 as reg32) -> u32 as reg32
+        = "{{ .reg .b32 d; sub.sat.f16x2 d, {1}, {2}; add.f16x2 {0}, {2}, d; }}";
 }
 
 #[inline(always)]
@@ -263,6 +278,18 @@ macro_rules! element_access {
             }
         }
     };
+}
+
+pub(crate) type SharedAddress = u32;
+
+#[inline(always)]
+pub(crate) fn shared_offset(start: u32, bytes: u32) -> u32 {
+    start.wrapping_add(bytes)
+}
+
+#[inline(always)]
+pub(crate) fn shared_step(start: u32, bytes: u32) -> u32 {
+    opaque_sum(start, bytes)
 }
 
 element_access!("global", *mut u8 as reg64, load_element, store_element);

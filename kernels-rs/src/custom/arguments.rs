@@ -6,6 +6,7 @@ use core::{ptr, slice};
 use bytemuck::Pod;
 use half::f16;
 
+use super::image::Image;
 use super::{MAX_WORDS, Pixel, fingerprint, mix};
 use crate::engine::access::plane::{Plane, Position};
 use crate::engine::access::source::{Matrix, Repeat, Source};
@@ -30,6 +31,9 @@ pub mod kind {
     /// A continuous matrix of `P`, as its address and length.
     #[derive(Debug)]
     pub struct Table<P>(PhantomData<P>);
+    /// Any matrix of `P`, as its address, its pitch and its size.
+    #[derive(Debug)]
+    pub struct Image<P>(PhantomData<P>);
 }
 
 /// What some arguments need.
@@ -43,6 +47,8 @@ pub struct Signature {
     pub pixel_bytes: usize,
     /// Words for parameters and tables.
     pub words: usize,
+    /// Whether an image is among them.
+    pub gathers: bool,
     /// Differs if the roles or layouts of the arguments do.
     pub fingerprint: u64,
 }
@@ -53,6 +59,7 @@ impl Signature {
         pixels: [Item::bits::<u8>(1); _],
         pixel_bytes: 0,
         words: 0,
+        gathers: false,
         fingerprint: 0,
     };
     /// Word 0 carries the host's fingerprint to the kernel.
@@ -63,8 +70,8 @@ impl Signature {
             matrices: 1,
             pixels: [P::ITEM; _],
             pixel_bytes: size_of::<P>(),
-            words: 0,
             fingerprint: fingerprint::<P>(1),
+            ..Self::NOTHING
         }
     }
 
@@ -83,6 +90,7 @@ impl Signature {
             pixels,
             pixel_bytes,
             words,
+            gathers: self.gathers || next.gathers,
             fingerprint: mix(self.fingerprint, next.fingerprint),
         }
     }
@@ -111,10 +119,10 @@ impl<'a> Binder<'a> {
     }
 }
 
-/// A type that a function can take: a pixel, a [`Point`], a `&T` parameter or a `&[P]` table.
+/// A type that a function can take: a pixel, a [`Point`], an [`Image`], a `&T` parameter or a `&[P]` table.
 #[diagnostic::on_unimplemented(
     message = "a kernel's function cannot take `{Self}`",
-    note = "it takes pixels, a `Point`, `&T` for a parameter that is `Pod`, and `&[P]` for a table"
+    note = "it takes pixels, a `Point`, an `Image`, `&T` for a parameter that is `Pod`, and `&[P]` for a table"
 )]
 pub trait Argument: private::Sealed {
     /// One of [`kind`].
@@ -214,6 +222,28 @@ impl<P: Pixel> Argument for &[P] {
     }
 }
 
+impl<P: Pixel> private::Sealed for Image<'_, P> {}
+
+impl<P: Pixel> Argument for Image<'_, P> {
+    type Kind = kind::Image<P>;
+    type Value<'a> = Image<'a, P>;
+    type Source<'a> = Repeat<Image<'a, P>>;
+    const SIGNATURE: Signature = Signature {
+        words: 3,
+        gathers: true,
+        fingerprint: fingerprint::<P>(6),
+        ..Signature::NOTHING
+    };
+
+    #[inline(always)]
+    unsafe fn source<'a>(binder: &mut Binder<'a>) -> Repeat<Image<'a, P>> {
+        let words = binder.take_words(3);
+        let start = ptr::with_exposed_provenance(words[0] as usize);
+        // SAFETY: the host has checked the size and the pitch of pixels that nothing writes meanwhile.
+        Repeat(unsafe { Image::at(start, words[1] as u32 as usize, bytemuck::cast(words[2])) })
+    }
+}
+
 /// Each pixel's own position. The host does not flatten rows for a function that takes it.
 #[derive(Clone, Copy, Debug)]
 pub struct Coordinates;
@@ -240,7 +270,7 @@ pub trait ArgumentList {
     const SIGNATURE: Signature;
 }
 
-/// ArgumentList that `F` takes, to give an `R`.
+/// Arguments that `F` takes, to give an `R`.
 pub trait Call<F, R>: ArgumentList {
     /// `function` of the arguments' sources.
     ///

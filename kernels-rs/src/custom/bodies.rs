@@ -24,8 +24,15 @@ type OutputsOf<F> = <<F as Function>::Outcome as Outcome>::Outputs;
 /// The most bytes of input that a thread holds at once.
 const INPUT_BYTES: usize = 64;
 
+/// The most pixels in a packet of a function that reads images. With more, the reads of a warp's threads
+/// would be too far apart.
+const GATHERING_LANES: usize = 4;
+
 /// The longest packet of at most `lanes`, a power of two, that `F`'s inputs allow.
 const fn lanes<F: Function>(mut lanes: usize) -> usize {
+    if F::SIGNATURE.gathers && lanes > GATHERING_LANES {
+        lanes = GATHERING_LANES
+    }
     while lanes > 1 && lanes * F::SIGNATURE.pixel_bytes > INPUT_BYTES {
         lanes /= 2;
     }

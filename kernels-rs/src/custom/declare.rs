@@ -83,6 +83,7 @@ impl<Params> RawKernel<Params> {
 /// |---|---|---|
 /// | A pixel, such as `u8` or `[f32; 3]` | The pixel of an input matrix; at most four | A matrix or view |
 /// | [`Point`](crate::Point) | The pixel's position | The `Size` of the grid |
+/// | [`Image<P>`](crate::Image) | A whole matrix of any size, to read anywhere | A matrix or view of `P` |
 /// | `&T` where `T` is `Pod` | A parameter, or a functor's `&self` | A `T` |
 /// | `&[P]` where `P` is a pixel | A read-only table | A continuous matrix of `P` |
 ///

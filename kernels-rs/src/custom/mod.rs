@@ -6,6 +6,7 @@
 pub mod arguments;
 pub mod bodies;
 pub(crate) mod declare;
+pub mod image;
 mod lanes;
 pub mod outputs;
 
@@ -13,6 +14,7 @@ use half::f16;
 
 use self::arguments::{Binder, Signature};
 use self::outputs::Outcome;
+use crate::engine::access::lanes::each;
 use crate::engine::access::source::Source;
 use crate::engine::run::contract::Item;
 use crate::types::element::Element;
@@ -42,6 +44,12 @@ pub trait Pixel: bytemuck::Pod + private::Sealed {
     const CHANNELS: usize = size_of::<Self>() / size_of::<Self::Element>();
     /// Its type, for a kernel's contract.
     const ITEM: Item = Item::of::<Self::Element>(Self::CHANNELS);
+
+    /// The one with `value` of each channel.
+    fn from_channels(value: impl FnMut(usize) -> Self::Element) -> Self;
+
+    /// One of its channels.
+    fn channel(self, index: usize) -> Self::Element;
 }
 
 mod private {
@@ -54,6 +62,16 @@ macro_rules! lone_elements {
 
         impl Pixel for $element {
             type Element = Self;
+
+            #[inline(always)]
+            fn from_channels(mut value: impl FnMut(usize) -> Self) -> Self {
+                value(0)
+            }
+
+            #[inline(always)]
+            fn channel(self, _: usize) -> Self {
+                self
+            }
         }
     )*};
 }
@@ -64,9 +82,19 @@ impl<E: Element, const C: usize> private::Sealed for [E; C] {}
 
 impl<E: Element, const C: usize> Pixel for [E; C] {
     type Element = E;
+
+    #[inline(always)]
+    fn from_channels(value: impl FnMut(usize) -> E) -> Self {
+        each(value)
+    }
+
+    #[inline(always)]
+    fn channel(self, index: usize) -> E {
+        self[index]
+    }
 }
 
-/// ProgramReductions `value` into a fingerprint.
+/// Mixes `value` into a fingerprint.
 const fn mix(fingerprint: u64, value: u64) -> u64 {
     (fingerprint ^ value).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29)
 }

@@ -3,6 +3,7 @@
 use bytemuck::Pod;
 use gpu_kernels::custom::MAX_WORDS;
 use gpu_kernels::custom::arguments::{Argument, kind};
+use gpu_kernels::custom::image::MAX_SIDE;
 use gpu_kernels::{MinMaxLocKernel, TransformKernel};
 use smallvec::SmallVec;
 
@@ -59,7 +60,7 @@ impl<'a> BoundArguments<'a> {
 /// What the host passes for one argument of the kind `Kind`.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not what the kernel's function takes here",
-    note = "pass a matrix of its type for a pixel or a table, a `Size` for a `Point`, and a `T` for a `&T`"
+    note = "pass a matrix of its type for a pixel, an image or a table, a `Size` for a `Point`, and a `T` for a `&T`"
 )]
 pub trait Bind<Kind> {
     fn bind<'a>(&'a self, bound: &mut BoundArguments<'a>) -> Result<()>;
@@ -104,8 +105,26 @@ impl<P: Pixel, I: Input<Pixel = P>> Bind<kind::Table<P>> for I {
     }
 }
 
+impl<P: Pixel, I: Input<Pixel = P>> Bind<kind::Image<P>> for I {
+    fn bind<'a>(&'a self, bound: &mut BoundArguments<'a>) -> Result<()> {
+        let image = self.as_input();
+        let (size, sides) = (image.size(), [image.cols(), image.rows()]);
+        let pitch = u32::try_from(if size.height > 1 { image.pitch() } else { 0 }).ok();
+        let has_sides = sides.iter().all(|side| (1..=MAX_SIDE).contains(side));
+        let Some(pitch) = pitch.filter(|_| has_sides) else {
+            return Err(Error::invalid(format!(
+                "an `Image` has sides of 1 to {MAX_SIDE} and rows less than 4 GiB apart, but this is {size}"
+            )));
+        };
+        let address = image.plane().start.expose_provenance() as u64;
+        bound.push(&[address, pitch.into(), bytemuck::cast(sides.map(|side| side as u32))]);
+        bound.tables.push(image.place().0);
+        Ok(())
+    }
+}
+
 /// A tuple with what the host passes for each argument of a kernel's function: a matrix for a
-/// pixel or a table, a [`Size`] for a [`Point`](crate::Point), and a `T` for a `&T`.
+/// pixel, an image or a table, a [`Size`] for a [`Point`](crate::Point), and a `T` for a `&T`.
 ///
 /// [`Masked::new`] adds a one-channel mask to the tuple.
 pub trait Arguments<Declared>: private::Sealed<Declared> {}

@@ -33,7 +33,21 @@ impl<'a> Gathering<'a> {
         kernel: &'static GatherKernel<P>,
         params: &P,
     ) -> Result<()> {
+        self.try_launch(stream, kernel, params)?.ok_or_else(|| self.refusal(kernel))
+    }
+
+    /// The same, but it is `None` if the kernel's own check refuses, as where a tile would not fit.
+    pub fn try_launch<P>(
+        &self,
+        stream: &Stream,
+        kernel: &'static GatherKernel<P>,
+        params: &P,
+    ) -> Result<Option<()>> {
         self.launch_reading(stream, kernel, params, [].into_iter())
+    }
+
+    fn refusal<P>(&self, kernel: &GatherKernel<P>) -> Error {
+        Operands::new(self.sources, self.outputs, None).refusal(kernel.entry().name, "matrices")
     }
 
     /// The same for a kernel that takes a batch.
@@ -48,7 +62,8 @@ impl<'a> Gathering<'a> {
         let address = spilled.map_or(ptr::null(), |table| table.as_ptr().cast());
         // SAFETY: the batch has listed its images and copied its words, and this launch has them all.
         let params = unsafe { Batched::new(&batch.words, batch.images.len(), address, own) };
-        self.launch_reading(stream, kernel, &params, batch.images.iter().copied().chain(spilled))
+        self.launch_reading(stream, kernel, &params, batch.images.iter().copied().chain(spilled))?
+            .ok_or_else(|| self.refusal(kernel))
     }
 
     /// `others` are what the kernel reads through its parameters.
@@ -58,7 +73,7 @@ impl<'a> Gathering<'a> {
         kernel: &'static GatherKernel<P>,
         params: &P,
         others: impl Iterator<Item = MatView<'a>>,
-    ) -> Result<()> {
+    ) -> Result<Option<()>> {
         let (entry, mut uses) = (kernel.entry(), Uses::new());
         for source in self.sources.iter().copied().chain(others) {
             stream.require_device(source.device(), "input")?;
@@ -73,11 +88,10 @@ impl<'a> Gathering<'a> {
         }
         super::check::check_overlaps(&[], self.outputs)?;
         if self.outputs.iter().all(|output| output.size().is_empty()) {
-            return Ok(());
+            return Ok(Some(()));
         }
 
-        let refusal =
-            || Operands::new(self.sources, self.outputs, None).refusal(entry.name, "matrices");
+        let refusal = || self.refusal(kernel);
         if self.sources.len() > entry.sources.len() || self.outputs.len() > entry.outputs.len() {
             return Err(refusal());
         }
@@ -92,7 +106,7 @@ impl<'a> Gathering<'a> {
         {
             *image = describe(output.header(), item)?.ok_or_else(refusal)?;
         }
-        let cover = kernel.cover(&images, params).ok_or_else(refusal)?;
+        let Some(cover) = kernel.cover(&images, params) else { return Ok(None) };
         let job = GatherJob { images, cover, first: [0; 2] };
         // SAFETY: the operands are as the kernel has stated, and it has covered them. The records keep
         // conflicting work and frees away until it ends.
@@ -103,6 +117,7 @@ impl<'a> Gathering<'a> {
                     .submit(&uses, |queue| queue.gather(entry, &job, ptr::from_ref(params).cast()))
             })
         }
+        .map(Some)
     }
 }
 

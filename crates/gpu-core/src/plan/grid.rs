@@ -1,7 +1,7 @@
 //! Laying a grid of GPU threads over a walk.
 
 use gpu_kernels::engine::access::patch::BLOCK_WARPS;
-use gpu_kernels::engine::run::gather::Cover;
+use gpu_kernels::engine::run::gather::{Cover, Threads};
 use gpu_kernels::engine::run::reduce::{BLOCK_THREADS, MAX_BLOCKS};
 use gpu_kernels::engine::run::tuning::{Traffic, Tuning};
 use gpu_kernels::engine::run::walk::Walk;
@@ -74,22 +74,23 @@ pub(crate) fn transform(
     )
 }
 
-/// The grids for `cover`, where a thread has `items` in each row. Each comes with its first patch down
-/// and its first layer. There is only one, unless an axis would be too long.
-pub(crate) fn gather(cover: &Cover, items: u32) -> impl Iterator<Item = ([u32; 2], Grid)> {
-    let strips = cover.items.div_ceil(WARP as u32 * items);
+/// The grids for `cover`. Each comes with its first patch down and its first layer. There is only one,
+/// unless an axis would be too long.
+pub(crate) fn gather(cover: &Cover, threads: Threads) -> impl Iterator<Item = ([u32; 2], Grid)> {
+    let (block_items, block) = match threads {
+        Threads::InPatches(items) => (WARP as u32 * items, [WARP as u32, BLOCK_WARPS, 1]),
+        Threads::InTiles(threads) => (cover.tile_items, [threads, 1, 1]),
+    };
+    let across = cover.items.div_ceil(block_items);
     let pieces = |count: u32| {
         (0..count)
             .step_by(MAX_BLOCKS_YZ)
             .map(move |first| (first, (count - first).min(MAX_BLOCKS_YZ as u32)))
     };
-    let blocks_down = pieces(cover.patches_down().div_ceil(BLOCK_WARPS));
+    let blocks_down = pieces(cover.patches_down().div_ceil(block[1]));
     pieces(cover.layers).flat_map(move |(layer, layers)| {
-        blocks_down.clone().map(move |(block, blocks)| {
-            (
-                [block * BLOCK_WARPS, layer],
-                Grid::new([strips, blocks, layers], [WARP as u32, BLOCK_WARPS, 1]),
-            )
+        blocks_down.clone().map(move |(first, down)| {
+            ([first * block[1], layer], Grid::new([across, down, layers], block))
         })
     })
 }

@@ -8,7 +8,7 @@ use gpu_kernels::engine::access::canvas::Canvas;
 use gpu_kernels::engine::access::image::{Image, Pixels};
 use gpu_kernels::engine::access::lanes::{each, in_turn};
 use gpu_kernels::engine::access::patch::Patch;
-use gpu_kernels::engine::access::tile::{TILE_SIDE, transposed};
+use gpu_kernels::engine::access::transposed::{TILE_SIDE, transposed};
 use gpu_kernels::engine::run::contract::Item;
 use gpu_kernels::engine::run::gather::{Cover, Gather, Images};
 

@@ -164,13 +164,7 @@ impl Weighed {
 /// The cover of `layers` tables for outputs of `size`: an item for each column of both sections, and a row
 /// for each share of it.
 pub(crate) fn cover_of_tables([width, height]: [u32; 2], layers: u32) -> Option<Cover> {
-    (is_side(width) && is_side(height)).then(|| Cover {
-        items: width + height,
-        rows: SHARES,
-        layers,
-        patch_rows: 1,
-        overwrites: true,
-    })
+    (is_side(width) && is_side(height)).then(|| Cover::new([width + height, SHARES, layers], 1))
 }
 
 /// The table of one resize, as output 0.

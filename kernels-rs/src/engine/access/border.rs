@@ -2,6 +2,7 @@
 
 use bytemuck::Pod;
 
+use super::image::Pixels;
 use super::lanes::each;
 
 /// How a row or a column goes on beyond its ends.
@@ -54,5 +55,27 @@ impl Fill {
             let bits = (0..4).fold(0, |bits, at| bits | self.0[at] & mask(at));
             bytemuck::pod_read_unaligned(&bits.to_le_bytes()[..size_of::<T>()])
         })
+    }
+}
+
+/// All that lies outside an image.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub struct Outside {
+    /// How the image goes on.
+    pub edge: Edge,
+    /// What lies where it does not.
+    pub fill: Fill,
+}
+
+impl Outside {
+    /// The element of `image` at any `x` and `y`.
+    #[inline(always)]
+    pub fn read<T: Pod>(&self, image: Pixels<T, 1>, [x, y]: [i32; 2], channel: u32) -> T {
+        let [width, height] = image.size();
+        let (x, y) = (self.edge.fold(x, width), self.edge.fold(y, height));
+        let is_inside = ((x as u32) < width) & ((y as u32) < height);
+        let [element] = if is_inside { image.read(x, y, channel) } else { self.fill.get(channel) };
+        element
     }
 }

@@ -67,7 +67,7 @@ impl Image {
 
 /// The nearest to `index` in a line of `length`.
 #[inline(always)]
-pub(super) fn within(index: i32, length: u32) -> u32 {
+pub(crate) fn within(index: i32, length: u32) -> u32 {
     index.min(length as i32 - 1).max(0) as u32
 }
 

@@ -61,6 +61,12 @@ pub fn shifted<T: Copy, const N: usize>(values: [T; N], last: T) -> [T; N] {
     each(|index| if index + 1 < N { values[index + 1] } else { last })
 }
 
+/// `round + 1`, as the counter of a loop that a GPU's assembler must not unroll.
+#[inline(always)]
+pub fn next_round(round: u32) -> u32 {
+    arch::next_round(round)
+}
+
 /// `function` of each value, from one copy of its code. It is for work that is long and rare.
 #[inline(always)]
 pub fn in_turn<T: Copy, U: Copy + Zeroable, const N: usize>(

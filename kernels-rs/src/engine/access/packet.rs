@@ -38,9 +38,9 @@ pub const fn lanes_for(item_bytes: usize) -> usize {
 ///
 /// Reading and shifting are separate steps so that the loads of all operands are under way before
 /// the thread waits for the first.
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 #[repr(C, align(4))]
-pub struct Window<P, const N: usize> {
+pub struct Window<P: Copy, const N: usize> {
     items: MaybeUninit<[P; N]>,
     /// The extra chunk. It follows `items` directly whenever those are whole words.
     overhang: [u32; MAX_CHUNK / 4],

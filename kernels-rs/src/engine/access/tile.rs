@@ -1,76 +1,145 @@
-//! Reading a patch whose columns are rows in memory.
+//! A block's share of the output of a tiled kernel.
 
 use bytemuck::Pod;
 
-use super::patch::Patch;
+use super::image::Image;
+use super::lanes::each;
+use super::sheet::{CHUNK, Sheet};
+use crate::arch;
 
-/// The most rows of such a patch.
-pub const TILE_SIDE: u32 = 32;
+/// A rectangle of the output, and the threads that make it together.
+///
+/// They work in *phases*: each [shares](Self::share) out some items, and a [barrier](Self::sync) ends it.
+/// On a CPU one thread runs each phase to its end. If `WIDE`, it has vectors, and an item should be many
+/// neighbouring elements. Otherwise it takes the very items that a GPU's threads do.
+#[derive(Clone, Copy, Debug)]
+pub struct Tile<const WIDE: bool> {
+    /// Its first element and row. Both are multiples of the size that the kernel asked for.
+    pub corner: [u32; 2],
+    /// Its elements and rows, as far as the output has them.
+    pub size: [u32; 2],
+}
 
-/// Calls `write` with each row of `patch`, and what `read` gives for the patch's item in that row.
-///
-/// On a GPU, the threads of a warp read along the patch's columns, and trade what they have read
-/// through shared memory. So `read` is also called for other threads' items, and past the last.
-///
-/// # Safety
-/// All threads of the strip must make this same call, and the patch have at most [`TILE_SIDE`] rows.
+/// `index % count` and `index / count`, for an index below 2^21.
 #[inline(always)]
-pub unsafe fn transposed<T: Pod, const C: usize>(
-    patch: &Patch<1>,
-    read: impl Fn(u32, u32) -> [T; C],
-    mut write: impl FnMut(u32, [T; C]),
-) {
-    #[cfg(not(target_arch = "nvptx64"))]
-    for y in patch.rows.clone() {
-        write(y, read(patch.start, y));
-    }
+pub fn unflatten(index: u32, count: u32) -> [u32; 2] {
+    let quotient = match cfg!(target_arch = "nvptx64") {
+        true => arch::truncate_f32((index as f32 + 0.5) * arch::rough_reciprocal(count as f32)),
+        false => index / count,
+    };
+    [index - quotient * count, quotient]
+}
 
-    #[cfg(target_arch = "nvptx64")]
-    {
-        use super::lanes::each;
-        use super::patch::BLOCK_WARPS;
-        use crate::arch;
-
-        /// The reads that a thread has in flight.
-        const TOGETHER: usize = 16;
-        /// With a spare cell in each line, a column meets every bank of shared memory once.
-        type Tile<P> = [[Cell<P>; TILE_SIDE as usize + 1]; TILE_SIDE as usize];
-        #[repr(C, align(4))]
-        struct Cell<P>(P);
-
-        let tiles = arch::shared_address::<[Tile<[T; C]>; BLOCK_WARPS as usize]>();
-        let tile = tiles + arch::thread_index()[1] * size_of::<Tile<[T; C]>>() as u32;
-        let element = |line: u32, index: u32, channel: usize| {
-            tile + (line * (TILE_SIDE + 1) + index) * size_of::<Cell<[T; C]>>() as u32
-                + (channel * size_of::<T>()) as u32
-        };
-        let (top, mut round) = (patch.rows.start, 0);
-        // SAFETY: the tile is this warp's, and barriers separate its writes from its reads.
-        unsafe {
-            arch::sync_warp_memory();
-            while round < TILE_SIDE / TOGETHER as u32 {
-                let line = |index: usize| round * TOGETHER as u32 + index as u32;
-                let pixels: [_; TOGETHER] =
-                    each(|index| read(patch.start + line(index), top + patch.lane));
-                for index in 0..TOGETHER {
-                    for channel in 0..C {
-                        arch::store_shared_element(
-                            element(line(index), patch.lane, channel),
-                            pixels[index][channel],
-                        );
-                    }
-                }
-                round = arch::next_round(round);
-            }
-            arch::sync_warp_memory();
-            for y in patch.rows.clone() {
-                write(
-                    y,
-                    each(|channel| {
-                        arch::load_shared_element(element(patch.lane, y - top, channel))
-                    }),
-                );
+impl<const WIDE: bool> Tile<WIDE> {
+    /// Calls `work` once with each pair of numbers below `counts`, of which there are fewer than 2^21.
+    /// The threads of a warp have neighbouring first numbers.
+    #[inline(always)]
+    pub fn share(&self, counts: [u32; 2], mut work: impl FnMut(u32, u32)) {
+        #[cfg(target_arch = "nvptx64")]
+        {
+            let mut index = arch::thread_index()[0];
+            while index < counts[0] * counts[1] {
+                let [first, second] = unflatten(index, counts[0]);
+                work(first, second);
+                index = arch::next_round(index) + (arch::block_size()[0] - 1);
             }
         }
+        #[cfg(not(target_arch = "nvptx64"))]
+        for second in 0..counts[1] {
+            for first in 0..counts[0] {
+                work(first, second);
+            }
+        }
+    }
+
+    /// Ends a phase.
+    ///
+    /// # Safety
+    /// All threads of the tile must make this same call.
+    #[inline(always)]
+    pub unsafe fn sync(&self) {
+        // SAFETY: the caller's promise is the same.
+        unsafe { arch::sync_block() }
+    }
+
+    /// Writes rows of neighbouring elements from its column `x` and row `y` on, as far as it has them.
+    ///
+    /// # Safety
+    /// `image` must be an output that it is a tile of, in elements of `T`. No other thread may write these.
+    #[inline(always)]
+    pub unsafe fn put<T: Pod, const ROWS: usize, const N: usize>(
+        &self,
+        image: Image,
+        [x, y]: [u32; 2],
+        values: [[T; N]; ROWS],
+    ) {
+        let (columns, rows) = (self.size[0].saturating_sub(x), self.size[1].saturating_sub(y));
+        let start = image.address((self.corner[0] + x) * size_of::<T>() as u32, self.corner[1] + y);
+        let put = |columns: u32, rows: u32| {
+            for row in 0..ROWS {
+                let to = start.wrapping_add(row * image.pitch as usize);
+                for index in 0..N {
+                    if (row as u32) < rows && (index as u32) < columns {
+                        let value = values[row][index];
+                        // SAFETY: the element is in the tile, and this thread's alone.
+                        unsafe { arch::store_element(to.add(index * size_of::<T>()), value) }
+                    }
+                }
+            }
+        };
+        match columns as usize >= N && (WIDE || rows as usize >= ROWS) {
+            true => put(N as u32, if WIDE { rows } else { ROWS as u32 }),
+            false => put(columns, rows),
+        }
+    }
+
+    /// Copies all its elements from `sheet` to `image`, as one phase.
+    ///
+    /// # Safety
+    /// `image` is as for [`put`](Self::put). The sheet must be a whole one, of at least the tile's size.
+    #[inline(always)]
+    pub unsafe fn put_sheet<T: Pod>(&self, image: Image, sheet: Sheet<T, false>) {
+        let (size, [width, rows]) = (size_of::<T>() as u32, self.size);
+        let (bytes, sheet) = (width * size, sheet.cast::<u8>());
+        let row = |y: u32| image.address(self.corner[0] * size, self.corner[1] + y);
+        #[cfg(not(target_arch = "nvptx64"))]
+        if WIDE {
+            let bytes = bytes as usize;
+            // SAFETY: both have these rows.
+            return (0..rows).for_each(|y| unsafe {
+                row(y).copy_from_nonoverlapping(sheet.at(0, y).address(bytes), bytes)
+            });
+        }
+        // A row is a head of less than a chunk, aligned chunks, and a tail.
+        let head_of = |row: *mut u8| (row.addr() as u32).wrapping_neg() % CHUNK;
+        self.share([bytes / CHUNK, rows], |chunk, y| {
+            let (to, head) = (row(y), head_of(row(y)));
+            let x = head + chunk * CHUNK;
+            // SAFETY: the chunk is aligned and within the row, and so is each word that holds part of it.
+            unsafe {
+                if head == 0 {
+                    let chunk = arch::load_shared(sheet.at(x, y).address(CHUNK as usize));
+                    arch::store_words(to.add(x as usize).cast(), 4, chunk);
+                } else if x + CHUNK <= bytes {
+                    let word = |x: u32| sheet.at(x / 4 * 4, y).cast::<u32>().read::<1>(0)[0];
+                    let words: [u32; 5] = each(|index| word(x + (4 * index as u32).min(CHUNK - 1)));
+                    let chunk = each(|at| arch::funnel_shift(words[at], words[at + 1], 8 * x));
+                    arch::store_words(to.add(x as usize).cast(), 4, chunk);
+                }
+            }
+        });
+        let is_aligned = head_of(row(0)) == 0 && image.pitch.is_multiple_of(CHUNK);
+        let most_left = bytes % CHUNK + if is_aligned { 0 } else { CHUNK };
+        self.share([most_left / size, rows], |index, y| {
+            let (to, head, x) = (row(y), head_of(row(y)), index * size);
+            let x = if x < head { x } else { x + bytes.saturating_sub(head) / CHUNK * CHUNK };
+            if x < bytes {
+                // SAFETY: the element is within the row, and in none of its chunks.
+                unsafe {
+                    let [element] = sheet.at(x, y).cast::<T>().read(0);
+                    arch::store_element(to.add(x as usize), element);
+                }
+            }
+        });
     }
 }

@@ -30,20 +30,23 @@ pub struct Cover {
     pub layers: u32,
     /// The rows in a patch, which are at least one.
     pub patch_rows: u32,
+    /// For a [tiled](super::tiled) kernel, the items in a row of a tile. Its patches are whole tiles.
+    pub tile_items: u32,
+    /// The shared memory that each such tile needs.
+    pub room_bytes: u32,
     /// Whether the kernel writes every pixel of its outputs, and reads none.
     pub overwrites: bool,
 }
 
 impl Cover {
+    /// One that overwrites its outputs, in patches.
+    pub fn new([items, rows, layers]: [u32; 3], patch_rows: u32) -> Self {
+        Self { items, rows, layers, patch_rows, tile_items: 0, room_bytes: 0, overwrites: true }
+    }
+
     /// One layer that overwrites `image`, `C` channels at a time.
     pub fn of<const C: usize>(image: Image, patch_rows: u32) -> Self {
-        Self {
-            items: image.items::<C>(),
-            rows: image.height,
-            layers: 1,
-            patch_rows,
-            overwrites: true,
-        }
+        Self::new([image.items::<C>(), image.height, 1], patch_rows)
     }
 
     /// The patches below each other.
@@ -102,6 +105,15 @@ pub unsafe trait Gather<const N: usize> {
     unsafe fn write(images: &Images, params: &Self::Params, patch: &Patch<N>);
 }
 
+/// How a GPU's threads share a gather.
+#[derive(Clone, Copy, Debug)]
+pub enum Threads {
+    /// Each has a patch with that many items in each row.
+    InPatches(u32),
+    /// That many have each tile.
+    InTiles(u32),
+}
+
 /// A gather as the host sees it, without its parameters' type.
 #[derive(Debug)]
 pub struct GatherEntry {
@@ -113,8 +125,8 @@ pub struct GatherEntry {
     pub sources: &'static [Item],
     /// As [`Gather::OUTPUTS`].
     pub outputs: &'static [Item],
-    /// The items that a GPU's thread has in each row.
-    pub items: u32,
+    /// How a GPU's threads share it.
+    pub threads: Threads,
     /// Runs it on the CPU, given a valid job and a pointer to its second parameter.
     pub host: unsafe fn(&GatherJob, *const (), Share),
 }
@@ -128,7 +140,7 @@ pub struct GatherKernel<Params> {
 
 impl<Params> GatherKernel<Params> {
     /// # Safety
-    /// Both forms of the entry must be [`run`] on one body, and all the rest that body's own.
+    /// Both forms of the entry must be one runner on one body, and all the rest that body's own.
     pub const unsafe fn new(
         entry: GatherEntry,
         cover: fn(&Images, &Params) -> Option<Cover>,
@@ -215,17 +227,27 @@ pub unsafe fn run<G: Gather<N>, const N: usize>(job: &GatherJob, params: &G::Par
 /// Stamps out the entry `$name` on the device, and gives its [`GatherKernel`]. The caller's static
 /// `PTX` holds its code.
 ///
-/// A GPU's thread has `$items` in each row, and a CPU's may have more, to fill its vectors. `registers`
-/// is a GPU thread's budget, in place of the assembler's own choice.
+/// A GPU's thread has `$items` in each row, and a CPU's may have more, to fill its vectors. A
+/// [`Tiled`](super::tiled::Tiled) body states the `threads` of a tile instead. `registers` is a GPU
+/// thread's budget, in place of the assembler's own choice.
 #[doc(hidden)]
 #[macro_export]
 #[cfg_attr(target_arch = "nvptx64", allow_internal_unstable(abi_ptx))]
 macro_rules! __gather {
+    ($name:expr, $body:ty, threads: $threads:expr $(, registers: $registers:expr)?) => {{
+        use $crate::engine::run::tiled::{Tiled as Body, cover, run};
+        let kind = ($crate::engine::run::gather::Threads::InTiles($threads), cover::<$body>);
+        $crate::__gather!(@ $name, <$body as Body>, run<$body>, kind, 0 $(+ $registers)?)
+    }};
     ($name:expr, $body:ty, $items:expr $(, on_cpu: $on_cpu:expr)? $(, registers: $registers:expr)?) => {{
-        use $crate::engine::run::gather::{Gather, GatherEntry, GatherJob, GatherKernel, run};
-        use $crate::engine::run::kernel::Share;
-
+        use $crate::engine::run::gather::{Gather, Threads, run};
         const N: usize = $(if cfg!(not(target_arch = "nvptx64")) { $on_cpu } else)? { $items };
+        let kind = (Threads::InPatches($items), <$body as Gather<N>>::cover);
+        $crate::__gather!(@ $name, <$body as Gather<N>>, run<$body, N>, kind, 0 $(+ $registers)?)
+    }};
+    (@ $name:expr, <$body:ty as $kind:path>, $run:ident<$($generic:ty),+>, $shape:ident, $registers:expr) => {{
+        use $crate::engine::run::gather::{GatherEntry, GatherJob, GatherKernel};
+        use $crate::engine::run::kernel::Share;
 
         #[cfg(target_arch = "nvptx64")]
         #[allow(
@@ -233,23 +255,23 @@ macro_rules! __gather {
             reason = "both sides are Rust, and a launch passes bytes"
         )]
         #[unsafe(export_name = $name)]
-        unsafe extern "ptx-kernel" fn device(job: GatherJob, params: <$body as Gather<N>>::Params) {
+        unsafe extern "ptx-kernel" fn device(job: GatherJob, params: <$body as $kind>::Params) {
             // SAFETY: whoever launches an entry vouches for the job and the grid.
-            unsafe { run::<$body, N, { 0 $(+ $registers)? }>(&job, &params) }
+            unsafe { $run::<$($generic),+, { $registers }>(&job, &params) }
         }
 
         #[cfg(not(target_arch = "nvptx64"))]
         unsafe fn host(job: &GatherJob, params: *const (), share: Share) {
             // SAFETY: whoever calls an entry vouches for the job and the parameters' type.
-            unsafe { run::<$body, N>(job, &*params.cast(), share) }
+            unsafe { $run::<$($generic),+>(job, &*params.cast(), share) }
         }
         #[cfg(target_arch = "nvptx64")]
         let host =
             |_: &GatherJob, _, _: Share| unreachable!("only the host's build runs on the CPU");
 
-        let (sources, outputs) = (<$body as Gather<N>>::SOURCES, <$body as Gather<N>>::OUTPUTS);
-        let entry = GatherEntry { name: $name, ptx: &PTX, sources, outputs, items: $items, host };
+        let (sources, outputs) = (<$body as $kind>::SOURCES, <$body as $kind>::OUTPUTS);
+        let entry = GatherEntry { name: $name, ptx: &PTX, sources, outputs, threads: $shape.0, host };
         // SAFETY: both functions above run `$body`, and all the rest is that body's own.
-        unsafe { GatherKernel::new(entry, <$body as Gather<N>>::cover) }
+        unsafe { GatherKernel::new(entry, $shape.1) }
     }};
 }

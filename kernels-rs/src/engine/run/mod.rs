@@ -4,7 +4,7 @@
 //! packets and edge items, and each GPU thread or CPU band takes a [`Span`](walk::Span) of those.
 //! A [`Transform`](transform::Transform) moves the items of a source into a sink, and a
 //! [`Reduction`](reduce::Reduction) combines them into a result. A [`Gather`](gather::Gather) has a job and
-//! a grid of its own.
+//! a grid of its own, and a [`Tiled`](tiled::Tiled) kernel is a gather whose threads work together.
 
 #[cfg(not(target_arch = "nvptx64"))]
 pub mod bands;
@@ -18,6 +18,7 @@ pub mod job;
 pub mod kernel;
 pub mod reduce;
 pub mod table;
+pub mod tiled;
 pub mod transform;
 pub mod tuning;
 pub mod walk;

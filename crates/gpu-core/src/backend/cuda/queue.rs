@@ -157,11 +157,12 @@ impl Queue for CudaQueue {
         params: *const (),
     ) -> Result<()> {
         let kernel = self.gpu.kernel(entry.name, Code::Embedded(entry.ptx))?;
-        grid::gather(&job.cover, entry.items).try_for_each(|(first, grid)| {
+        let (room, overlaps) = (job.cover.room_bytes, self.gpu.kernels.target() >= 90);
+        grid::gather(&job.cover, entry.threads).try_for_each(|(first, grid)| {
             let job = GatherJob { first, ..*job };
             let parameters = [ptr::from_ref(&job).cast(), params.cast()];
             // SAFETY: as for any other launch.
-            unsafe { self.start(&kernel, grid, 0, self.gpu.kernels.target() >= 90, &parameters) }
+            unsafe { self.start(&kernel, grid, room, overlaps, &parameters) }
         })
     }
 

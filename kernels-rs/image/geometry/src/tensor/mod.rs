@@ -62,7 +62,7 @@ fn cover(images: &Images, tensor: &Tensor, patch_rows: u32) -> Option<Cover> {
     let layers =
         tensor.storing.images_in(output, size).filter(|_| is_side(items) && is_side(rows))?;
     let overwrites = !placements.exists() || placements.size() == [4, layers];
-    Some(Cover { items, rows, layers, patch_rows, overwrites })
+    Some(Cover { overwrites, ..Cover::new([items, rows, layers], patch_rows) })
 }
 
 /// A tensor whose frames are read as `F`, and resized with that many taps. Source 0 has the boxes.

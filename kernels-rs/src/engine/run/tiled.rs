@@ -1,0 +1,152 @@
+//! The tiled kernel: the threads of a block make a [`Tile`] together, through sheets that they share.
+//!
+//! It is launched as a [gather](super::gather) is.
+
+use super::contract::Item;
+use super::gather::{Cover, GatherJob, Images};
+use crate::arch;
+use crate::engine::access::sheet::Room;
+use crate::engine::access::tile::Tile;
+
+/// How a kernel cuts up its outputs.
+#[derive(Clone, Copy, Debug)]
+pub struct Tiling {
+    /// The elements in a row of each output.
+    pub width: u32,
+    /// The elements and the rows of a GPU's tile. A CPU's can be several times as wide.
+    pub tile: [u32; 2],
+}
+
+/// A kernel that works in tiles.
+///
+/// # Safety
+/// In any launch that it has given a tiling, it must access only the operands and its sheets, and
+/// overwrite each tile of its outputs. Within a phase, no thread may write a cell that another uses.
+pub unsafe trait Tiled {
+    /// The kernel's second parameter. It must be `repr(C)`.
+    type Params: Copy + Sync;
+    /// What it keeps in shared memory.
+    type Sheets;
+    /// The elements of each source.
+    const SOURCES: &'static [Item];
+    /// The elements of each output.
+    const OUTPUTS: &'static [Item];
+
+    /// How to cut up the outputs, unless it cannot take these `images` and `params`.
+    fn tiling(images: &Images, params: &Self::Params) -> Option<Tiling>;
+
+    /// Takes the sheets for a tile of `size`.
+    fn sheets(
+        images: &Images,
+        params: &Self::Params,
+        size: [u32; 2],
+        room: &mut Room,
+    ) -> Self::Sheets;
+
+    /// Writes one tile. Its sheets start with any bits in them.
+    ///
+    /// # Safety
+    /// The arguments must be the running kernel's own, and all threads of the tile must call.
+    unsafe fn write<const WIDE: bool>(
+        images: &Images,
+        params: &Self::Params,
+        tile: &Tile<WIDE>,
+        sheets: Self::Sheets,
+    );
+}
+
+/// The grid of `K`, unless it refuses the launch, or its sheets do not fit a GPU.
+pub fn cover<K: Tiled>(images: &Images, params: &K::Params) -> Option<Cover> {
+    let Tiling { width, tile } = K::tiling(images, params)?;
+    let room_bytes = Room::needed_by(|room| K::sheets(images, params, tile, room));
+    let cover = Cover::new([width, images.outputs[0].height, 1], tile[1]);
+    (room_bytes <= Room::MAX_BYTES).then_some(Cover { tile_items: tile[0], room_bytes, ..cover })
+}
+
+/// Writes the tile at `place` in the grid, with its sheets from `start` on.
+///
+/// # Safety
+/// The arguments must be valid for `K`, with room for its sheets, and all threads of the tile must call.
+#[inline(always)]
+unsafe fn write_tile<K: Tiled, const WIDE: bool>(
+    (images, params, cover): (&Images, &K::Params, &Cover),
+    place: [u32; 2],
+    start: arch::SharedAddress,
+) {
+    let [width, rows] = [cover.tile_items, cover.patch_rows];
+    let [left, top] = [place[0] * width, place[1] * rows];
+    let size = [width.min(cover.items - left), rows.min(cover.rows - top)];
+    let sheets = K::sheets(images, params, [width, rows], &mut Room::at(start));
+    // SAFETY: the caller's promise is the same.
+    unsafe { K::write(images, params, &Tile::<WIDE> { corner: [left, top], size }, sheets) }
+}
+
+/// The body of a tiled entry. The grid's x and y count tiles.
+///
+/// # Safety
+/// `job` and `params` must be valid for `K`, and the block flat, with the cover's shared memory.
+#[cfg(target_arch = "nvptx64")]
+#[inline(always)]
+pub unsafe fn run<K: Tiled, const REGISTERS: u32>(job: &GatherJob, params: &K::Params) {
+    if REGISTERS > 0 {
+        arch::limit_registers::<REGISTERS>();
+    }
+    let ([across, down, _], launch) = (arch::block_index(), (&job.images, params, &job.cover));
+    let room = arch::dynamic_shared_address();
+    arch::await_predecessor();
+    // SAFETY: the caller's promise is the same.
+    unsafe { write_tile::<K, false>(launch, [across, job.first[0] + down], room) }
+}
+
+/// Runs a tiled kernel to its end. A CPU without vectors takes a GPU's tiles and items.
+///
+/// # Safety
+/// `job` and `params` must be valid for `K`.
+#[cfg(not(target_arch = "nvptx64"))]
+pub unsafe fn run<K: Tiled>(job: &GatherJob, params: &K::Params, share: super::kernel::Share) {
+    use std::cell::RefCell;
+
+    use super::cpu::ForThreads;
+
+    /// The most elements in a row of a wide tile, unless a GPU's has more.
+    const WIDEST: u32 = 512;
+    /// Elements in a band: enough work to repay waking another core.
+    const BAND_ITEMS: u32 = 1 << 16;
+    #[derive(Clone)]
+    #[repr(C, align(64))]
+    struct CacheLine([u8; 64]);
+    thread_local!(static ROOM: RefCell<Vec<CacheLine>> = const { RefCell::new(Vec::new()) });
+
+    let (mut cover, is_wide) = (job.cover, arch::has_vectors());
+    if is_wide {
+        let most = (WIDEST / cover.tile_items).max(1);
+        cover.tile_items *= most.min(cover.items.div_ceil(cover.tile_items));
+    }
+    let size = [cover.tile_items, cover.patch_rows];
+    let bytes = Room::needed_by(|room| K::sheets(&job.images, params, size, room)) as usize;
+    let across = cover.items.div_ceil(cover.tile_items) as usize;
+    let (tiles, shared) = (across * cover.patches_down() as usize, ForThreads(&job.images));
+    let in_band = BAND_ITEMS.div_ceil(size[0] * size[1]) as usize;
+    share(tiles.div_ceil(in_band), &|band| {
+        let room = ROOM.with_borrow_mut(|room| {
+            room.resize(room.len().max(bytes.div_ceil(size_of::<CacheLine>())), CacheLine([0; _]));
+            room.as_mut_ptr().cast()
+        });
+        // With local copies, the compiler can see that no store changes them.
+        let (images, params) = (*shared.get(), *params);
+        for tile in band * in_band..tiles.min((band + 1) * in_band) {
+            let launch = (&images, &params, &cover);
+            let place = [(tile % across) as u32, (tile / across) as u32];
+            // SAFETY: the caller vouches for the job, a tile is one thread, and the room is that thread's.
+            unsafe {
+                match is_wide {
+                    true => arch::with_vectors(
+                        #[inline(always)]
+                        || write_tile::<K, true>(launch, place, room),
+                    ),
+                    false => write_tile::<K, false>(launch, place, room),
+                }
+            }
+        }
+    });
+}
