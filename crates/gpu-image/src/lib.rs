@@ -7,15 +7,21 @@
 //! |---|---|
 //! | `geometry` | [`Resize`], [`Warp`], [`Rearrange`] and [`ToTensor`] |
 //! | `colour` | [`ConvertColour`] |
+//! | `filter` | [`Blur`], [`Correlate`], [`Differentiate`], [`Morphology`], [`Pyramid`] and [`AdaptiveThreshold`] |
 //!
 //! A view is the whole image: nothing outside it is read. An image has 1 to 16,777,216 pixels along
 //! each side.
 
 #![forbid(unsafe_code)]
-#![cfg_attr(not(all(feature = "colour", feature = "geometry")), allow(dead_code, unused_imports))]
+#![cfg_attr(
+    not(all(feature = "colour", feature = "filter", feature = "geometry")),
+    allow(dead_code, unused_imports)
+)]
 
 // The layers, in order. Each imports only from those above it.
 mod operands;
+
+mod border;
 
 mod frame;
 
@@ -25,13 +31,27 @@ mod colour;
 #[cfg(feature = "geometry")]
 mod geometry;
 
+#[cfg(feature = "filter")]
+mod filter;
+
+pub use border::Border;
 #[cfg(feature = "colour")]
 pub use colour::ConvertColour;
+#[cfg(feature = "filter")]
+pub use filter::{
+    blur::Blur,
+    correlate::Correlate,
+    derivative::{Aperture, Differentiate},
+    element::StructuringElement,
+    morphology::{Morph, Morphology},
+    options::FilterOptions,
+    pyramid::Pyramid,
+    threshold::{AdaptiveThreshold, LocalMean},
+};
 pub use frame::Frame;
 pub use frame::format::{Bayer, Format, Yuv};
 #[cfg(feature = "geometry")]
 pub use geometry::{
-    border::Border,
     matrices::{Affine, Perspective},
     rearrange::{Flip, Margins, Rearrange, Turn},
     resize::{Interpolation, Resize},

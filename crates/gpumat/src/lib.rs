@@ -24,6 +24,7 @@
 //! | `driver`, on by default | The GPU back end. The CPU back end is always there |
 //! | `geometry`, on by default | Resizes, warps, flips, borders and tensors |
 //! | `colour`, on by default | Colour conversions |
+//! | `filter`, on by default | Blurs, derivatives, morphology and pyramids |
 //! | `image` | Uploads and downloads of pictures of image 0.25 |
 //! | `ndarray` | The same for arrays of ndarray 0.17 |
 //! | `cuda` | Buffers and streams of cust 0.3, which links the driver |
@@ -43,12 +44,18 @@ pub mod prelude {
     #[cfg(feature = "colour")]
     #[doc(no_inline)]
     pub use gpu_image::ConvertColour;
+    #[cfg(feature = "filter")]
+    #[doc(no_inline)]
+    pub use gpu_image::{
+        AdaptiveThreshold, Aperture, Blur, Correlate, Differentiate, FilterOptions, LocalMean,
+        Morph, Morphology, Pyramid, StructuringElement,
+    };
     #[cfg(feature = "geometry")]
     #[doc(no_inline)]
     pub use gpu_image::{
-        Affine, Border, BoxFormat, Fit, Flip, Interpolation, Perspective, Rearrange, Resize,
-        TensorOptions, ToTensor, Turn, Warp,
+        Affine, BoxFormat, Fit, Flip, Interpolation, Perspective, Rearrange, Resize, TensorOptions,
+        ToTensor, Turn, Warp,
     };
     #[doc(no_inline)]
-    pub use gpu_image::{Format, Frame, Yuv};
+    pub use gpu_image::{Border, Format, Frame, Yuv};
 }

@@ -1,6 +1,5 @@
 //! The operations that move pixels about.
 
-pub(crate) mod border;
 mod kernels;
 pub(crate) mod matrices;
 pub(crate) mod rearrange;

@@ -5,8 +5,8 @@ use gpu_core::{GpuMat, Input, MatView, Output, PixelKind, Result, Size, Stream};
 use gpu_geometry_kernels::kernels::{PICK, TRANSPOSE};
 use gpu_geometry_kernels::moves::{Picks, Progression};
 
-use super::border::Border;
 use super::kernels::mover;
+use crate::border::Border;
 use crate::operands::{new_image, output_of, require_result, require_sides};
 
 /// Which way to mirror an image.

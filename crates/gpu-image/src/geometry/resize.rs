@@ -8,9 +8,9 @@ use gpu_geometry_kernels::moves::Progression;
 use gpu_geometry_kernels::table::Weighed;
 use gpu_geometry_kernels::weights::{Curve, Weighting};
 
-use super::border::Border;
 use super::kernels::blender;
 use super::rearrange::pick;
+use crate::border::Border;
 use crate::operands::{MAX_SIDE, new_image, output_of, require_result, require_sides};
 
 /// How to find an image's value between its pixels. A warp takes the first three.

@@ -6,10 +6,10 @@ use gpu_core::{GpuMat, Input, Mat, MatView, Output, Pixel, PixelKind, Result, Si
 use gpu_geometry_kernels::kernels::{WARP_CUBIC, WARP_LINEAR, WARP_NEAREST};
 use gpu_geometry_kernels::warp::Warping;
 
-use super::border::Border;
 use super::kernels::{blender, mover};
 use super::matrices::{Affine, Perspective};
 use super::resize::Interpolation;
+use crate::border::Border;
 use crate::operands::{new_image, output_of, require_result, require_sides};
 
 /// The matrix of a warp. An [`Affine`] or a [`Perspective`] converts into the first kind.

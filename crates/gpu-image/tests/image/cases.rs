@@ -11,7 +11,7 @@ use gpu_image::{
 
 use crate::support::streams::{download, stream, upload};
 
-fn pixels<P: Pixel>(result: Result<GpuMat<P>>) -> Vec<P> {
+pub(crate) fn pixels<P: Pixel>(result: Result<GpuMat<P>>) -> Vec<P> {
     download(&stream(), &result.unwrap())
 }
 

@@ -3,8 +3,10 @@
 
 mod cases;
 mod colour;
+mod filter;
 mod matrices;
 mod naive;
+mod naive_filters;
 mod rearrange;
 mod refusals;
 mod resize;

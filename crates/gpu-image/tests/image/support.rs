@@ -80,7 +80,8 @@ impl Within {
     #[track_caller]
     pub(crate) fn assert(self, found: &[f64], expected: &[f64], depth: Depth, what: &str) {
         assert_eq!(found.len(), expected.len(), "{what}");
-        let [low, high] = if depth.is_float() { [f64::MIN, f64::MAX] } else { range(depth) };
+        let is_wide = depth.is_float() || depth == Depth::I32;
+        let [low, high] = if is_wide { [f64::MIN, f64::MAX] } else { range(depth) };
         for (index, (&found, &expected)) in found.iter().zip(expected).enumerate() {
             let rounding = if depth == Depth::F16 { expected.abs() / 2048.0 } else { 0.0 };
             let error = (found - expected.clamp(low, high)).abs() - rounding;

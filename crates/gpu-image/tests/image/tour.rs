@@ -5,10 +5,12 @@ use gpu_core::extend::loaded_kernels;
 use gpu_core::{Depth, Device, Dyn, GpuMat, HostMat, PixelType, Result, Scale, Size, Stream};
 use gpu_image::Format::{self, Bgr, Bgra, Grey, Hsv, Rgb, Rgba, YCrCb};
 use gpu_image::{
-    Affine, Bayer, Border, BoxFormat, ConvertColour, Fit, Frame, Interpolation, Rearrange, Resize,
-    TensorOptions, ToTensor, Turn, Warp, Yuv,
+    AdaptiveThreshold, Affine, Aperture, Bayer, Blur, Border, BoxFormat, ConvertColour,
+    Differentiate, Fit, Frame, Interpolation, LocalMean, Morph, Morphology, Pyramid, Rearrange,
+    Resize, StructuringElement, TensorOptions, ToTensor, Turn, Warp, Yuv,
 };
 
+use crate::filter;
 use crate::resize::KINDS;
 use crate::support::streams::{gpu_stream, upload};
 use crate::support::{DEPTHS, Within, values_of};
@@ -79,7 +81,45 @@ fn tour(stream: &Stream) -> Result<Vec<f64>> {
             }
         }
     }
+    for (depth, channels) in filter::DEPTHS.into_iter().zip([3, 1, 2, 1]) {
+        filters(stream, &matrix(depth, channels)?)?.into_iter().for_each(&mut keep);
+    }
+    // Its rows are aligned, and some of its tiles meet no edge.
+    let large = stream.resize(&surface, Size::new(640, 70), Interpolation::Linear)?;
+    keep(stream.median_blur(&large, 3, Border::Wrap)?);
+    keep(stream.box_blur(&large, Size::new(7, 3), Border::Wrap)?);
     Ok(values)
+}
+
+fn filters(stream: &Stream, image: &GpuMat) -> Result<Vec<GpuMat>> {
+    let (border, sobel) = (Border::Reflect101, Aperture::Sobel(3));
+    let mut results = vec![
+        stream.gaussian_blur(image, Size::new(19, 5), [2.0; 2], Border::constant(7))?,
+        stream.gaussian_blur(image, Size::new(3, 3), [2.0; 2], border)?,
+        stream.gaussian_blur(image, Size::new(5, 5), [2.0; 2], border)?,
+        stream.box_blur(image, Size::new(50, 3), border)?,
+        stream.box_blur(image, Size::new(1, 50), border)?,
+        stream.laplacian(image, 5, border)?,
+        stream.gradients(image, sobel, border)?.1,
+        stream.pyramid_down(image, border)?,
+        stream.pyramid_up(image, border)?,
+        stream.adaptive_threshold(image, LocalMean::Box(3), 1.0, [0.0, 9.0], border)?,
+    ];
+    for size in [Size::new(3, 3), Size::new(50, 2), Size::new(1, 50)] {
+        results.push(stream.morph(
+            image,
+            Morph::Gradient,
+            &StructuringElement::rectangle(size)?,
+        )?);
+    }
+    let shape = StructuringElement::new(&[[1, 0, -1]])?;
+    results.push(stream.morph(image, Morph::Erode, &shape)?);
+    // Those that a depth does not have are refused.
+    results.extend(stream.morph(image, Morph::HitOrMiss, &shape));
+    results
+        .extend(stream.derivative::<[i16; 3]>(image, [1, 0], sobel, border).map(GpuMat::into_dyn));
+    results.extend([3, 5, 7].into_iter().flat_map(|side| stream.median_blur(image, side, border)));
+    Ok(results)
 }
 
 #[test]
@@ -89,9 +129,13 @@ fn every_kernel_gives_what_the_cpu_does() {
     Within::Exactly.assert(&tour(&stream).unwrap(), &on_cpu, Depth::F64, "the tour");
 
     let loaded = loaded_kernels(stream.device());
-    let families = [&gpu_colour_kernels::kernels::PTX, &gpu_geometry_kernels::kernels::PTX]
-        .into_iter()
-        .flat_map(|ptx| ptx.families);
+    let families = [
+        &gpu_colour_kernels::kernels::PTX,
+        &gpu_filter_kernels::kernels::PTX,
+        &gpu_geometry_kernels::kernels::PTX,
+    ]
+    .into_iter()
+    .flat_map(|ptx| ptx.families);
     let missed: Vec<_> = families
         .flat_map(|family| family.kernels)
         .filter(|&name| !loaded.iter().any(|it| it == name))

@@ -29,7 +29,7 @@ impl Border {
     }
 
     /// As a kernel takes it, which sees pixels of `pixel` in elements of `unit` bytes.
-    pub(super) fn for_kernel(self, pixel: PixelType, unit: usize) -> Result<(Edge, Option<Fill>)> {
+    pub(crate) fn for_kernel(self, pixel: PixelType, unit: usize) -> Result<(Edge, Option<Fill>)> {
         let edge = match self {
             Self::Constant(colour) => {
                 let (bytes, mut fill) = (fit_scalar(colour, pixel)?, [[0; 8]; 4]);
