@@ -3,6 +3,7 @@
 #![no_std]
 
 pub mod by_hand;
+pub mod neighbours;
 
 use bytemuck::{Pod, Zeroable};
 use gpu_kernels::math::{mul_add, saturate_cast, sqrt};
