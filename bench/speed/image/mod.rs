@@ -4,7 +4,13 @@
 #[path = "../../../crates/gpu-image/tests/image/naive.rs"]
 #[allow(dead_code, reason = "the benchmark needs only part of it")]
 mod naive;
-mod rows;
+#[path = "../../../crates/gpu-image/tests/image/naive_filters.rs"]
+#[allow(dead_code, reason = "the benchmark needs only part of it")]
+mod naive_filters;
+
+mod filters;
+mod geometry;
+mod work;
 
 use std::time::{Duration, Instant};
 
@@ -12,7 +18,7 @@ use anyhow::{Context, Result, ensure};
 use gpu_bench_report::ImageRow;
 use gpu_core::{EventOptions, Grid, LoadedKernel, Stream};
 
-use self::rows::{ROWS, Work};
+use self::work::{Row, Work};
 use crate::timer::{Timer, median};
 
 const CALLS: u32 = 40;
@@ -37,7 +43,7 @@ again:
 }";
 
 pub(crate) fn measure(stream: &Stream, timer: &Timer) -> Vec<ImageRow> {
-    let row = |&(name, prepare): &rows::Row| {
+    let row = |&(name, prepare): &Row| {
         timer.sample_once(name, || {
             // SAFETY: the kernel takes one such word.
             let hold = unsafe { stream.device().load_ptx::<u64>(HOLD, "hold") }?;
@@ -47,7 +53,7 @@ pub(crate) fn measure(stream: &Stream, timer: &Timer) -> Vec<ImageRow> {
             Ok(ImageRow { name: name.into(), us, host_us, ..ImageRow::default() })
         })
     };
-    ROWS.iter().filter_map(row).collect()
+    geometry::ROWS.iter().chain(filters::ROWS).filter_map(row).collect()
 }
 
 /// The median microseconds that a call takes on the device, and on the host.
