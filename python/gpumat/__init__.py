@@ -12,6 +12,7 @@ __version__ = _native.__version__
 
 cuda_DeviceInfo = _native.DeviceInfo
 cuda_Event = _native.Event
+cuda_Filter = cuda.Filter
 cuda_GpuMat = _native.GpuMat
 cuda_Stream = _native.Stream
 

@@ -13,13 +13,20 @@ __all__ = [
     "DeviceInfo",
     "Event",
     "Expr",
+    "GaussianBlur",
     "GpuMat",
+    "Laplacian",
+    "Scharr",
+    "Sobel",
     "Stream",
     "__version__",
     "_stop_releasing",
     "absdiff",
+    "adaptiveThreshold",
     "add",
     "addWeighted",
+    "blur",
+    "boxFilter",
     "boxesToSource",
     "compare",
     "convertScaleAbs",
@@ -28,7 +35,10 @@ __all__ = [
     "countNonZero",
     "cvtColor",
     "cvtColorTwoPlane",
+    "dilate",
     "divide",
+    "erode",
+    "filter2D",
     "flip",
     "from_dlpack",
     "getAffineTransform",
@@ -36,19 +46,27 @@ __all__ = [
     "getDevice",
     "getPerspectiveTransform",
     "getRotationMatrix2D",
+    "getStructuringElement",
+    "gradientMagnitude",
     "invertAffineTransform",
     "max",
     "mean",
     "meanStdDev",
+    "medianBlur",
     "merge",
     "min",
     "minMaxLoc",
+    "morphologyEx",
     "multiply",
     "norm",
+    "pyrDown",
+    "pyrUp",
     "remap",
     "resize",
     "rotate",
+    "sepFilter2D",
     "setDevice",
+    "spatialGradient",
     "split",
     "subtract",
     "sumElems",
@@ -273,6 +291,211 @@ def copyMakeBorder(
     stream: Stream | None = ...,
 ) -> Any:
     """The image within a border. A bare `value` is for the first channel alone."""
+
+def GaussianBlur(
+    src: _Array,
+    ksize: _Size | None,
+    sigmaX: float,
+    dst: _Array | None = None,
+    sigmaY: float = ...,
+    borderType: int = ...,
+    hint: int = ...,
+    stream: Stream | None = ...,
+) -> Any:
+    """The image through a Gaussian. A size of 0 follows from its sigma, or the reverse."""
+
+def blur(
+    src: _Array,
+    ksize: _Size,
+    dst: _Array | None = None,
+    anchor: _Size | None = ...,
+    borderType: int = ...,
+    stream: Stream | None = ...,
+) -> Any:
+    """The mean of each box."""
+
+def boxFilter(
+    src: _Array,
+    ddepth: _Type,
+    ksize: _Size,
+    dst: _Array | None = None,
+    anchor: _Size | None = ...,
+    normalize: bool = ...,
+    borderType: int = ...,
+    stream: Stream | None = ...,
+    *,
+    borderValue: _Scalar | None = None,
+) -> Any:
+    """The mean of each box, or else its sum."""
+
+def medianBlur(
+    src: _Array, ksize: int, dst: _Array | None = None, stream: Stream | None = ...
+) -> Any:
+    """The median of each square. Past 5, the image must be uint8."""
+
+def filter2D(
+    src: _Array,
+    ddepth: _Type,
+    kernel: ArrayLike,
+    dst: _Array | None = None,
+    anchor: _Size | None = ...,
+    delta: float = ...,
+    borderType: int = ...,
+    stream: Stream | None = ...,
+    *,
+    borderValue: _Scalar | None = None,
+) -> Any:
+    """The weighted sum of each window. The kernel is not mirrored."""
+
+def sepFilter2D(
+    src: _Array,
+    ddepth: _Type,
+    kernelX: ArrayLike,
+    kernelY: ArrayLike,
+    dst: _Array | None = None,
+    anchor: _Size | None = ...,
+    delta: float = ...,
+    borderType: int = ...,
+    stream: Stream | None = ...,
+) -> Any:
+    """The image through one line of weights across, and then one down."""
+
+def Sobel(
+    src: _Array,
+    ddepth: _Type,
+    dx: int,
+    dy: int,
+    dst: _Array | None = None,
+    ksize: int = ...,
+    scale: float = ...,
+    delta: float = ...,
+    borderType: int = ...,
+    stream: Stream | None = ...,
+) -> Any:
+    """The derivative of the orders `dx` and `dy`."""
+
+def Scharr(
+    src: _Array,
+    ddepth: _Type,
+    dx: int,
+    dy: int,
+    dst: _Array | None = None,
+    scale: float = ...,
+    delta: float = ...,
+    borderType: int = ...,
+    stream: Stream | None = ...,
+) -> Any:
+    """One first derivative, by Scharr's weights."""
+
+def Laplacian(
+    src: _Array,
+    ddepth: _Type,
+    dst: _Array | None = None,
+    ksize: int = ...,
+    scale: float = ...,
+    delta: float = ...,
+    borderType: int = ...,
+    stream: Stream | None = ...,
+    *,
+    borderValue: _Scalar | None = None,
+) -> Any:
+    """The sum of both second derivatives."""
+
+def spatialGradient(
+    src: _Array,
+    dx: _Array | None = None,
+    dy: _Array | None = None,
+    ksize: int = ...,
+    borderType: int = ...,
+    stream: Stream | None = ...,
+    *,
+    ddepth: _Type = ...,
+) -> tuple[Any, Any]:
+    """Both first derivatives from one pass. By default they are int16 for uint8, and else float32."""
+
+def gradientMagnitude(
+    src: _Array,
+    ddepth: _Type,
+    dst: _Array | None = None,
+    ksize: int = ...,
+    scale: float = ...,
+    delta: float = ...,
+    borderType: int = ...,
+    stream: Stream | None = ...,
+) -> Any:
+    """The length of both first derivatives, which are not stored."""
+
+def pyrDown(
+    src: _Array,
+    dst: _Array | None = None,
+    dstsize: _Size | None = None,
+    borderType: int = ...,
+    stream: Stream | None = ...,
+) -> Any:
+    """The image, blurred and halved."""
+
+def pyrUp(
+    src: _Array,
+    dst: _Array | None = None,
+    dstsize: _Size | None = None,
+    borderType: int = ...,
+    stream: Stream | None = ...,
+) -> Any:
+    """The image, doubled and blurred."""
+
+def adaptiveThreshold(
+    src: _Array,
+    maxValue: float,
+    adaptiveMethod: int,
+    thresholdType: int,
+    blockSize: int,
+    C: float,
+    dst: _Array | None = None,
+    stream: Stream | None = ...,
+) -> Any:
+    """Each pixel against the mean of those around it, less `C`."""
+
+def erode(
+    src: _Array,
+    kernel: ArrayLike | None,
+    dst: _Array | None = None,
+    anchor: _Size | None = ...,
+    iterations: int = ...,
+    borderType: int = ...,
+    borderValue: _Scalar | None = None,
+    stream: Stream | None = ...,
+) -> Any:
+    """The least pixel under the kernel, which is 3×3 if it is None."""
+
+def dilate(
+    src: _Array,
+    kernel: ArrayLike | None,
+    dst: _Array | None = None,
+    anchor: _Size | None = ...,
+    iterations: int = ...,
+    borderType: int = ...,
+    borderValue: _Scalar | None = None,
+    stream: Stream | None = ...,
+) -> Any:
+    """The greatest pixel under the kernel, which is 3×3 if it is None."""
+
+def morphologyEx(
+    src: _Array,
+    op: int,
+    kernel: ArrayLike | None,
+    dst: _Array | None = None,
+    anchor: _Size | None = ...,
+    iterations: int = ...,
+    borderType: int = ...,
+    borderValue: _Scalar | None = None,
+    stream: Stream | None = ...,
+) -> Any:
+    """An opening, a closing, or another of the MORPH operations."""
+
+def getStructuringElement(
+    shape: int, ksize: _Size, anchor: _Size | None = ...
+) -> NDArray[numpy.uint8]:
+    """A rectangle, a cross, an ellipse or a diamond of ones."""
 
 def cvtColor(
     src: _Array,

@@ -4,6 +4,7 @@ from typing import Any
 
 from . import _native
 from ._constants import BORDER_CONSTANT, INTER_LINEAR
+from ._cuda_filters import *  # noqa: F403
 from ._native import (
     DeviceInfo as DeviceInfo,
     Event as Event,
@@ -48,6 +49,16 @@ def cvtColor(
 ) -> Any:
     """The image in other colours."""
     return _native.cvtColor(src, code, dst, dcn, stream=stream)
+
+
+def pyrDown(src: Any, dst: Any = None, stream: Stream | None = None) -> Any:
+    """The image, blurred and halved."""
+    return _native.pyrDown(src, dst, stream=stream)
+
+
+def pyrUp(src: Any, dst: Any = None, stream: Stream | None = None) -> Any:
+    """The image, doubled and blurred."""
+    return _native.pyrUp(src, dst, stream=stream)
 
 
 def remap(

@@ -38,6 +38,11 @@ mod native {
     #[pymodule_export]
     use crate::functions::devices::{device_count, get_device, set_device, trim};
     #[pymodule_export]
+    use crate::functions::filter::{
+        adaptive_threshold, blur, box_filter, filter_2d, gaussian_blur, gradient_magnitude,
+        laplacian, median_blur, pyr_down, pyr_up, scharr, sep_filter_2d, sobel, spatial_gradient,
+    };
+    #[pymodule_export]
     use crate::functions::geometry::{
         copy_make_border, flip, remap, resize, rotate, transpose, warp_affine, warp_perspective,
     };
@@ -48,6 +53,8 @@ mod native {
     };
     #[pymodule_export]
     use crate::functions::memory::{from_dlpack, zeros_page_locked};
+    #[pymodule_export]
+    use crate::functions::morphology::{dilate, erode, get_structuring_element, morphology_ex};
     #[pymodule_export]
     use crate::functions::statistics::{
         count_non_zero, mean, mean_std_dev, min_max_loc, norm, sum_elems,

@@ -10,3 +10,4 @@ pub(crate) mod numbers;
 pub(crate) mod overloads;
 pub(crate) mod stream;
 pub(crate) mod table;
+pub(crate) mod window;

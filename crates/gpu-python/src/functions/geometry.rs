@@ -2,7 +2,7 @@
 
 #![expect(non_snake_case, clippy::too_many_arguments, reason = "these are cv2's arguments")]
 
-use gpu_core::{MatView, MatViewMut, Size, Stream};
+use gpu_core::Size;
 use gpu_image::sizes::{padded, scaled};
 use gpu_image::{
     Affine, Border, Flip, Interpolation, Mapping, Margins, Perspective, Rearrange, Resize, Turn,
@@ -10,6 +10,7 @@ use gpu_image::{
 };
 use pyo3::prelude::*;
 
+use super::destination::{Destination, Object};
 use crate::arguments::choices::{Flag, Hint, INTER_LINEAR, border_of, interpolation_of};
 use crate::arguments::image::{Image, Sides};
 use crate::arguments::input::Input;
@@ -19,31 +20,11 @@ use crate::arguments::table::Table;
 use crate::call::{Call, Needs};
 use crate::error::{Error, Result};
 
-type Object<'py> = Bound<'py, PyAny>;
-
 const WARP_INVERSE_MAP: isize = 16;
 /// It asks for what a warp does anyway.
 const WARP_FILL_OUTLIERS: isize = 8;
 
-/// Where a function's result goes.
-struct Destination<'py>(Python<'py>, Option<Object<'py>>, OnStream);
-
 impl<'py> Destination<'py> {
-    /// Has `work` make an image of `size` out of `src`.
-    fn gets(
-        self,
-        src: &Image,
-        size: Size,
-        work: impl FnOnce(&Stream, MatView<'_>, MatViewMut<'_>) -> gpu_core::Result<()> + Send,
-    ) -> Result<Object<'py>> {
-        let Self(py, dst, stream) = self;
-        Call::new(py, &[&src.0], stream).needing(Needs::GATHER).store(
-            src.at(size)?,
-            dst,
-            |mut views| work(views.stream, views.inputs[0], views.outputs.remove(0)),
-        )
-    }
-
     /// Warps `src` by `places`, as cv2's `flags` and border say.
     fn gets_warp(
         self,
