@@ -9,6 +9,7 @@ import gpumat
 from support import LAYOUTS, assert_same, both, cases, host, refused
 
 FILTERED = ["uint8", "uint16", "int16", "float32"]
+DTYPES = {cv2.CV_16S: "int16", cv2.CV_32F: "float32", cv2.CV_64F: "float64"}
 images = cases(dtypes=FILTERED)
 of_bytes = cases(dtypes=["uint8"])
 # cv2 refuses to wrap in most filters.
@@ -30,6 +31,14 @@ def assert_close(case, found, expected, gain=1):
     assert_same(found, expected, within=1, absolute=1e-5 * largest * gain)
 
 
+def in_f64(name, image, dtype, *arguments, **keywords):
+    """cv2's result with no rounding on the way. On other depths it keeps weights or sums in 16 bits."""
+    exact = getattr(cv2, name)(image.astype(float), *arguments, **keywords)
+    if np.dtype(dtype).kind == "f":
+        return exact.astype(dtype)
+    return exact.round().clip(np.iinfo(dtype).min, np.iinfo(dtype).max).astype(dtype)
+
+
 def assert_exact_on_bytes(case, found, expected, gain=1):
     if case.dtype == "uint8":
         assert_same(found, expected)
@@ -44,8 +53,11 @@ def assert_exact_on_bytes(case, found, expected, gain=1):
     borders,
 )
 def test_gaussians(case, size, across, down, border):
-    blurred = both("GaussianBlur", case, case.image(), size, across, sigmaY=down, borderType=border)
-    assert_exact_on_bytes(case, *blurred)
+    image, options = case.image(), {"sigmaY": down, "borderType": border}
+    found, expected = both("GaussianBlur", case, image, size, across, **options)
+    if case.dtype == "uint16":
+        expected = in_f64("GaussianBlur", image, case.dtype, size, across, **options)
+    assert_exact_on_bytes(case, found, expected)
 
 
 @pytest.mark.parametrize("side", [1, 3, 5, 7, 9, 11, 31, 301])
@@ -91,19 +103,18 @@ def wider(case):
 )
 def test_derivatives(case, orders, side, border):
     image, depth = case.image(), int(wider(case))
-    assert_exact_on_bytes(
-        case, *both("Sobel", case, image, depth, *orders, ksize=side, borderType=border), gain=2000
-    )
-    assert_exact_on_bytes(
-        case, *both("Laplacian", case, image, depth, ksize=side, borderType=border), gain=2000
-    )
-    assert_exact_on_bytes(
-        case, *both("Scharr", case, image, depth, 0, 1, borderType=border), gain=32
-    )
-    for name, arguments in [("Sobel", orders), ("Laplacian", ())]:
-        assert_close(
-            case, *both(name, case, image, depth, *arguments, scale=0.3, delta=100), gain=16
-        )
+    for name, arguments, options, gain in [
+        ("Sobel", orders, {"ksize": side, "borderType": border}, 2000),
+        ("Laplacian", (), {"ksize": side, "borderType": border}, 2000),
+        ("Scharr", (0, 1), {"borderType": border}, 32),
+        ("Sobel", orders, {"scale": 0.3, "delta": 100}, 16),
+        ("Laplacian", (), {"scale": 0.3, "delta": 100}, 16),
+    ]:
+        found = host(getattr(gpumat, name)(*case.laid_out(image), depth, *arguments, **options))
+        exact = in_f64(name, image, DTYPES.get(depth, case.dtype), -1, *arguments, **options)
+        assert_close(case, found, exact, gain)
+        if case.dtype == "uint8" and "scale" not in options:
+            assert_same(found, getattr(cv2, name)(image, depth, *arguments, **options))
 
 
 def test_both_gradients_and_their_length():
@@ -163,7 +174,7 @@ def test_morphology(case, operation, shape, size, iterations, border, colour):
         (5, 5),
     ],
 )
-@pytest.mark.parametrize("options", [{}, {"iterations": 3}, {"iterations": -2}, {"anchor": (0, 0)}])
+@pytest.mark.parametrize("options", [{}, {"iterations": 3}, {"iterations": 0}, {"anchor": (0, 0)}])
 def test_kernels_as_people_give_them(name, kernel, options):
     assert_same(*(getattr(it, name)(PHOTO, kernel, **options) for it in (gpumat, cv2)))
 

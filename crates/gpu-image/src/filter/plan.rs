@@ -35,14 +35,6 @@ pub(super) enum Total {
 impl Total {
     const PLAIN_SUM: Self = Self::Sum { scale: 1.0, delta: 0.0, rounds_down: false };
 
-    /// What a part of the window gives, and in which depth.
-    fn of_part(self, depth: Depth) -> (Self, Depth) {
-        match self {
-            Self::Sum { .. } => (Self::PLAIN_SUM, Depth::F32),
-            _ => (self, depth),
-        }
-    }
-
     /// The bits to turn so that a kernel, which finds the least of unsigned numbers or of floats, finds this.
     pub(super) fn flip(self, depth: Depth) -> u32 {
         match (self, depth) {
@@ -138,9 +130,20 @@ impl Plan {
         gathering.try_launch(stream, kernels.get(from.depth()), &filter)
     }
 
-    /// Its result as a new image, for a filter that this is part of.
-    fn as_part(self, stream: &Stream, from: MatView<'_>) -> Result<GpuMat> {
-        let (total, depth) = self.total.of_part(from.depth());
+    /// What it gives as a part of another filter, and in which depth, if its source has `depth`.
+    fn as_part(&self, depth: Depth) -> (Total, Depth) {
+        const BYTES_IN_U16: usize = (u16::MAX / u8::MAX as u16) as usize;
+        match (self.total, &self.weights, depth) {
+            (Total::Least | Total::Greatest, ..) => (self.total, depth),
+            (_, Weights::Even, Depth::U8) if self.size[0] * self.size[1] <= BYTES_IN_U16 => {
+                (Total::PLAIN_SUM, Depth::U16)
+            }
+            _ => (Total::PLAIN_SUM, Depth::F32),
+        }
+    }
+
+    /// Its result in the form of a part, as a new image.
+    fn make(self, stream: &Stream, from: MatView<'_>, (total, depth): (Total, Depth)) -> Result<GpuMat> {
         new_like(stream, (from, depth), |to| Self { total, ..self }.run(stream, from, to))
     }
 
@@ -155,7 +158,9 @@ impl Plan {
     }
 
     fn in_two_passes(&self, stream: &Stream, from: MatView<'_>, to: AnyOutput<'_>) -> Result<()> {
-        let (between, mut down) = (self.pass(0).as_part(stream, from)?, self.pass(1));
+        let [across, mut down] = [0, 1].map(|axis| self.pass(axis));
+        let form = across.as_part(from.depth());
+        let between = across.make(stream, from, form)?;
         if let (Total::Sum { .. }, Border::Constant(colour)) = (self.total, self.border) {
             // The rows outside the image have been through the first pass too.
             let gain = match &self.weights {
@@ -197,8 +202,9 @@ impl Plan {
     fn in_halves(&self, stream: &Stream, from: MatView<'_>, to: AnyOutput<'_>) -> Result<()> {
         let axis = usize::from(self.size[1] >= self.size[0]);
         let (middle, end) = (self.size[axis] / 2, self.size[axis]);
-        let first = self.part(axis, 0..middle).as_part(stream, from)?;
-        let second = self.part(axis, middle..end).as_part(stream, from)?;
+        let form = self.as_part(from.depth());
+        let first = self.part(axis, 0..middle).make(stream, from, form)?;
+        let second = self.part(axis, middle..end).make(stream, from, form)?;
         let (halves, depth) = ([first.view(), second.view()], first.depth());
         let join = |to: AnyOutput<'_>| {
             let outputs = [to];
@@ -209,7 +215,7 @@ impl Plan {
                 Total::Greatest => operands.transform(stream, &MAX.matrix.get(false)[depth], &()),
             }
         };
-        if (self.total, to.pixel_type().depth()) == self.total.of_part(from.depth()) {
+        if (self.total, to.pixel_type().depth()) == form {
             return join(to);
         }
         let sums: GpuMat = new_like(stream, (from, depth), join)?;

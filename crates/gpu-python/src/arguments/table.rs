@@ -3,6 +3,7 @@
 use numpy::{PyArray1, PyArrayMethods, PyReadonlyArrayDyn, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
+use pyo3::types::PyTuple;
 
 use super::gpu_mat::GpuMat;
 use super::input::Input;
@@ -14,6 +15,7 @@ use crate::memory::form::Shape;
 pub(crate) struct Table {
     pub(crate) shape: Vec<usize>,
     pub(crate) values: Vec<f64>,
+    pub(super) is_tuple: bool,
 }
 
 argument!(Table, |object| {
@@ -22,7 +24,8 @@ argument!(Table, |object| {
         // This is a copy of our own, which no other thread can be writing.
         let copy = NUMBERS.import(object.py(), "gpumat._peers", "numbers")?.call1((object,))?;
         let copy: PyReadonlyArrayDyn<'_, f64> = copy.extract()?;
-        PyResult::Ok(Self { shape: copy.shape().into(), values: copy.to_vec()? })
+        let is_tuple = object.is_instance_of::<PyTuple>();
+        PyResult::Ok(Self { shape: copy.shape().into(), values: copy.to_vec()?, is_tuple })
     };
     read().map_err(|error| Error::from(error).because(object.py(), "expected numbers on the host"))
 });

@@ -35,9 +35,11 @@ impl Open {
 }
 
 impl Table {
-    /// Its size and its rows as a filter's weights. As in cv2, a single axis is a row.
+    /// Its size and its rows as a filter's weights. As in cv2, a single axis is a row, but a tuple is
+    /// a column.
     pub(crate) fn as_window<T>(&self, weight: impl Fn(f64) -> T) -> Result<(Size, Vec<Vec<T>>)> {
         let size = match self.shape[..] {
+            [height] if self.is_tuple => Size::new(1, height),
             [width] => Size::new(width, 1),
             [height, width] | [height, width, 1] => Size::new(width, height),
             _ => {

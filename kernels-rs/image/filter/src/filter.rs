@@ -107,7 +107,7 @@ impl Window {
                 let [across, down] = self.around([width + run, tile[1]], source.channels);
                 let waste = [across as f32 / width as f32, down as f32 / tile[1] as f32];
                 let cost = slowness * waste[1] * (WORK + waste[0]);
-                let is_worth = waste[1] <= if self.size[0] > 1 { 2.5 } else { 4.0 };
+                let is_worth = waste[1] <= if self.size[0] > 1 { 1.6 } else { 4.0 };
                 if cost < best.0 && is_worth && (runs > 0 || width == narrowest) {
                     best = (cost, tile);
                 }

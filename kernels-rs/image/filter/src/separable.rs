@@ -5,6 +5,7 @@
 
 use core::marker::PhantomData;
 
+use bytemuck::Pod;
 use gpu_kernels::engine::access::lanes::each;
 use gpu_kernels::engine::access::sheet::{Room, Sheet};
 use gpu_kernels::engine::access::tile::{Tile, unflatten};
@@ -33,11 +34,11 @@ pub struct Sheets<T, Kept> {
     blocks: [Sheet<Kept, true>; 2],
 }
 
-/// Whether the pass across would only copy.
+/// Whether the pass across would only copy, and the pass down has code to read the source instead.
 #[inline(always)]
 fn is_only_down<A: Arithmetic>(filter: &Filter) -> bool {
-    let is_plain = A::ANY_WEIGHT.is_some() || filter.weights[0] == 1.0;
-    A::KEEPS_ELEMENTS && filter.window.size[0] == 1 && is_plain
+    let is_plain = A::ANY_WEIGHT.is_some() || A::KEEPS_ELEMENTS && filter.weights[0] == 1.0;
+    filter.window.size[0] == 1 && is_plain
 }
 
 /// The elements from one tap across to the next.
@@ -94,26 +95,22 @@ unsafe impl<A: Arithmetic> Tiled for Separable<A> {
         Sheets { source, between, blocks }: Self::Sheets,
     ) {
         let passes = Passes::<A, WIDE> { images, filter, tile, arithmetic: PhantomData };
-        let is_long =
-            |axis: usize| A::ANY_WEIGHT.is_some() && filter.window.size[axis] >= SHORTEST_SPAN;
         // SAFETY: these are its source and sheets, and every branch is the same for all threads.
         unsafe {
             let source = filter.window.fetch(tile, images.sources[0], source);
-            let between = if is_only_down::<A>(filter) {
-                source.cast()
-            } else {
-                match WIDE && !is_long(0) {
-                    true => passes.across_in_lanes(source, between),
-                    false => passes.across_in_runs(source, between, blocks[0]),
+            let between = match is_only_down::<A>(filter) {
+                true if A::KEEPS_ELEMENTS => source.cast(),
+                true => return passes.down(source, A::of, blocks[1]),
+                false => {
+                    match WIDE && !passes.is_long(0) {
+                        true => passes.across_in_lanes(source, between),
+                        false => passes.across_in_runs(source, between, blocks[0]),
+                    }
+                    tile.sync();
+                    between
                 }
-                tile.sync();
-                between
             };
-            match (WIDE, is_long(1)) {
-                (true, false) => passes.down::<1, LANES>(between, blocks[1]),
-                (true, true) => passes.down::<RUN, RUN_LANES>(between, blocks[1]),
-                (false, _) => passes.down::<RUN, 1>(between, blocks[1]),
-            }
+            passes.down(between, A::recall, blocks[1]);
         }
     }
 }
@@ -127,6 +124,12 @@ struct Passes<'a, A, const WIDE: bool> {
 }
 
 impl<A: Arithmetic, const WIDE: bool> Passes<'_, A, WIDE> {
+    /// Whether the windows along `axis` share their totals.
+    #[inline(always)]
+    fn is_long(&self, axis: usize) -> bool {
+        A::ANY_WEIGHT.is_some() && self.filter.window.size[axis] >= SHORTEST_SPAN
+    }
+
     /// The totals of `R` windows along `axis`. A wide tile has runs only where windows are long.
     #[inline(always)]
     unsafe fn run<const R: usize, const N: usize>(
@@ -228,17 +231,37 @@ impl<A: Arithmetic, const WIDE: bool> Passes<'_, A, WIDE> {
         );
     }
 
+    /// `value` reads a cell of `from`, which is the sheet between the passes, or else the source.
     #[inline(always)]
-    unsafe fn down<const R: usize, const N: usize>(
+    unsafe fn down<Cell: Pod>(
         &self,
-        between: Sheet<A::Kept, true>,
+        from: Sheet<Cell, true>,
+        value: impl Fn(Cell) -> A::Value + Copy,
+        blocks: Sheet<A::Kept, true>,
+    ) {
+        // SAFETY: the caller's promise is the same.
+        unsafe {
+            match (WIDE, self.is_long(1)) {
+                (true, false) => self.down_in::<_, 1, LANES>(from, value, blocks),
+                (true, true) => self.down_in::<_, RUN, RUN_LANES>(from, value, blocks),
+                (false, _) => self.down_in::<_, RUN, 1>(from, value, blocks),
+            }
+        }
+    }
+
+    /// The same in items of `R` rows and `N` columns.
+    #[inline(always)]
+    unsafe fn down_in<Cell: Pod, const R: usize, const N: usize>(
+        &self,
+        from: Sheet<Cell, true>,
+        value: impl Fn(Cell) -> A::Value + Copy,
         blocks: Sheet<A::Kept, true>,
     ) {
         let (tile, taps) = (self.tile, self.filter.window.size[1]);
         let (columns, runs) = (tile.size[0].div_ceil(N as u32), tile.size[1].div_ceil(R as u32));
         // SAFETY: the caller's promise is the same.
         unsafe {
-            let values = |x: u32, index: u32| Rows::of(between.at(x, index * R as u32), A::recall);
+            let values = |x: u32, index: u32| Rows::of(from.at(x, index * R as u32), value);
             if let (Some(weight), count @ 1.., RUN) = (A::ANY_WEIGHT, blocks_of::<A>(taps, runs), R)
             {
                 tile.share(

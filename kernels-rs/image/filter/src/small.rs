@@ -172,10 +172,10 @@ unsafe impl<K: Rank<SIDE>, T: Ranked, const SIDE: usize, const ROWS: usize, cons
     const OUTPUTS: &[Item] = Self::SOURCES;
 
     fn tiling(images: &Images, window: &Window) -> Option<Tiling> {
-        const { assert!(FETCHED == ROWS + SIDE - 1 && 32 % ROWS == 0) };
+        const { assert!(FETCHED == ROWS + SIDE - 1 && 16 % ROWS == 0) };
         let source = window.source(images)?;
         let is_square = (window.size, window.offset) == ([SIDE as u32; 2], [-(SIDE as i32 / 2); 2]);
-        let tile = [256 / size_of::<T>() as u32, 32];
+        let tile = [256 / size_of::<T>() as u32, 16];
         (is_square && are_alike(source, images.outputs[0]))
             .then_some(Tiling { width: source.items::<1>(), tile })
     }
