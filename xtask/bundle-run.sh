@@ -54,8 +54,8 @@ sanitize_suite() {
 
 sanitize_families() {
   export GPUMAT_TEST_OPERATIONS=${GPUMAT_TEST_OPERATIONS:-800}
-  # The last two are a user's transform and a user's search.
-  selection=(tour:: random_programs parameters_and_tables sources_and_masks)
+  # The last three are a user's transform, search and gather.
+  selection=(tour:: random_programs parameters_and_tables sources_and_masks a_lens_)
   run_sanitizer "${1:-all}" exclusive image kernels
 }
 

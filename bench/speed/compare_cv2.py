@@ -1,4 +1,4 @@
-"""Prints the milliseconds of three image jobs on the CPU beside cv2's, on that many threads."""
+"""Prints the milliseconds of image jobs on the CPU beside cv2's, on that many threads."""
 
 import os
 import sys
@@ -15,7 +15,7 @@ os.environ["RAYON_NUM_THREADS"] = sys.argv[1]
 cv2.setNumThreads(int(sys.argv[1]))
 gpumat.setDevice("cpu")
 uhd = np.random.default_rng(1).integers(0, 256, (2160, 3840, 3), np.uint8)
-hd = uhd[:1080, :1920].copy()
+hd, grey = uhd[:1080, :1920].copy(), uhd[..., 0].copy()
 
 
 def letterbox(library: Any) -> Any:
@@ -30,6 +30,8 @@ JOBS: dict[str, Callable[[Any], Any]] = {
     "letterbox": letterbox,
     "grey": lambda library: library.cvtColor(uhd, cv2.COLOR_BGR2GRAY),
     "resize": lambda library: library.resize(uhd, (1921, 1081)),
+    "gaussian5": lambda library: library.GaussianBlur(grey, (5, 5), 1),
+    "erode3": lambda library: library.erode(grey, None),
 }
 
 

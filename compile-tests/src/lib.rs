@@ -4,6 +4,7 @@
 #[doc = include_str!("../../README.md")]
 #[doc = include_str!("../../docs/guide.md")]
 #[doc = include_str!("../../docs/images.md")]
+#[doc = include_str!("../../docs/filters.md")]
 #[doc = include_str!("../../docs/expressions.md")]
 #[doc = include_str!("../../docs/interop.md")]
 #[doc = include_str!("../../docs/opencv.md")]

@@ -91,3 +91,6 @@ fn roundings(value: f64) -> [f64; 4] {
 }
 
 transform!(pub ROUNDINGS = roundings as fn(f64) -> [f64; 4]);
+
+// Any other maths comes from a `no_std` crate.
+transform!(pub SINE = libm::sinf as fn(f32) -> f32);

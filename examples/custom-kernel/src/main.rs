@@ -1,8 +1,9 @@
-//! Runs some of the kernels in lib.rs, checks their results, and times one against a built-in.
+//! Runs some of the kernels in lib.rs, checks their results, and times them beside built-in ones.
 
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
+use custom_kernel::neighbours::{CENSUS, Lens, UNDISTORT};
 use custom_kernel::{CHANGE, LEVELS, Levels, MIN};
 use gpumat::{Device, DeviceId, EventOptions, GpuMat, HostMat, Point, Rect, Size, Stream};
 
@@ -10,6 +11,7 @@ fn main() -> Result<()> {
     let stream = Device::best()?.stream()?;
     println!("device: {}", stream.device());
     find_a_change(&stream)?;
+    look_at_neighbours(&stream)?;
     race_the_built_in_min(&stream)
 }
 
@@ -24,6 +26,30 @@ fn find_a_change(stream: &Stream) -> Result<()> {
     let blue = blue.expect("the frames have pixels");
     ensure!((blue.min, blue.max, blue.max_loc) == (-46, 155, Point::new(700, 300)));
     println!("blue rose most at {}, by {}", blue.max_loc, blue.max);
+    Ok(())
+}
+
+fn look_at_neighbours(stream: &Stream) -> Result<()> {
+    let size = if stream.device().id() == DeviceId::Cpu { (320, 180) } else { (3840, 2160) };
+    let (size, middle) = (Size::new(size.0, size.1), Point::new(size.0 / 2, size.1 / 2));
+    let mut photo = stream.filled::<[u8; 3]>(size, 100)?;
+    stream.fill(photo.roi_mut(Rect::new(middle.x, middle.y, 1, 1))?, 200)?;
+
+    let (focal, centre) = ([size.width as f32; 2], [middle.x as f32, middle.y as f32]);
+    let lens = Lens { focal, centre, radial: [0.2, 0.05, 0.0], tangential: [0.001; 2] };
+    let mut straight = stream.transform(&UNDISTORT, (lens, size, &photo))?;
+    let pixels = stream.download(&straight)?;
+    ensure!(pixels[middle] == [200; 3] && pixels[Point::new(0, 0)] == [0; 3]);
+
+    let grey = stream.select_channels::<u8>(&straight, &[1])?;
+    let mut bits = stream.transform(&CENSUS, (size, &grey))?;
+    ensure!(stream.download(&bits)?[middle] == 0b1111_1111);
+
+    let undistort =
+        time(stream, || stream.transform_into(&UNDISTORT, (lens, size, &photo), &mut straight))?;
+    let census = time(stream, || stream.transform_into(&CENSUS, (size, &grey), &mut bits))?;
+    let copy = time(stream, || stream.copy_into(&grey, &mut bits))?;
+    println!("{size}: {undistort:.1?} to undistort, {census:.1?} for a census, {copy:.1?} to copy");
     Ok(())
 }
 

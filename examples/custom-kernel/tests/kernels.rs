@@ -3,7 +3,9 @@
 use std::fmt::Debug;
 
 use custom_kernel::by_hand::{TILE, TRANSPOSE, Transposition};
+use custom_kernel::neighbours::{CENSUS, Lens, UNDISTORT, census};
 use custom_kernel::*;
+use gpu_kernels::{Border, Image};
 use gpumat::{
     Device, GpuMat, Grid, HostMat, Masked, MatView, MatViewMut, Pixel, Point, Policy, Rect, Size,
     Stream, Use,
@@ -206,6 +208,85 @@ fn a_function_feeds_the_search_of_each_channel() {
             let found = found.map(|at| [(at.min.into(), at.min_loc), (at.max.into(), at.max_loc)]);
             assert_eq!(found, extrema(points(region.size()).map(change)));
         }
+    }
+}
+
+#[test]
+fn a_function_sees_its_neighbours_and_nothing_outside_the_view() {
+    assert_eq!(census(Point::new(1, 0), Image::new(&[1, 5, 9], 3)), 0b1001_0100);
+    fastrand::seed(6);
+    let stream = stream();
+    for region in regions() {
+        let [from, mut to] = [5, region.x].map(|x| Sample::new(&stream, Rect { x, ..region }));
+        stream.transform_into(&CENSUS, (region.size(), from.view()), to.view_mut()).unwrap();
+        to.assert(&stream, |at| {
+            let near = |place: usize, step, side: usize| (place + step).clamp(1, side) - 1;
+            let is_darker = |cell: usize| {
+                let (x, y) =
+                    (near(at.x, cell % 3, region.width), near(at.y, cell / 3, region.height));
+                from.at(Point::new(x, y)) < from.at(at)
+            };
+            let bits = [8, 7, 6, 5, 3, 2, 1, 0].into_iter().enumerate();
+            Some(bits.map(|(bit, cell)| u8::from(is_darker(cell)) << bit).sum())
+        });
+    }
+    let empty = stream.zeros::<u8>(Size::new(0, 3)).unwrap();
+    let error = stream.transform(&CENSUS, (Size::new(2, 2), &empty)).unwrap_err();
+    assert!(error.to_string().contains("sides of 1 to"), "{error}");
+}
+
+#[test]
+fn an_image_has_every_border_at_any_distance() {
+    let image = Image::new(&[1u8, 2, 3], 3);
+    for (border, around, furthest) in [
+        (Border::Constant(9), [9, 9, 9, 9, 1, 2, 3, 9, 9, 9, 9], [9, 9]),
+        (Border::Replicate, [1, 1, 1, 1, 1, 2, 3, 3, 3, 3, 3], [1, 3]),
+        (Border::Reflect, [3, 3, 2, 1, 1, 2, 3, 3, 2, 1, 1], [2, 2]),
+        (Border::Reflect101, [1, 2, 3, 2, 1, 2, 3, 2, 1, 2, 3], [1, 2]),
+        (Border::Wrap, [3, 1, 2, 3, 1, 2, 3, 1, 2, 3, 1], [2, 2]),
+    ] {
+        assert_eq!(Vec::from_iter((-4..7).map(|x| image.read(x, 0, border))), around, "{border:?}");
+        assert_eq!([i32::MIN, i32::MAX].map(|x| image.read(x, 0, border)), furthest, "{border:?}");
+    }
+    let lost = [f32::NAN, f32::INFINITY, -1e30];
+    assert_eq!(lost.map(|x| image.sample::<u8>(x, 0.0, Border::Constant(9))), [9; 3]);
+}
+
+#[test]
+fn a_lens_is_undone_into_an_image_of_another_size() {
+    fastrand::seed(7);
+    let stream = stream();
+    let photo = Sample::<[u8; 3]>::new(&stream, Rect::new(3, 1, 61, 40));
+    let (radial, tangential) = ([0.2, 0.05, 0.01], [0.01, -0.02]);
+    let lens = Lens { focal: [50.0, 45.0], centre: [30.0, 20.5], radial, tangential };
+    let size = Size::new(70, 45);
+    let straight = stream.transform(&UNDISTORT, (lens, size, photo.view())).unwrap();
+    let straight = stream.download(&straight).unwrap();
+    for at in points(size) {
+        let (x, y) = ((at.x as f64 - 30.0) / 50.0, (at.y as f64 - 20.5) / 45.0);
+        let r = x.hypot(y);
+        let stretch = 1.0 + 0.2 * r.powi(2) + 0.05 * r.powi(4) + 0.01 * r.powi(6);
+        let seen_x = 30.0 + 50.0 * (x * stretch + 0.02 * x * y - 0.02 * (r * r + 2.0 * x * x));
+        let seen_y = 20.5 + 45.0 * (y * stretch - 0.04 * x * y + 0.01 * (r * r + 2.0 * y * y));
+        let tent = |seen: f64, place: usize| (1.0 - (seen - place as f64).abs()).max(0.0);
+        for c in 0..3 {
+            let share = |tap: Point| {
+                tent(seen_x, tap.x) * tent(seen_y, tap.y) * f64::from(photo.at(tap)[c])
+            };
+            let exact: f64 = points(photo.region.size()).map(share).sum();
+            assert!((f64::from(straight[at][c]) - exact).abs() < 0.51, "{at}");
+        }
+    }
+}
+
+#[test]
+fn another_crate_s_maths_runs_in_a_kernel() {
+    let stream = stream();
+    let angles = vec![0.0, 0.5, -2.0, 100.0, 1e20];
+    let on_device = stream.upload(&HostMat::new(Size::new(5, 1), &angles[..]).unwrap()).unwrap();
+    let sines = stream.download(&stream.transform(&SINE, (&on_device,)).unwrap()).unwrap();
+    for (&angle, &sine) in angles.iter().zip(sines.as_slice()) {
+        assert!((f64::from(sine) - f64::from(angle).sin()).abs() < 1e-7, "{angle}");
     }
 }
 

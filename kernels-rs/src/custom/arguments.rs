@@ -306,7 +306,7 @@ macro_rules! tuples {
             unsafe fn source(mut binder: Binder<'_>, function: Function) -> impl Source<Item = R> {
                 // SAFETY: the caller vouches for the words, which are taken in order.
                 let ($($value,)+) = unsafe { ($($type::source(&mut binder),)+) };
-                nest!($($value)+).map(move |nest!($($value)+)| function($($value),+))
+                nest!($($value)+).map(#[inline(always)] move |nest!($($value)+)| function($($value),+))
             }
         }
     };

@@ -143,7 +143,12 @@ impl Plan {
     }
 
     /// Its result in the form of a part, as a new image.
-    fn make(self, stream: &Stream, from: MatView<'_>, (total, depth): (Total, Depth)) -> Result<GpuMat> {
+    fn make(
+        self,
+        stream: &Stream,
+        from: MatView<'_>,
+        (total, depth): (Total, Depth),
+    ) -> Result<GpuMat> {
         new_like(stream, (from, depth), |to| Self { total, ..self }.run(stream, from, to))
     }
 

@@ -5,6 +5,7 @@ use core::marker::PhantomData;
 
 use bytemuck::Pod;
 
+use super::lanes::each;
 use super::packet::Window;
 use super::plane::{Plane, Position};
 use crate::arch;
@@ -168,7 +169,10 @@ impl<S: Source, T: Copy, F: Fn(S::Item) -> T + Copy> Source for Map<S, F> {
     #[inline(always)]
     fn unpack<const N: usize>(&self, fetched: S::Fetched<N>) -> [T; N] {
         let items = S::separate(self.source.unpack(fetched));
-        from_fn(|lane| (self.function)(items[lane]))
+        each(
+            #[inline(always)]
+            |lane| (self.function)(items[lane]),
+        )
     }
 }
 
