@@ -42,13 +42,20 @@ fn look_at_neighbours(stream: &Stream) -> Result<()> {
     ensure!(pixels[middle] == [200; 3] && pixels[Point::new(0, 0)] == [0; 3]);
 
     let grey = stream.select_channels::<u8>(&straight, &[1])?;
-    let mut bits = stream.transform(&CENSUS, (size, &grey))?;
+    let bits = stream.transform(&CENSUS, (size, &grey))?;
     ensure!(stream.download(&bits)?[middle] == 0b1111_1111);
 
+    // Calls go round more frames than the cache holds.
+    let frames = (0..16).map(|_| Ok((stream.copy(&grey)?, stream.copy(&bits)?)));
+    let mut frames = frames.collect::<Result<Vec<_>>>()?;
+    let mut each_frame = |call: &dyn Fn(&GpuMat<u8>, &mut GpuMat<u8>) -> gpumat::Result<()>| {
+        time(stream, || frames.iter_mut().try_for_each(|(from, to)| call(from, to)))
+            .map(|all| all / 16)
+    };
+    let census = each_frame(&|from, to| stream.transform_into(&CENSUS, (size, from), to))?;
+    let copy = each_frame(&|from, to| stream.copy_into(from, to))?;
     let undistort =
         time(stream, || stream.transform_into(&UNDISTORT, (lens, size, &photo), &mut straight))?;
-    let census = time(stream, || stream.transform_into(&CENSUS, (size, &grey), &mut bits))?;
-    let copy = time(stream, || stream.copy_into(&grey, &mut bits))?;
     println!("{size}: {undistort:.1?} to undistort, {census:.1?} for a census, {copy:.1?} to copy");
     Ok(())
 }

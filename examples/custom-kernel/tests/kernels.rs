@@ -220,7 +220,7 @@ fn a_function_sees_its_neighbours_and_nothing_outside_the_view() {
         let [from, mut to] = [5, region.x].map(|x| Sample::new(&stream, Rect { x, ..region }));
         stream.transform_into(&CENSUS, (region.size(), from.view()), to.view_mut()).unwrap();
         to.assert(&stream, |at| {
-            let near = |place: usize, step, side: usize| (place + step).clamp(1, side) - 1;
+            let near = |place: usize, step: usize, side: usize| (place + step).clamp(1, side) - 1;
             let is_darker = |cell: usize| {
                 let (x, y) =
                     (near(at.x, cell % 3, region.width), near(at.y, cell / 3, region.height));

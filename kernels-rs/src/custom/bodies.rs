@@ -7,6 +7,7 @@ use super::arguments::Binder;
 use super::outputs::{Outcome, Outputs};
 use super::{Function, Pixel, mix};
 use crate::engine::access::mask::RunMask;
+use crate::engine::access::packet::MAX_CHUNK;
 use crate::engine::access::plane::Position;
 use crate::engine::access::sink::{Blend, Sink};
 use crate::engine::access::source::{Matrix, Source};
@@ -34,6 +35,17 @@ const fn lanes<F: Function>(mut lanes: usize) -> usize {
         lanes = GATHERING_LANES
     }
     while lanes > 1 && lanes * F::SIGNATURE.pixel_bytes > INPUT_BYTES {
+        lanes /= 2;
+    }
+    lanes
+}
+
+/// The packet of a search of `F`. A longer one than its transform's would have more code, and spread a warp
+/// over more pixels, whose costs may differ. With nothing to store, it need only be a chunk of input.
+const fn search_lanes<F: Function>() -> usize {
+    let mut lanes = lanes::<F>(OutputsOf::<F>::LANES);
+    let bytes = F::SIGNATURE.pixel_bytes;
+    while lanes > 2 && !F::SIGNATURE.gathers && (bytes == 0 || lanes * bytes >= 2 * MAX_CHUNK) {
         lanes /= 2;
     }
     lanes
@@ -168,8 +180,9 @@ where
 {
     type Extra = [u64; WORDS];
     const CONTRACT: Contract = contract::<F>(&[], MASKED);
-    const REDUCING: Reducing = Reducing::with_results(C * Extrema::RESULTS_PER_CHANNEL);
-    const LANES: usize = lanes::<F>(16);
+    const REDUCING: Reducing =
+        Reducing { is_uneven: true, ..Reducing::with_results(C * Extrema::RESULTS_PER_CHANNEL) };
+    const LANES: usize = search_lanes::<F>();
     const ACCEPTS: Accepts<[u64; WORDS]> = Some(|_, _| false);
 
     #[inline(always)]

@@ -21,6 +21,7 @@ use gpu_kernels::engine::access::plane::Plane;
 use gpu_kernels::engine::run::gather::{GatherEntry, GatherJob};
 use gpu_kernels::engine::run::job::Job;
 use gpu_kernels::engine::run::kernel::{Entry, Ptx};
+use gpu_kernels::engine::run::reduce::Reducing;
 use gpu_kernels::engine::run::tuning::{Traffic, Tuning};
 
 use self::info::DeviceInfo;
@@ -177,7 +178,7 @@ pub(crate) enum Shape {
     },
     Reduce {
         layers: usize,
-        looks_ahead: bool,
+        reducing: Reducing,
     },
 }
 

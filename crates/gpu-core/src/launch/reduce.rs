@@ -73,7 +73,7 @@ impl Operands<'_> {
         let layered = self.inputs.first().filter(|_| reducing.has_layer_per_channel);
         let layers = self.batch.1 * layered.map_or(1, MatView::channels);
         let (scratch, job) = (stream.scratch()?, self.job(entry, self.is_flat()));
-        let shape = Shape::Reduce { layers, looks_ahead: reducing.looks_ahead };
+        let shape = Shape::Reduce { layers, reducing };
         let enqueue = |results: *mut RawResult, on_device: &Buffer| {
             let copies = on_device.start().cast();
             let params = Params { scratch, results, copies, layers: layers as u32, extra };

@@ -2,7 +2,7 @@
 
 use gpu_kernels::engine::access::patch::BLOCK_WARPS;
 use gpu_kernels::engine::run::gather::{Cover, Threads};
-use gpu_kernels::engine::run::reduce::{BLOCK_THREADS, MAX_BLOCKS};
+use gpu_kernels::engine::run::reduce::{BLOCK_THREADS, MAX_BLOCKS, Reducing};
 use gpu_kernels::engine::run::tuning::{Traffic, Tuning};
 use gpu_kernels::engine::run::walk::Walk;
 
@@ -110,17 +110,23 @@ fn blocks_per_layer(tiles: usize, layers: usize, resident: usize) -> usize {
 }
 
 /// The grid that leaves the busiest block the least to do.
-pub(crate) fn reduction(walk: &Walk, layers: usize, resident: usize, looks_ahead: bool) -> Grid {
+pub(crate) fn reduction(walk: &Walk, layers: usize, resident: usize, reducing: Reducing) -> Grid {
     // One warp wide, so that all warps meet the same mix of packets and edges.
     let [across, down] = block(walk.rows, walk.slots, BLOCK_THREADS as usize, WARP);
-    let tiles_across = match looks_ahead || walk.slots <= across {
+    let tiles_across = match reducing.looks_ahead || walk.slots <= across {
         true => walk.slots.div_ceil(across),
         // Edge items go to the last threads of a row. With tiles of their own, no warp has to wait
         // for memory once for a packet and again for an edge.
         false => walk.packets.div_ceil(across) + (walk.slots - walk.packets).div_ceil(across),
     };
     let tiles_down = walk.rows.div_ceil(down);
-    let budget = blocks_per_layer(tiles_across * tiles_down, layers, resident);
+    let budget = match tiles_across * tiles_down {
+        // The GPU hands out a second wave to whichever multiprocessors have finished.
+        tiles if reducing.is_uneven && tiles > 2 * resident => {
+            (MAX_BLOCKS as usize / layers).max(1)
+        }
+        tiles => blocks_per_layer(tiles, layers, resident),
+    };
     let rounds = |x: usize| (tiles_across.div_ceil(x), tiles_down.div_ceil(budget / x));
 
     let most = tiles_across.min(budget);
@@ -169,10 +175,22 @@ mod tests {
     }
 
     #[test]
+    fn uneven_work_gets_several_waves() {
+        let uneven = Reducing { is_uneven: true, ..Reducing::with_results(1) };
+        for walk in walks() {
+            let total = reduction(&walk, 1, 528, uneven).blocks.iter().product::<u32>();
+            assert!(
+                total <= MAX_BLOCKS && (walk.rows * walk.slots < 1 << 22 || total > 1500),
+                "{walk:?}"
+            );
+        }
+    }
+
+    #[test]
     fn a_reduction_fits_the_scratch_memory_and_fills_the_gpu() {
         for (walk, layers) in walks().flat_map(|walk| [1, 5, 300, 512].map(|layers| (walk, layers)))
         {
-            let Grid { blocks, threads } = reduction(&walk, layers, 528, false);
+            let Grid { blocks, threads } = reduction(&walk, layers, 528, Reducing::with_results(1));
             let total = blocks.iter().product::<u32>();
             assert_eq!((threads[0] * threads[1], blocks[0] as usize), (BLOCK_THREADS, layers));
             let most = if layers == 300 { MAX_BLOCKS } else { 528 };

@@ -51,7 +51,7 @@ pub trait Blur {
         to: impl Output<Pixel = P>,
     ) -> Result<()>;
 
-    /// The mean of each box of `size`. Its time hardly depends on that size.
+    /// The mean of each box of `size`. Its time grows little with that size.
     #[doc(alias = "blur", alias = "boxFilter")]
     fn box_blur<P: PixelKind>(
         &self,

@@ -52,7 +52,7 @@ impl StructuringElement {
         Ok(Self::of(sides, (0..size.area()).map(|at| has(at / rows, at % rows).into()).collect()))
     }
 
-    /// All of `size`. The time that it takes hardly depends on that.
+    /// All of `size`. The time that it takes grows little with that.
     pub fn rectangle(size: Size) -> Result<Self> {
         Ok(Self::of(require_window(size)?, Vec::new()))
     }

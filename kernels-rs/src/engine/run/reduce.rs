@@ -73,12 +73,20 @@ pub struct Reducing {
     pub rounds: bool,
     /// Whether it [looks ahead](super::tuning::Tuning::look_ahead).
     pub looks_ahead: bool,
+    /// Whether some items may take far longer than others.
+    pub is_uneven: bool,
 }
 
 impl Reducing {
     /// An exact reduction with that many results for each matrix.
     pub const fn with_results(results: usize) -> Self {
-        Self { results, has_layer_per_channel: false, rounds: false, looks_ahead: false }
+        Self {
+            results,
+            has_layer_per_channel: false,
+            rounds: false,
+            looks_ahead: false,
+            is_uneven: false,
+        }
     }
 }
 

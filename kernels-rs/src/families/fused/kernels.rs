@@ -264,6 +264,7 @@ unsafe impl<S: Statistic, F: Float, A: Arrangement<C>, const C: usize> Reduce
         has_layer_per_channel: !A::READS_CHUNKS,
         rounds: S::ROUNDS,
         looks_ahead: true,
+        is_uneven: false,
     };
     const LANES: usize = Machine::<F, A, C>::LANES;
     const ACCEPTS: Accepts<Fused<Goal>> = Some(|extra, launch| {

@@ -137,9 +137,9 @@ impl Queue for CudaQueue {
             Shape::Transform { slots, traffic, tuning, policy } => {
                 grid::transform(job.walk.rows, slots, traffic, tuning, policy)
             }
-            Shape::Reduce { layers, looks_ahead } => {
+            Shape::Reduce { layers, reducing } => {
                 let resident = self.gpu.kernels.resident_blocks(&kernel, shared_bytes)?;
-                grid::reduction(&job.walk, layers, resident, looks_ahead)
+                grid::reduction(&job.walk, layers, resident, reducing)
             }
         };
         let parameters = [ptr::from_ref(job).cast(), params.cast()];
