@@ -47,17 +47,17 @@ pub(crate) fn morphology_ex<'py>(
     let operation = usize::try_from(op.0).ok().and_then(|code| OPERATIONS.get(code));
     let &operation =
         operation.ok_or_else(|| Error::value(format!("the op {} is no MORPH constant", op.0)))?;
-    let (size, element) = match kernel.filter(|kernel| !kernel.values.is_empty()) {
-        None => (Size::new(3, 3), StructuringElement::rectangle(Size::new(3, 3))?),
+    let element = match kernel.filter(|kernel| !kernel.values.is_empty()) {
+        // cv2 ignores the anchor of this one.
+        None => StructuringElement::rectangle(Size::new(3, 3))?,
         Some(kernel) => {
             let (size, rows) =
                 kernel.as_window(|cell| if cell == 0.0 { 0 } else { cell.signum() as i8 })?;
-            (size, StructuringElement::new(&rows)?)
+            StructuringElement::new(&rows)?.anchor(anchor.anchor_in(size))
         }
     };
     // cv2 makes one step of a negative count.
-    let mut element =
-        element.anchor(anchor.anchor_in(size)).iterations(iterations.0.try_into().unwrap_or(1));
+    let mut element = element.iterations(iterations.0.try_into().unwrap_or(1));
     // cv2's own default is the greatest number, which stands for leaving the border out.
     let colour = borderValue.filter(
         |colour| !matches!(colour, Constant::Channels(values) if values[..] == [f64::MAX; 4]),
