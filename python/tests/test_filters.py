@@ -134,7 +134,7 @@ def test_both_gradients_and_their_length():
 @given(images | of_bytes, st.integers(-1, 1), st.integers(-1, 1), st.sampled_from([1, 2, 3, 4]))
 def test_pyramids(case, wider, higher, border):
     image, (height, width) = case.image(), case.shape[:2]
-    half = (width // 2 + max(wider, 0), height // 2 + max(higher, 0))
+    half = ((width + max(wider, 0)) // 2, height // 2 + max(higher, 0))
     for name, options in [
         ("pyrDown", {}),
         ("pyrDown", {"dstsize": half, "borderType": border}),

@@ -33,6 +33,12 @@ const WRITE_ONLY_SHARE: usize = 4;
 /// The threads that fill an H200. A thread takes several packets only if this many are left.
 const FULL_GPU_THREADS: usize = 1 << 17;
 
+/// The blocks of an uneven reduction. They are more than a wave, so the GPU hands the later ones to
+/// whichever multiprocessors have finished. The number is prime, so that in rows which have been joined
+/// into one, no block keeps to one column of the image.
+const UNEVEN_BLOCKS: usize = 2039;
+const _: () = assert!(UNEVEN_BLOCKS <= MAX_BLOCKS as usize);
+
 fn grid(blocks: [usize; 3], [across, down]: [usize; 2]) -> Grid {
     Grid::new(blocks.map(|count| count as u32), [across as u32, down as u32, 1])
 }
@@ -120,13 +126,12 @@ pub(crate) fn reduction(walk: &Walk, layers: usize, resident: usize, reducing: R
         false => walk.packets.div_ceil(across) + (walk.slots - walk.packets).div_ceil(across),
     };
     let tiles_down = walk.rows.div_ceil(down);
-    let budget = match tiles_across * tiles_down {
-        // The GPU hands out a second wave to whichever multiprocessors have finished.
-        tiles if reducing.is_uneven && tiles > 2 * resident => {
-            (MAX_BLOCKS as usize / layers).max(1)
-        }
-        tiles => blocks_per_layer(tiles, layers, resident),
-    };
+    let tiles = tiles_across * tiles_down;
+    let is_spread = reducing.is_uneven && layers == 1 && tiles > 2 * resident;
+    if is_spread && tiles_down == 1 {
+        return grid([1, tiles.min(UNEVEN_BLOCKS), 1], [across, down]);
+    }
+    let budget = if is_spread { UNEVEN_BLOCKS } else { blocks_per_layer(tiles, layers, resident) };
     let rounds = |x: usize| (tiles_across.div_ceil(x), tiles_down.div_ceil(budget / x));
 
     let most = tiles_across.min(budget);
