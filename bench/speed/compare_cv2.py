@@ -32,6 +32,9 @@ JOBS: dict[str, Callable[[Any], Any]] = {
     "resize": lambda library: library.resize(uhd, (1921, 1081)),
     "gaussian5": lambda library: library.GaussianBlur(grey, (5, 5), 1),
     "erode3": lambda library: library.erode(grey, None),
+    "match64": lambda library: np.argmax(
+        library.matchTemplate(grey[:1080, :1920], grey[99:163, 7:71], cv2.TM_CCOEFF_NORMED)
+    ),
 }
 
 

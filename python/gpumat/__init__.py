@@ -15,5 +15,6 @@ cuda_Event = _native.Event
 cuda_Filter = cuda.Filter
 cuda_GpuMat = _native.GpuMat
 cuda_Stream = _native.Stream
+cuda_TemplateMatching = cuda.TemplateMatching
 
 _atexit.register(_native._stop_releasing)

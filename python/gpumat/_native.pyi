@@ -15,6 +15,7 @@ __all__ = [
     "Expr",
     "GaussianBlur",
     "GpuMat",
+    "LUT",
     "Laplacian",
     "Scharr",
     "Sobel",
@@ -25,10 +26,19 @@ __all__ = [
     "adaptiveThreshold",
     "add",
     "addWeighted",
+    "bestMatch",
+    "bestMatches",
+    "bitwise_and",
+    "bitwise_not",
+    "bitwise_or",
+    "bitwise_xor",
     "blur",
     "boxFilter",
     "boxesToSource",
+    "calcHist",
     "compare",
+    "connectedComponents",
+    "connectedComponentsWithStats",
     "convertScaleAbs",
     "copyMakeBorder",
     "copyTo",
@@ -37,8 +47,11 @@ __all__ = [
     "cvtColorTwoPlane",
     "dilate",
     "divide",
+    "equalizeHist",
     "erode",
+    "exp",
     "filter2D",
+    "findNonZero",
     "flip",
     "from_dlpack",
     "getAffineTransform",
@@ -48,7 +61,12 @@ __all__ = [
     "getRotationMatrix2D",
     "getStructuringElement",
     "gradientMagnitude",
+    "inRange",
+    "integral",
+    "integral2",
     "invertAffineTransform",
+    "log",
+    "matchTemplate",
     "max",
     "mean",
     "meanStdDev",
@@ -56,11 +74,17 @@ __all__ = [
     "merge",
     "min",
     "minMaxLoc",
+    "minMaxLocPlanes",
     "morphologyEx",
     "multiply",
     "norm",
+    "normalize",
+    "pow",
     "pyrDown",
     "pyrUp",
+    "reduce",
+    "reduceArgMax",
+    "reduceArgMin",
     "remap",
     "resize",
     "rotate",
@@ -187,7 +211,192 @@ def threshold(
     dst: _Array | None = None,
     stream: Stream | None = ...,
 ) -> tuple[float, Any]:
-    """The level that was used, which is floored on integers, and the thresholded array."""
+    """The level that was used, which is floored on integers or is Otsu's, and the result."""
+
+def exp(src: _Array, dst: _Array | None = None, stream: Stream | None = ...) -> Any:
+    """e to the power of each element."""
+
+def log(src: _Array, dst: _Array | None = None, stream: Stream | None = ...) -> Any:
+    """The natural logarithm of each element."""
+
+def pow(src: _Array, power: float, dst: _Array | None = None, stream: Stream | None = ...) -> Any:
+    """Each element to that power."""
+
+def bitwise_and(
+    src1: _Operand,
+    src2: _Operand,
+    dst: _Array | None = None,
+    mask: _Array | None = None,
+    stream: Stream | None = ...,
+) -> Any:
+    """`src1 & src2`. A bare number `n` is `(n, 0, 0, 0)`, as in cv2."""
+
+def bitwise_or(
+    src1: _Operand,
+    src2: _Operand,
+    dst: _Array | None = None,
+    mask: _Array | None = None,
+    stream: Stream | None = ...,
+) -> Any:
+    """`src1 | src2`. A bare number `n` is `(n, 0, 0, 0)`, as in cv2."""
+
+def bitwise_xor(
+    src1: _Operand,
+    src2: _Operand,
+    dst: _Array | None = None,
+    mask: _Array | None = None,
+    stream: Stream | None = ...,
+) -> Any:
+    """`src1 ^ src2`. A bare number `n` is `(n, 0, 0, 0)`, as in cv2."""
+
+def bitwise_not(
+    src: _Array, dst: _Array | None = None, mask: _Array | None = None, stream: Stream | None = ...
+) -> Any:
+    """`~src`."""
+
+def inRange(
+    src: _Array,
+    lowerb: _Operand,
+    upperb: _Operand,
+    dst: _Array | None = None,
+    stream: Stream | None = ...,
+) -> Any:
+    """255 where every channel is within both bounds, and 0 elsewhere."""
+
+def matchTemplate(
+    image: _Array,
+    templ: _Array,
+    method: int,
+    result: _Array | None = None,
+    mask: _Array | None = None,
+    stream: Stream | None = ...,
+) -> Any:
+    """The score of each place of the template. A mask of float32 has weights."""
+
+def bestMatch(
+    image: _Array,
+    templ: _Array,
+    method: int,
+    mask: _Array | None = None,
+    stream: Stream | None = ...,
+) -> tuple[float, tuple[int, int]] | None:
+    """The best score and its place, with no map stored. It is `None` if all scores are NaN."""
+
+def bestMatches(
+    image: _Array,
+    templ: _Array,
+    method: int,
+    count: int,
+    distance: float,
+    mask: _Array | None = None,
+    stream: Stream | None = ...,
+) -> list[tuple[float, tuple[int, int]]]:
+    """Up to `count` of those, each at least `distance` from the better ones."""
+
+def calcHist(
+    images: Sequence[_Array],
+    channels: Sequence[int],
+    mask: _Array | None,
+    histSize: Sequence[int],
+    ranges: ArrayLike,
+    hist: _Array | None = None,
+    accumulate: bool = ...,
+    stream: Stream | None = ...,
+) -> Any:
+    """The counts of one channel in equal bins, as float32."""
+
+def equalizeHist(src: _Array, dst: _Array | None = None, stream: Stream | None = ...) -> Any:
+    """Bytes with the histogram of each channel made flat."""
+
+def LUT(src: _Array, lut: _Array, dst: _Array | None = None, stream: Stream | None = ...) -> Any:
+    """The entry of each uint8 or uint16. For grey bytes, a table of N×3 is a palette."""
+
+def normalize(
+    src: _Array,
+    dst: _Array | None,
+    alpha: float = ...,
+    beta: float = ...,
+    norm_type: int = ...,
+    dtype: _Type = ...,
+    mask: _Array | None = None,
+    stream: Stream | None = ...,
+) -> Any:
+    """The array with a norm of `alpha`, or with `NORM_MINMAX` stretched from `alpha` to `beta`."""
+
+def integral(
+    src: _Array, sum: _Array | None = None, sdepth: _Type = ..., stream: Stream | None = ...
+) -> Any:
+    """The sums above and to the left: int32 where that holds those of bytes, and else float64."""
+
+def integral2(
+    src: _Array,
+    sum: _Array | None = None,
+    sqsum: _Array | None = None,
+    sdepth: _Type = ...,
+    sqdepth: _Type = ...,
+    stream: Stream | None = ...,
+) -> tuple[Any, Any]:
+    """The same, and those of the squares."""
+
+def reduce(
+    src: _Array,
+    dim: int,
+    rtype: int,
+    dst: _Array | None = None,
+    dtype: _Type = ...,
+    stream: Stream | None = ...,
+) -> Any:
+    """The sum, mean, maximum or minimum along any axis, which keeps a length of 1."""
+
+def reduceArgMin(
+    src: _Array,
+    axis: int,
+    dst: _Array | None = None,
+    lastIndex: bool = ...,
+    stream: Stream | None = ...,
+    *,
+    dtype: _Type = ...,
+) -> Any:
+    """The index of the first least along any axis, as int32 or in `dtype`."""
+
+def reduceArgMax(
+    src: _Array,
+    axis: int,
+    dst: _Array | None = None,
+    lastIndex: bool = ...,
+    stream: Stream | None = ...,
+    *,
+    dtype: _Type = ...,
+) -> Any:
+    """The index of the first greatest along any axis, as int32 or in `dtype`."""
+
+def minMaxLocPlanes(
+    src: _Array, stream: Stream | None = ...
+) -> list[tuple[float, float, tuple[int, int], tuple[int, int]]]:
+    """`minMaxLoc` of each plane of the last two axes, in one launch."""
+
+def connectedComponents(
+    image: _Array,
+    labels: _Array | None = None,
+    connectivity: int = ...,
+    ltype: _Type = ...,
+    stream: Stream | None = ...,
+) -> tuple[int, Any]:
+    """The count of labels, and the labels. They follow the raster order of their first pixels."""
+
+def connectedComponentsWithStats(
+    image: _Array,
+    labels: _Array | None = None,
+    stats: _Array | None = None,
+    centroids: _Array | None = None,
+    connectivity: int = ...,
+    ltype: _Type = ...,
+    stream: Stream | None = ...,
+) -> tuple[int, Any, Any, Any]:
+    """The same, then each label's box and area, and its centroid."""
+
+def findNonZero(src: _Array, idx: _Array | None = None, stream: Stream | None = ...) -> Any:
+    """The x and y of each pixel that is not 0, in raster order, or `None` if there is none."""
 
 def copyTo(
     src: _Array, mask: _Array | None, dst: _Array | None = None, stream: Stream | None = ...
@@ -411,7 +620,7 @@ def spatialGradient(
     *,
     ddepth: _Type = ...,
 ) -> tuple[Any, Any]:
-    """Both first derivatives from one pass. By default they are int16 for uint8, and else float32."""
+    """Both first derivatives from one pass: by default int16 for uint8, and else float32."""
 
 def gradientMagnitude(
     src: _Array,
@@ -862,14 +1071,37 @@ class Expr:
     ) -> Any:
         """Stores it, by default in the dtype of `dst` or else in the one that it works in."""
 
+    @staticmethod
+    def x(shape: Sequence[int]) -> Expr:
+        """The column of each pixel in an image of `shape`."""
+
+    @staticmethod
+    def y(shape: Sequence[int]) -> Expr:
+        """The row of each pixel."""
+
+    def floor(self) -> Expr:
+        """The greatest whole number that is no greater."""
+
+    def round(self) -> Expr:
+        """The nearest whole number, with ties to even."""
+
+    def exp(self) -> Expr:
+        """e to this power."""
+
+    def log(self) -> Expr:
+        """The natural logarithm."""
+
+    def atan2(self, other: _Term) -> Expr:
+        """The angle of the point whose y is this and whose x is `other`."""
+
     def sqrt(self) -> Expr:
         """The square root."""
 
     def min(self, other: _Term) -> Expr:
-        """The lesser value, which is also *and* for conditions."""
+        """The lesser value."""
 
     def max(self, other: _Term) -> Expr:
-        """The greater value, which is also *or* for conditions."""
+        """The greater value."""
 
     def absdiff(self, other: _Term) -> Expr:
         """The absolute difference."""
@@ -888,6 +1120,13 @@ class Expr:
 
     def __add__(self, other: _Term, /) -> Expr: ...
     def __radd__(self, other: _Term, /) -> Expr: ...
+    def __and__(self, other: _Term, /) -> Expr: ...
+    def __rand__(self, other: _Term, /) -> Expr: ...
+    def __or__(self, other: _Term, /) -> Expr: ...
+    def __ror__(self, other: _Term, /) -> Expr: ...
+    def __pow__(self, other: _Term, mod: None = None, /) -> Expr: ...
+    def __rpow__(self, other: _Term, mod: None = None, /) -> Expr: ...
+    def __invert__(self) -> Expr: ...
     def __sub__(self, other: _Term, /) -> Expr: ...
     def __rsub__(self, other: _Term, /) -> Expr: ...
     def __mul__(self, other: _Term, /) -> Expr: ...

@@ -13,19 +13,28 @@ from ._native import (
     absdiff as absdiff,
     add as add,
     addWeighted as addWeighted,
+    bitwise_and as bitwise_and,
+    bitwise_not as bitwise_not,
+    bitwise_or as bitwise_or,
+    bitwise_xor as bitwise_xor,
     compare as compare,
     copyMakeBorder as copyMakeBorder,
     countNonZero as countNonZero,
     divide as divide,
+    equalizeHist as equalizeHist,
+    exp as exp,
     flip as flip,
     getCudaEnabledDeviceCount as getCudaEnabledDeviceCount,
     getDevice as getDevice,
+    inRange as inRange,
+    log as log,
     max as max,
     merge as merge,
     min as min,
     minMaxLoc as minMaxLoc,
     multiply as multiply,
     norm as norm,
+    pow as pow,
     resize as resize,
     setDevice as setDevice,
     split as split,
@@ -41,6 +50,26 @@ EVENT_DEFAULT = Event_DEFAULT = 0
 EVENT_BLOCKING_SYNC = Event_BLOCKING_SYNC = 1
 EVENT_DISABLE_TIMING = Event_DISABLE_TIMING = 2
 EVENT_INTERPROCESS = Event_INTERPROCESS = 4
+
+
+class TemplateMatching:
+    """A method of `matchTemplate`."""
+
+    def __init__(self, method: int) -> None:
+        self._method = method
+
+    def match(
+        self, image: Any, templ: Any, result: Any = None, stream: Stream | None = None
+    ) -> Any:
+        """The score of each place."""
+        return _native.matchTemplate(image, templ, self._method, result, stream=stream)
+
+
+def createTemplateMatching(
+    srcType: int, method: int, user_block_size: Any = None
+) -> TemplateMatching:
+    """A matcher, which takes images of any type and needs no block size."""
+    return TemplateMatching(method)
 
 
 # The rest have other keywords than in cv2, or their stream in the place of its hint.

@@ -32,7 +32,7 @@ def assert_close(case, found, expected, gain=1):
 
 
 def in_f64(name, image, dtype, *arguments, **keywords):
-    """cv2's result with no rounding on the way. On other depths it keeps weights or sums in 16 bits."""
+    """cv2's result with no rounding on the way, as on integers it keeps some in 16 bits."""
     exact = getattr(cv2, name)(image.astype(float), *arguments, **keywords)
     if np.dtype(dtype).kind == "f":
         return exact.astype(dtype)

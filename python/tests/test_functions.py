@@ -135,7 +135,11 @@ def test_mean_and_deviation_can_be_written_in_place():
         (lambda: gpumat.add(COLOUR, (1, 2, 3, 4, 5)), ValueError, "1 to 4 values"),
         (lambda: gpumat.min(IMAGE, IMAGE / 2), TypeError, "float64"),
         (lambda: gpumat.compare(IMAGE, 1, 6), ValueError, "cmpop"),
-        (lambda: gpumat.threshold(IMAGE, 0, 255, gpumat.THRESH_OTSU), ValueError, "not supported"),
+        (
+            lambda: gpumat.threshold(IMAGE, 0, 255, gpumat.THRESH_TRIANGLE),
+            ValueError,
+            "not supported",
+        ),
         (lambda: gpumat.norm(IMAGE, gpumat.NORM_HAMMING), ValueError, "not supported"),
         (
             lambda: gpumat.norm(IMAGE, gpumat.NORM_L1 | gpumat.NORM_RELATIVE),

@@ -9,7 +9,8 @@ use anyhow::{Context, Result, ensure};
 use crate::cargo::{bare_cargo, output_of, succeed};
 use crate::root;
 
-const LIBRARIES: [&str; 9] = [
+const LIBRARIES: [&str; 10] = [
+    "gpu-analysis-kernels",
     "gpu-build",
     "gpu-colour-kernels",
     "gpu-core",

@@ -13,7 +13,10 @@ const CRATES: &[(&str, &[&str])] = &[
         "crates/gpu-core/src",
         &["types", "plan", "backend", "runtime", "mat", "launch", "expr", "ops", "interop"],
     ),
-    ("crates/gpu-image/src", &["operands", "border", "frame", "colour", "geometry", "filter"]),
+    (
+        "crates/gpu-image/src",
+        &["operands", "border", "frame", "colour", "geometry", "filter", "analysis"],
+    ),
     (
         "crates/gpu-python/src",
         &["error", "memory", "streams", "exchange", "arguments", "call", "functions", "classes"],

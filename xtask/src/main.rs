@@ -44,7 +44,7 @@ enum Task {
     BenchPages,
     /// Compiles the built-in kernels to the committed PTX. Needs rust-src.
     BuildPtx {
-        /// Only that crate: kernels-rs, colour, filter, geometry or outside.
+        /// Only that crate: kernels-rs, analysis, colour, filter, geometry or outside.
         family: Option<String>,
         /// Changes nothing, and fails if the PTX there is stale.
         #[arg(long)]

@@ -18,6 +18,7 @@ const OLDEST_PTXAS_TARGET: u32 = 75;
 /// The folder of each crate whose PTX is committed, and the features that give its kernels.
 const CRATES: &[(&str, &[&str])] = &[
     ("kernels-rs", &["builtin"]),
+    ("kernels-rs/image/analysis", &[]),
     ("kernels-rs/image/colour", &[]),
     ("kernels-rs/image/filter", &[]),
     ("kernels-rs/image/geometry", &[]),

@@ -12,10 +12,11 @@ use crate::root;
 const MAX_WHEEL_BYTES: u64 = 15_000_000;
 
 /// The tests' wheel shares no build with the Rust tests, and its images are too small to repay optimising.
-const UNOPTIMISED: [&str; 6] = [
+const UNOPTIMISED: [&str; 7] = [
     "--profile=dev",
     "--config=profile.dev.opt-level=0",
     "--config=profile.dev.package.gpu-kernels.opt-level=0",
+    "--config=profile.dev.package.gpu-analysis-kernels.opt-level=0",
     "--config=profile.dev.package.gpu-colour-kernels.opt-level=0",
     "--config=profile.dev.package.gpu-filter-kernels.opt-level=0",
     "--config=profile.dev.package.gpu-geometry-kernels.opt-level=0",

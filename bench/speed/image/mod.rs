@@ -4,10 +4,14 @@
 #[path = "../../../crates/gpu-image/tests/image/naive.rs"]
 #[allow(dead_code, reason = "the benchmark needs only part of it")]
 mod naive;
+#[path = "../../../crates/gpu-image/tests/image/naive_analysis.rs"]
+#[allow(dead_code, reason = "the benchmark needs only part of it")]
+mod naive_analysis;
 #[path = "../../../crates/gpu-image/tests/image/naive_filters.rs"]
 #[allow(dead_code, reason = "the benchmark needs only part of it")]
 mod naive_filters;
 
+mod analysis;
 mod filters;
 mod geometry;
 mod work;
@@ -53,7 +57,7 @@ pub(crate) fn measure(stream: &Stream, timer: &Timer) -> Vec<ImageRow> {
             Ok(ImageRow { name: name.into(), us, host_us, ..ImageRow::default() })
         })
     };
-    geometry::ROWS.iter().chain(filters::ROWS).filter_map(row).collect()
+    geometry::ROWS.iter().chain(filters::ROWS).chain(analysis::ROWS).filter_map(row).collect()
 }
 
 /// The median microseconds that a call takes on the device, and on the host.

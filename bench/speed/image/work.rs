@@ -103,7 +103,7 @@ impl Work {
     pub(super) fn check(&mut self, stream: &Stream) -> Result<()> {
         self.call(stream)?;
         let rows = self.outputs[0].as_2d()?.into_channels(1)?;
-        let found = stream.download(&stream.convert::<f32>(rows, Scale::NONE)?)?;
+        let found = stream.download(&stream.convert::<f64>(rows, Scale::NONE)?)?;
         let (expected, tolerance) = &self.expected;
         for index in
             std::iter::repeat_with(|| fastrand::usize(..rows.size().area())).take(CHECKED_ELEMENTS)
@@ -112,7 +112,7 @@ impl Work {
             let right = expected.at(x / expected.channels, y, x % expected.channels);
             let right = if rows.depth() == Depth::U8 { right.clamp(0.0, 255.0) } else { right };
             ensure!(
-                (f64::from(found.as_slice()[index]) - right).abs() <= *tolerance,
+                (found.as_slice()[index] - right).abs() <= *tolerance,
                 "at ({x}, {y}), it must be {right}"
             );
         }

@@ -97,9 +97,9 @@ pub use types::scale::Scale;
 /// What other crates of this workspace need to launch kernels or bind a language. It is not public API.
 #[doc(hidden)]
 pub mod extend {
-    pub use crate::interop::aliased::{Aliased, constant, gpu_that_holds, transfer};
+    pub use crate::interop::aliased::{Aliased, constant, gpu_that_holds, place, transfer};
     pub use crate::interop::extension::{
-        as_tensor, copy, fit_scalar, invalid, require_shape, require_size, require_type,
+        as_kind, as_tensor, copy, fit_scalar, invalid, require_shape, require_size, require_type,
     };
     pub use crate::launch::gather::{Batch, Gathering};
     pub use crate::launch::operands::Operands;

@@ -8,13 +8,14 @@
 //! | `geometry` | [`Resize`], [`Warp`], [`Rearrange`] and [`ToTensor`] |
 //! | `colour` | [`ConvertColour`] |
 //! | `filter` | [`Blur`], [`Correlate`], [`Differentiate`], [`Morphology`], [`Pyramid`] and [`AdaptiveThreshold`] |
+//! | `analysis` | [`MatchTemplate`], [`Levels`], [`LookUp`], [`Integrate`], [`Reduce`] and [`Components`] |
 //!
 //! A view is the whole image: nothing outside it is read. An image has 1 to 16,777,216 pixels along
 //! each side.
 
 #![forbid(unsafe_code)]
 #![cfg_attr(
-    not(all(feature = "colour", feature = "filter", feature = "geometry")),
+    not(all(feature = "analysis", feature = "colour", feature = "filter", feature = "geometry")),
     allow(dead_code, unused_imports)
 )]
 
@@ -34,6 +35,19 @@ mod geometry;
 #[cfg(feature = "filter")]
 mod filter;
 
+#[cfg(feature = "analysis")]
+mod analysis;
+
+#[cfg(feature = "analysis")]
+pub use analysis::{
+    axis::{Axis, Reduce, Reduction},
+    components::{Components, Connectivity},
+    integral::Integrate,
+    levels::{Levels, Normalisation},
+    look_up::LookUp,
+    matching::{Match, MatchTemplate},
+    method::{MatchMethod, MatchOptions},
+};
 pub use border::Border;
 #[cfg(feature = "colour")]
 pub use colour::ConvertColour;
@@ -70,3 +84,8 @@ pub mod sizes {
     pub use crate::geometry::{rearrange::padded, resize::scaled};
     pub use crate::operands::require_sides;
 }
+
+/// What a binding needs that has no N-dimensional views. It is not public API.
+#[cfg(feature = "analysis")]
+#[doc(hidden)]
+pub use analysis::axis::reduce_runs;

@@ -28,13 +28,21 @@ mod native {
     use crate::classes::{device_info::DeviceInfo, event::Event};
     #[pymodule_export]
     use crate::functions::arithmetic::{
-        absdiff, add, add_weighted, compare, convert_scale_abs, divide, max, min, multiply,
-        subtract, threshold,
+        absdiff, add, add_weighted, compare, convert_scale_abs, divide, exp, log, max, min,
+        multiply, pow, subtract, threshold,
     };
+    #[pymodule_export]
+    use crate::functions::axis::{reduce, reduce_arg_max, reduce_arg_min};
+    #[pymodule_export]
+    use crate::functions::bits::{bitwise_and, bitwise_not, bitwise_or, bitwise_xor, in_range};
     #[pymodule_export]
     use crate::functions::channels::{copy_to, merge, split};
     #[pymodule_export]
     use crate::functions::colour::{cvt_color, cvt_color_two_plane};
+    #[pymodule_export]
+    use crate::functions::components::{
+        connected_components, connected_components_with_stats, find_non_zero,
+    };
     #[pymodule_export]
     use crate::functions::devices::{device_count, get_device, set_device, trim};
     #[pymodule_export]
@@ -47,6 +55,12 @@ mod native {
         copy_make_border, flip, remap, resize, rotate, transpose, warp_affine, warp_perspective,
     };
     #[pymodule_export]
+    use crate::functions::levels::{
+        calc_hist, equalize_hist, integral, integral2, look_up, normalize,
+    };
+    #[pymodule_export]
+    use crate::functions::matching::{best_match, best_matches, match_template};
+    #[pymodule_export]
     use crate::functions::matrices::{
         get_affine_transform, get_perspective_transform, get_rotation_matrix,
         invert_affine_transform,
@@ -57,7 +71,7 @@ mod native {
     use crate::functions::morphology::{dilate, erode, get_structuring_element, morphology_ex};
     #[pymodule_export]
     use crate::functions::statistics::{
-        count_non_zero, mean, mean_std_dev, min_max_loc, norm, sum_elems,
+        count_non_zero, mean, mean_std_dev, min_max_loc, min_max_loc_planes, norm, sum_elems,
     };
     #[pymodule_export]
     use crate::functions::tensor::{boxes_to_source, to_tensor};

@@ -25,6 +25,7 @@
 //! | `geometry`, on by default | Resizes, warps, flips, borders and tensors |
 //! | `colour`, on by default | Colour conversions |
 //! | `filter`, on by default | Blurs, derivatives, morphology and pyramids |
+//! | `analysis`, on by default | Template matching, histograms, integrals, reductions along an axis and components |
 //! | `image` | Uploads and downloads of pictures of image 0.25 |
 //! | `ndarray` | The same for arrays of ndarray 0.17 |
 //! | `cuda` | Buffers and streams of cust 0.3, which links the driver |
@@ -55,6 +56,12 @@ pub mod prelude {
     pub use gpu_image::{
         Affine, BoxFormat, Fit, Flip, Interpolation, Perspective, Rearrange, Resize, TensorOptions,
         ToTensor, Turn, Warp,
+    };
+    #[cfg(feature = "analysis")]
+    #[doc(no_inline)]
+    pub use gpu_image::{
+        Axis, Components, Connectivity, Integrate, Levels, LookUp, MatchMethod, MatchTemplate,
+        Normalisation, Reduce, Reduction,
     };
     #[doc(no_inline)]
     pub use gpu_image::{Border, Format, Frame, Yuv};

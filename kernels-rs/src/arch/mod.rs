@@ -20,3 +20,20 @@ pub(crate) use ptx::*;
 
 /// Within 2^22 of this, each step of the bits adds one to the value. Adding it therefore rounds.
 pub(crate) const UNIT_STEPS: f32 = (3 << 22) as f32;
+
+/// An atomic change to a word. It orders no other access.
+#[derive(Clone, Copy, Debug)]
+pub enum Update {
+    /// None: the word is only read.
+    Read,
+    /// Takes this. What it gives means nothing.
+    Write(u32),
+    /// Adds this, and wraps around.
+    Add(u32),
+    /// Takes the lesser.
+    Min(u32),
+    /// Takes the greater.
+    Max(u32),
+    /// Takes this if the word is 0.
+    Claim(u32),
+}

@@ -1,15 +1,17 @@
 //! The host's twin of each PTX instruction.
 
-use core::sync::atomic::{AtomicU64, Ordering};
+use core::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 
 use bytemuck::Pod;
 use half::f16;
 
-use super::UNIT_STEPS;
+use super::{UNIT_STEPS, Update};
 
 pub(crate) use super::packed::{f32_to_bytes, max_u16x2, min_u16x2};
 /// The same where each half holds a byte.
 pub(crate) use super::packed::{max_u16x2 as max_byte_pairs, min_u16x2 as min_byte_pairs};
+#[cfg(target_arch = "x86_64")]
+pub(crate) use super::vectors::multiply_pairs;
 pub(crate) use super::vectors::{has_vectors, with_any_vectors, with_vectors};
 
 /// Whether the compiler makes vector instructions of a loop over bytes. Where it cannot, four
@@ -265,6 +267,46 @@ pub(crate) unsafe fn load_shared(from: SharedAddress) -> [u32; 4] {
 pub(crate) unsafe fn store_shared(to: SharedAddress, chunk: [u32; 4]) {
     // SAFETY: the caller vouches for the chunk.
     unsafe { store_words(to.cast(), 4, chunk) }
+}
+
+/// Changes an aligned word of a matrix, which others only access atomically, and gives what it held.
+#[inline(always)]
+pub(crate) unsafe fn update_global(at: *mut u8, update: Update) -> u32 {
+    // SAFETY: the caller vouches for the word.
+    let (word, order) = (unsafe { AtomicU32::from_ptr(at.cast()) }, Ordering::Relaxed);
+    match update {
+        Update::Read => word.load(order),
+        Update::Write(value) => word.swap(value, order),
+        Update::Add(value) => word.fetch_add(value, order),
+        Update::Min(value) => word.fetch_min(value, order),
+        Update::Max(value) => word.fetch_max(value, order),
+        Update::Claim(value) => {
+            word.compare_exchange(0, value, order, order).unwrap_or_else(|old| old)
+        }
+    }
+}
+
+/// The same in the memory of a block, which on a CPU is one thread.
+#[inline(always)]
+pub(crate) unsafe fn update_shared(at: SharedAddress, update: Update) -> u32 {
+    // SAFETY: the caller vouches for the word.
+    let word = unsafe { &mut *at.cast::<u32>() };
+    let new = match update {
+        Update::Write(value) => value,
+        Update::Add(value) => word.wrapping_add(value),
+        Update::Min(value) => value.min(*word),
+        Update::Max(value) => value.max(*word),
+        Update::Claim(value) if *word == 0 => value,
+        Update::Read | Update::Claim(_) => *word,
+    };
+    core::mem::replace(word, new)
+}
+
+/// Adds to an aligned `u64` of a matrix, which others only access atomically.
+#[inline(always)]
+pub(crate) unsafe fn add_to_long(at: *mut u8, value: u64) {
+    // SAFETY: the caller vouches for the number.
+    unsafe { AtomicU64::from_ptr(at.cast()) }.fetch_add(value, Ordering::Relaxed);
 }
 
 /// Waits for the whole block, which on a CPU is one thread.

@@ -6,6 +6,7 @@ use core::mem::MaybeUninit;
 use bytemuck::Pod;
 use half::f16;
 
+use super::Update;
 use super::words::{from_words, word_of};
 
 /// Defines a safe function as one instruction that only maps registers to a register.
@@ -330,6 +331,69 @@ pub(crate) unsafe fn atomic_add(counter: *mut i32, value: i32) -> i32 {
         asm!("atom.add.s32 {}, [{}], {};", out(reg32) before, in(reg64) counter, in(reg32) value);
     }
     before
+}
+
+/// Defines the atomic updates in an address space, among the threads of `$scope`.
+macro_rules! updates {
+    ($name:ident, $scope:literal, $space:literal, $address:ty as $class:ident) => {
+        #[inline(always)]
+        pub(crate) unsafe fn $name(at: $address, update: Update) -> u32 {
+            let mut old = 0;
+            // SAFETY: the caller vouches for an aligned word that others only access atomically.
+            unsafe {
+                match update {
+                    Update::Read => asm!(concat!("ld.relaxed.", $scope, ".", $space, ".u32 {}, [{}];"), out(reg32) old, in($class) at, options(nostack)),
+                    Update::Write(value) => asm!(concat!("st.relaxed.", $scope, ".", $space, ".u32 [{}], {};"), in($class) at, in(reg32) value, options(nostack)),
+                    Update::Add(value) => asm!(concat!("atom.", $space, ".add.u32 {}, [{}], {};"), out(reg32) old, in($class) at, in(reg32) value, options(nostack)),
+                    Update::Min(value) => asm!(concat!("atom.", $space, ".min.u32 {}, [{}], {};"), out(reg32) old, in($class) at, in(reg32) value, options(nostack)),
+                    Update::Max(value) => asm!(concat!("atom.", $space, ".max.u32 {}, [{}], {};"), out(reg32) old, in($class) at, in(reg32) value, options(nostack)),
+                    Update::Claim(value) => asm!(concat!("atom.", $space, ".cas.b32 {}, [{}], 0, {};"), out(reg32) old, in($class) at, in(reg32) value, options(nostack)),
+                }
+            }
+            old
+        }
+    };
+}
+
+updates!(update_global, "gpu", "global", *mut u8 as reg64);
+updates!(update_shared, "cta", "shared", u32 as reg32);
+
+#[inline(always)]
+pub(crate) unsafe fn add_to_long(at: *mut u8, value: u64) {
+    // SAFETY: the caller vouches for an aligned number that others only access atomically.
+    unsafe { asm!("red.global.add.u64 [{}], {};", in(reg64) at, in(reg64) value, options(nostack)) }
+}
+
+/// A lane's part of 32 chunks of shared memory, one of which each lane names. All of the warp must call.
+#[cfg(target_feature = "sm_90")]
+#[inline(always)]
+pub(crate) unsafe fn load_fragment(from: u32) -> [u32; 4] {
+    let (a, b, c, d);
+    // SAFETY: the caller vouches for the chunks and the warp.
+    unsafe {
+        asm!("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {{{}, {}, {}, {}}}, [{}];",
+            out(reg32) a, out(reg32) b, out(reg32) c, out(reg32) d, in(reg32) from, options(readonly, nostack));
+    }
+    [a, b, c, d]
+}
+
+/// Adds the product of 16×32 and 32×8 bytes to `sums`, on the tensor cores. All of the warp must call.
+#[cfg(target_feature = "sm_90")]
+#[inline(always)]
+pub(crate) unsafe fn multiply_fragments(
+    left: [u32; 4],
+    right: [u32; 2],
+    sums: [u32; 4],
+) -> [u32; 4] {
+    let [mut a, mut b, mut c, mut d] = sums;
+    // SAFETY: the caller vouches for the warp.
+    unsafe {
+        asm!("mma.sync.aligned.m16n8k32.row.col.s32.u8.u8.s32 {{{0}, {1}, {2}, {3}}}, {{{4}, {5}, {6}, {7}}}, {{{8}, {9}}}, {{{0}, {1}, {2}, {3}}};",
+            inout(reg32) a, inout(reg32) b, inout(reg32) c, inout(reg32) d,
+            in(reg32) left[0], in(reg32) left[1], in(reg32) left[2], in(reg32) left[3],
+            in(reg32) right[0], in(reg32) right[1], options(nomem, nostack));
+    }
+    [a, b, c, d]
 }
 
 /// The threads that execute together.

@@ -39,3 +39,17 @@ pub(crate) fn with_any_vectors(work: impl FnOnce()) {
         false => work(),
     }
 }
+
+/// The sum of the products of each pair with `weights`. The compiler does not find this instruction itself.
+///
+/// # Safety
+/// [`has_vectors`] must hold.
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+pub(crate) unsafe fn multiply_pairs(pairs: &[[i16; 2]; 8], weights: [i16; 2]) -> [i32; 8] {
+    use core::arch::x86_64::{_mm256_madd_epi16, _mm256_set1_epi32};
+    // SAFETY: the caller vouches for AVX2.
+    bytemuck::cast(unsafe {
+        _mm256_madd_epi16(bytemuck::cast(*pairs), _mm256_set1_epi32(bytemuck::cast(weights)))
+    })
+}

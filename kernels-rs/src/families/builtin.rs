@@ -1,11 +1,13 @@
 //! The table of built-in kernels. After changing any, run `cargo xtask build-ptx`.
 
+use super::elementwise::bitwise::{Gate, GateOfMatrices, GateWithScalar, ScalarGate};
 use super::elementwise::channels::{Merge, Order, Select, SelectFromMany, Split};
 use super::elementwise::convert::{Affine, Convert};
 use super::elementwise::copy::{Bits, Fill};
+use super::elementwise::in_range::{Bounds, InRange};
 use super::elementwise::min_max::{Max, Min, WithMatrix, WithScalar};
 use super::elementwise::pattern::Pattern;
-use super::fused::arrangement::{Elements, OneChannel, Pixels};
+use super::fused::arrangement::{Elements, OneChannel, Pixels, Rich};
 use super::fused::kernels::{Fused, ReduceProgram, StoreProgram, Stores};
 use super::statistics::extrema::Extrema;
 use super::statistics::moments::Spread;
@@ -43,6 +45,16 @@ macro_rules! pairwise {
 pub static MIN: PairwiseEntries = pairwise!(Min, "min");
 /// The element-wise maximum.
 pub static MAX: PairwiseEntries = pairwise!(Max, "max");
+
+/// A bitwise function of two matrices.
+pub static GATE_OF_MATRICES: Maskable<BySize<Kernel<Gate>>> =
+    table!(["gate_matrix"] for Write in masks for T in sizes Transform Write<GateOfMatrices<T>>);
+/// Of a matrix and a scalar.
+pub static GATE_WITH_SCALAR: Maskable<BySize<Kernel<ScalarGate>>> =
+    table!(["gate_scalar"] for Write in masks for T in sizes Transform Write<GateWithScalar<T>>);
+/// The mask of a range, for 1 to 4 channels.
+pub static IN_RANGE: [ByDepth<Kernel<Bounds>>; 4] =
+    table!(["range"] for C in [1, 2, 3, 4] for T in depths Transform Everywhere<InRange<T, C>>);
 
 /// Copies elements.
 pub static COPY: Maskable<BySize<Kernel<()>>> =
@@ -142,6 +154,9 @@ pub static FUSED_STORE: Arranged<Fused<Stores>> =
 /// Stores elements that are too wide for the packets of that kernel.
 pub static FUSED_STORE_WIDE: ByPrecision<Kernel<Fused<Stores>>> =
     table!(["fused_store_wide"] for F in precisions Transform StoreProgram<F, Elements, 1, true>);
+/// Stores the elements of a rich program.
+pub static FUSED_STORE_RICH: ByPrecision<Kernel<Fused<Stores>>> =
+    table!(["fused_store_rich"] for F in precisions Transform StoreProgram<F, Rich, 1, false>);
 /// The extrema of a program's results.
 pub static FUSED_EXTREMA: ProgramReductions =
     arranged!("fused_extrema", Reduce ReduceProgram [Extrema,] []);

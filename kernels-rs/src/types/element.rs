@@ -66,6 +66,19 @@ impl Depth {
         !matches!(self, Self::I32 | Self::F64)
     }
 
+    /// Its least and its greatest value, unless it is a float.
+    #[doc(hidden)]
+    pub const fn integers(self) -> Option<[i32; 2]> {
+        match self {
+            Self::U8 => Some([0, u8::MAX as i32]),
+            Self::I8 => Some([i8::MIN as i32, i8::MAX as i32]),
+            Self::U16 => Some([0, u16::MAX as i32]),
+            Self::I16 => Some([i16::MIN as i32, i16::MAX as i32]),
+            Self::I32 => Some([i32::MIN, i32::MAX]),
+            _ => None,
+        }
+    }
+
     /// The name of the Rust type, such as `"u8"`.
     pub const fn name(self) -> &'static str {
         match self {

@@ -6,7 +6,6 @@ use super::node::{Leaf, Node, Operator};
 use crate::runtime::stream::Stream;
 use crate::types::error::{Error, Result};
 use crate::types::geometry::Size;
-use crate::types::layout::Layout;
 use crate::types::pixel::PixelType;
 use crate::types::scalar::Scalar;
 
@@ -21,20 +20,20 @@ pub(crate) struct Summary {
 impl Summary {
     /// Checks `nodes`, whose results will be stored as `stored` unless they are reduced.
     pub(crate) fn of(stream: &Stream, nodes: &[Node<'_>], stored: Option<Depth>) -> Result<Self> {
-        let Some(first) = nodes.iter().find_map(layout) else {
-            return Err(misplaced());
-        };
-        let channels = first.pixel.channels();
+        let (size, first) = nodes.iter().find_map(shape).ok_or_else(misplaced)?;
+        let mut pixels = nodes.iter().filter_map(|node| Some(shape(node)?.1));
+        let channels = pixels.find(|pixel| pixel.channels() > 1).unwrap_or(first).channels();
         let mut fits_f32 = stored.is_none_or(Depth::fits_f32);
         for (index, node) in nodes.iter().enumerate() {
+            if let Some((own_size, pixel)) = shape(node) {
+                if own_size != size || ![1, channels].contains(&pixel.channels()) {
+                    return Err(mismatch(nodes, index, (own_size, pixel)));
+                }
+                fits_f32 &= pixel.depth().fits_f32();
+            }
             match *node {
                 Node::Leaf(Leaf::Matrix(region)) => {
-                    let Layout { size, pixel, .. } = region.layout;
-                    if (size, pixel.channels()) != (first.size, channels) {
-                        return Err(mismatch(nodes, index, first, region.layout));
-                    }
-                    stream.require_device(region.view().device(), "input")?;
-                    fits_f32 &= pixel.depth().fits_f32();
+                    stream.require_device(region.view().device(), "input")?
                 }
                 Node::Leaf(Leaf::Scalar(scalar)) => {
                     Scalar::require_fit(scalar.values().len(), channels)?;
@@ -45,11 +44,11 @@ impl Summary {
                 }
                 Node::Leaf(Leaf::Old(_) | Leaf::Part) => return Err(misplaced()),
                 Node::Operator(Operator::Cast(depth)) => fits_f32 &= depth.fits_f32(),
-                Node::Operator(_) | Node::Leaf(Leaf::Repeat(_)) => {}
+                Node::Operator(_) | Node::Leaf(Leaf::Place { .. } | Leaf::Repeat(_)) => {}
             }
         }
         let precision = if fits_f32 { Depth::F32 } else { Depth::F64 };
-        Ok(Self { size: first.size, pixel: PixelType::new(precision, channels)? })
+        Ok(Self { size, pixel: PixelType::new(precision, channels)? })
     }
 
     pub(crate) fn precision(self) -> Depth {
@@ -61,8 +60,16 @@ impl Summary {
     }
 }
 
-fn layout(node: &Node<'_>) -> Option<Layout> {
-    if let Node::Leaf(Leaf::Matrix(region)) = node { Some(region.layout) } else { None }
+/// The size and the pixels of a matrix, or of one that would hold the places.
+fn shape(node: &Node<'_>) -> Option<(Size, PixelType)> {
+    match *node {
+        Node::Leaf(Leaf::Matrix(region)) => Some((region.layout.size, region.layout.pixel)),
+        Node::Leaf(Leaf::Place { size, .. }) => {
+            let fits_f32 = size.width.max(size.height) <= 1 << f32::MANTISSA_DIGITS;
+            Some((size, if fits_f32 { Depth::F32 } else { Depth::I32 }.into()))
+        }
+        _ => None,
+    }
 }
 
 fn misplaced() -> Error {
@@ -72,8 +79,12 @@ fn misplaced() -> Error {
 }
 
 /// The error for the matrix at `index`, which is the first that is unlike those before it.
-fn mismatch(nodes: &[Node<'_>], index: usize, expected: Layout, found: Layout) -> Error {
-    let previous = nodes[..index].iter().rposition(|node| layout(node).is_some()).unwrap_or(0);
+fn mismatch(nodes: &[Node<'_>], index: usize, found: (Size, PixelType)) -> Error {
+    let is_unlike =
+        |&(_, (size, pixel)): &(usize, (Size, PixelType))| size != found.0 || pixel.channels() > 1;
+    let earlier =
+        nodes[..index].iter().enumerate().filter_map(|(at, node)| Some((at, shape(node)?)));
+    let (previous, expected) = earlier.rev().find(is_unlike).unwrap_or((0, found));
     // The two meet at the first operator after this one whose tree reaches back to the other.
     let mut starts = Vec::new();
     let meeting = nodes.iter().enumerate().position(|(at, node)| {
@@ -87,8 +98,8 @@ fn mismatch(nodes: &[Node<'_>], index: usize, expected: Layout, found: Layout) -
     };
     Error::OperandMismatch {
         operation,
-        matrix: nodes[..=index].iter().filter_map(layout).count(),
-        expected: (expected.size, layout(&nodes[previous]).unwrap_or(expected).pixel),
-        found: (found.size, found.pixel),
+        matrix: nodes[..=index].iter().filter_map(shape).count(),
+        expected,
+        found,
     }
 }

@@ -5,6 +5,8 @@
 //! needs more shelves itself. A part that is used again stays on a shelf until its last use.
 
 use gpu_kernels::Depth;
+use gpu_kernels::engine::access::plane::Plane;
+use gpu_kernels::families::fused::places::Spread;
 use gpu_kernels::families::fused::program::{
     Fetch, MAX_INPUTS, Number, Operation, Program, ProgramInput, Stage, Step,
 };
@@ -23,7 +25,9 @@ use crate::runtime::buffer::Buffer;
 pub(crate) struct Pass<'a> {
     pub(crate) program: Program,
     inputs: SmallVec<[MatView<'a>; MAX_INPUTS]>,
-    results: SmallVec<[&'a Buffer; 4]>,
+    /// Pending results, and matrices that are spread over the channels.
+    tables: SmallVec<[&'a Buffer; 4]>,
+    summary: Summary,
 }
 
 impl<'a> Pass<'a> {
@@ -35,7 +39,7 @@ impl<'a> Pass<'a> {
         let subgraph = Subgraph::of(graph, root)?;
         let attempt = |shares| {
             let (program, precision) = (Program::new(summary.channels()), summary.precision());
-            let pass = Self { program, inputs: SmallVec::new(), results: SmallVec::new() };
+            let pass = Self { program, inputs: SmallVec::new(), tables: SmallVec::new(), summary };
             let shelves = Default::default();
             let mut compiler =
                 Compiler { pass, graph, subgraph: &subgraph, precision, shelves, shares };
@@ -53,7 +57,9 @@ impl<'a> Pass<'a> {
         outputs: &'b [AnyOutput<'b>],
         mask: Option<MatView<'b>>,
     ) -> Operands<'b> {
-        Operands::new(&self.inputs, outputs, mask).with_tables(&self.results)
+        let sees_places = self.program.steps().iter().any(|step| step.operand.is_of_pixel());
+        let grid = sees_places.then_some(self.summary.size);
+        Operands::new(&self.inputs, outputs, mask).with_tables(&self.tables).in_grid(grid)
     }
 }
 
@@ -89,7 +95,7 @@ impl<'a> Compiler<'a, '_, '_> {
         match operator {
             Operator::Negate => self.stage(Stage::Multiply, -1.0),
             Operator::Abs => self.stage(Stage::Magnify, 1.0),
-            Operator::Sqrt => self.pass.program.push(Step::of(Operation::Sqrt)),
+            Operator::Single(operation) => self.pass.program.push(Step::of(operation)),
             Operator::Cast(depth) => self.cast(depth),
             Operator::Pairwise(operation, _) => {
                 self.pairwise(Step::of(operation), operands[0], operands[1])
@@ -196,14 +202,10 @@ impl<'a> Compiler<'a, '_, '_> {
     }
 
     fn cast(&mut self, depth: Depth) -> Option<()> {
-        let (least, greatest) = match depth {
-            Depth::U8 => (0, u8::MAX.into()),
-            Depth::I8 => (i8::MIN.into(), i8::MAX.into()),
-            Depth::U16 => (0, u16::MAX.into()),
-            Depth::I16 => (i16::MIN.into(), i16::MAX.into()),
-            Depth::I32 => (i32::MIN, i32::MAX),
+        let [least, greatest] = match (depth.integers(), depth) {
+            (Some(ends), _) => ends,
             _ if depth == self.precision => return Some(()),
-            Depth::F16 => return self.pass.program.push(Step::of(Operation::RoundToF16)),
+            (_, Depth::F16) => return self.pass.program.push(Step::of(Operation::RoundToF16)),
             _ => return self.pass.program.push(Step::of(Operation::RoundToF32)),
         };
         self.pass.program.push(Step::of(Operation::RoundToInteger))?;
@@ -223,14 +225,24 @@ impl<'a> Compiler<'a, '_, '_> {
                 .map(|shelf| (Fetch::Saved, shelf));
         };
         match leaf {
+            Leaf::Matrix(region)
+                if region.layout.pixel.channels() < self.pass.summary.channels() =>
+            {
+                self.pass.tables.push(region.buffer);
+                let (Plane { start, pitch }, depth) =
+                    (region.view().plane(), region.view().depth());
+                let spread = Spread { start: start.expose_provenance(), pitch, depth };
+                Some((Fetch::Spread, self.pass.program.numbers(&spread.to_numbers())?))
+            }
             Leaf::Matrix(region) => self.input(region.view()),
+            Leaf::Place { is_column, .. } => Some((if is_column { Fetch::X } else { Fetch::Y }, 0)),
             Leaf::Scalar(scalar) => {
                 let (values, precision) = (scalar.values(), self.precision);
                 let number = |channel| Number::constant(values[channel], precision);
                 self.per_channel([Fetch::Constant, Fetch::Constants], values.len(), number)
             }
             Leaf::PendingScalar(PendingScalar { buffer, first, stride, count }) => {
-                self.pass.results.push(buffer);
+                self.pass.tables.push(buffer);
                 let start = buffer.start().cast::<f64>();
                 let number =
                     |channel| Number::address(start.wrapping_add(first + channel * stride));

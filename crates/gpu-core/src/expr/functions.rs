@@ -46,7 +46,38 @@ impl<'a, P: ExprPixel> Expr<'a, P> {
 
     /// The square root, which is NaN for a negative number.
     pub fn sqrt(self) -> Self {
-        self.apply(Operator::Sqrt)
+        self.apply(Operator::Single(Operation::Sqrt))
+    }
+
+    /// The greatest whole number that is no greater.
+    pub fn floor(self) -> Self {
+        self.apply(Operator::Single(Operation::Floor))
+    }
+
+    /// The nearest whole number, with ties to even.
+    pub fn round(self) -> Self {
+        self.apply(Operator::Single(Operation::Round))
+    }
+
+    /// e to this power, within 1 in the last place.
+    pub fn exp(self) -> Self {
+        self.apply(Operator::Single(Operation::Exp))
+    }
+
+    /// The natural logarithm, within 1 in the last place. It is −∞ for 0, and NaN below that.
+    #[doc(alias = "log")]
+    pub fn ln(self) -> Self {
+        self.apply(Operator::Single(Operation::Ln))
+    }
+
+    pairwise! {
+        /// This to the power of `other`. For xʸ, the error is at most 2 + |y ln x| / 16 in the last place.
+        /// A square is faster as a product.
+        pow = Pow;
+        /// The angle of the point whose y is this and whose x is `other`, from −π to π. It is within 3 in the
+        /// last place.
+        #[doc(alias = "phase")]
+        atan2 = Atan2;
     }
 
     /// The nearest value of `depth`, as a conversion gives it: ties go to even, and an integer
@@ -100,8 +131,8 @@ impl<'a, P: ExprPixel> Expr<'a, P> {
 
 /// # Conditions
 ///
-/// A comparison is 1 where it holds and 0 elsewhere, so conditions combine with `min` for *and* and
-/// `max` for *or*, and one stored as `u8` is a mask. With a NaN, only `ne` holds.
+/// A comparison is 1 where it holds and 0 elsewhere, so one that is stored as `u8` is a mask. With a NaN,
+/// only `ne` holds. Conditions combine with `&`, `|` and `!`, which take any value but 0 to hold.
 ///
 /// ```
 /// # use gpu_core::{Device, HostMat, Size};

@@ -35,6 +35,7 @@ impl Vertex<'_> {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Key {
     Matrix(*const Buffer, usize, Layout),
+    Place(bool),
     Scalar([u64; 4], usize),
     Results(*const Buffer, [usize; 3]),
     Operator(Operator, [usize; 3]),
@@ -47,6 +48,7 @@ impl Key {
             Node::Leaf(Leaf::Matrix(it)) => {
                 Self::Matrix(ptr::from_ref(it.buffer), it.offset, it.layout)
             }
+            Node::Leaf(Leaf::Place { is_column, .. }) => Self::Place(is_column),
             Node::Leaf(Leaf::PendingScalar(it)) => {
                 Self::Results(ptr::from_ref(it.buffer), [it.first, it.stride, it.count])
             }

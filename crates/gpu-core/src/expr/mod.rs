@@ -25,6 +25,7 @@ use crate::mat::arguments::Mask;
 use crate::mat::masked::Masked;
 use crate::mat::storage::StorageMut;
 use crate::mat::{Mat, MatView};
+use crate::types::geometry::Size;
 use crate::types::pixel::{Dyn, PixelKind};
 use crate::types::scalar::Scalar;
 
@@ -46,12 +47,13 @@ use crate::types::scalar::Scalar;
 /// ```
 ///
 /// Start one with a matrix's `expr`, and combine it with any [`Term`]. The matrices may have any
-/// depths, but one size and one channel count, which is checked when it is run.
+/// depths, but one size. Each has the same channels, or else one, which then stands for them all. That is
+/// checked when it is run.
 ///
 /// It works in `f32`, or in `f64` if any matrix, [cast](Self::cast) or destination is `i32` or
 /// `f64`. Each operation rounds to that precision, and the result once more to its destination.
 ///
-/// `P` is its [pixel](ExprPixel), as reductions report it: `f64`, `[f64; 3]` or [`Dyn`].
+/// `P` is its [pixel](ExprPixel), which is that of its first matrix, as reductions report it: `f64`, `[f64; 3]` or [`Dyn`].
 /// An expression of up to 24 operands and operations takes no allocation.
 #[must_use = "an expression does nothing until a stream is given it"]
 pub struct Expr<'a, P = Dyn> {
@@ -78,6 +80,12 @@ impl<'a, P> Expr<'a, P> {
         Expr { nodes: self.nodes, pixel: PhantomData }
     }
 
+    /// 1 where it is not 0, and 0 elsewhere.
+    fn into_truth(mut self) -> Self {
+        self.nodes.push_truth();
+        self
+    }
+
     fn apply(mut self, operator: Operator) -> Self {
         self.nodes.push_operator(operator);
         self
@@ -98,6 +106,28 @@ impl<S: StorageMut, P: PixelKind> Mat<S, P> {
     /// Its values, as the start of an expression.
     pub fn expr(&self) -> Expr<'_, P::Real> {
         self.view().expr()
+    }
+}
+
+/// # Places
+impl Expr<'_, f64> {
+    /// The column of each pixel in a matrix of `size`.
+    ///
+    /// ```
+    /// # use gpu_core::{Device, Expr, Size};
+    /// # let stream = Device::best()?.stream()?;
+    /// let size = Size::new(3, 2);
+    /// let ramp = stream.eval::<u8>(Expr::x(size) + Expr::y(size) * 10)?;
+    /// assert_eq!(stream.download(&ramp)?.as_slice(), [0, 1, 2, 10, 11, 12]);
+    /// # Ok::<(), gpu_core::Error>(())
+    /// ```
+    pub fn x(size: Size) -> Self {
+        Self::of(Leaf::Place { is_column: true, size })
+    }
+
+    /// The row of each pixel.
+    pub fn y(size: Size) -> Self {
+        Self::of(Leaf::Place { is_column: false, size })
     }
 }
 

@@ -7,6 +7,7 @@ use gpu_kernels::families::fused::program::Operation;
 use crate::mat::storage::Shared;
 use crate::mat::{Mat, MatView};
 use crate::runtime::buffer::Buffer;
+use crate::types::geometry::Size;
 use crate::types::layout::Layout;
 use crate::types::scalar::Scalar;
 
@@ -20,6 +21,11 @@ pub(crate) enum Node<'a> {
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Leaf<'a> {
     Matrix(Region<'a>),
+    /// Each pixel's column in a grid of that size, or else its row.
+    Place {
+        is_column: bool,
+        size: Size,
+    },
     Scalar(Scalar),
     PendingScalar(PendingScalar<'a>),
     /// The old values in an `eval_assign`. The number tells which call of it they belong to.
@@ -65,7 +71,8 @@ pub(crate) struct PendingScalar<'a> {
 pub(crate) enum Operator {
     Negate,
     Abs,
-    Sqrt,
+    /// An operation of one operand.
+    Single(Operation),
     Cast(Depth),
     /// An operation of two operands, and the name to call it by in an error message.
     Pairwise(Operation, &'static str),

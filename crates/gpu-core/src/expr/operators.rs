@@ -1,6 +1,8 @@
-//! `+`, `-`, `*` and `/` on expressions.
+//! `+`, `-`, `*`, `/`, `&`, `|` and `!` on expressions.
 
-use std::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Sub, SubAssign};
+use std::ops::{
+    Add, AddAssign, BitAnd, BitOr, Div, DivAssign, Mul, MulAssign, Neg, Not, Sub, SubAssign,
+};
 
 use gpu_kernels::Element;
 use gpu_kernels::families::fused::program::Operation;
@@ -25,6 +27,32 @@ impl<'a, P> Neg for &Expr<'a, P> {
     fn neg(self) -> Expr<'a, P> {
         -self.clone()
     }
+}
+
+impl<P: ExprPixel> Not for Expr<'_, P> {
+    type Output = Self;
+
+    fn not(mut self) -> Self {
+        0.append_to(&mut self.nodes);
+        self.apply(Operator::Pairwise(Operation::Equal, "!"))
+    }
+}
+
+macro_rules! logic {
+    ($($trait:ident $method:ident = $operation:ident $name:literal;)*) => {$(
+        impl<'a, P: ExprPixel, Q: ExprPixel> $trait<Expr<'a, Q>> for Expr<'a, P> {
+            type Output = Expr<'a, P::With<Q>>;
+
+            fn $method(self, other: Expr<'a, Q>) -> Self::Output {
+                self.into_truth().and(other.into_truth()).apply(Operator::Pairwise(Operation::$operation, $name))
+            }
+        }
+    )*};
+}
+
+logic! {
+    BitAnd bitand = Min "&";
+    BitOr bitor = Max "|";
 }
 
 macro_rules! arithmetic {

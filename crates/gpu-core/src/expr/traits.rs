@@ -10,7 +10,7 @@ use crate::mat::arguments::{Input, Mask};
 use crate::mat::masked::Masked;
 use crate::mat::storage::Storage;
 use crate::mat::{Mat, MatView};
-use crate::types::pixel::PixelKind;
+use crate::types::pixel::{PixelKind, PixelType};
 use crate::types::scalar::Scalar;
 
 mod private {
@@ -105,6 +105,8 @@ pub trait Expression: private::Expression {
 pub struct Values<'a> {
     tree: Tree<'a>,
     pub(crate) mask: Option<MatView<'a>>,
+    /// The pixel that an expression's type states, if it does.
+    pub(crate) stated: Option<PixelType>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -137,7 +139,7 @@ impl<'a> Values<'a> {
 
 impl<'a, P> Expr<'a, P> {
     pub(crate) fn values(&self) -> Values<'_> {
-        Values { tree: Tree::Many(&self.nodes), mask: None }
+        Values { tree: Tree::Many(&self.nodes), mask: None, stated: None }
     }
 }
 
@@ -166,7 +168,7 @@ macro_rules! expression {
 }
 
 expression!([I: Input] I => I::Pixel, |matrix| {
-    Values { tree: Tree::One(Node::Leaf(Leaf::Matrix(matrix.as_input().into()))), mask: None }
+    Values { tree: Tree::One(Node::Leaf(Leaf::Matrix(matrix.as_input().into()))), mask: None, stated: None }
 });
-expression!([P: PixelKind] Expr<'_, P> => P, |expr| expr.values());
-expression!([P: PixelKind] &Expr<'_, P> => P, |expr| expr.values());
+expression!([P: PixelKind] Expr<'_, P> => P, |expr| Values { stated: P::KNOWN, ..expr.values() });
+expression!([P: PixelKind] &Expr<'_, P> => P, |expr| Values { stated: P::KNOWN, ..expr.values() });

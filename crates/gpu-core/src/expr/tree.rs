@@ -8,6 +8,8 @@ use std::collections::HashMap;
 use std::fmt;
 use std::sync::Arc;
 
+use gpu_kernels::families::fused::program::Operation;
+
 use super::node::{Leaf, Node, Operator};
 
 /// The most nodes that a finished tree keeps on the stack.
@@ -77,6 +79,24 @@ impl<'a> Nodes<'a> {
         if self.count > INLINE_NODES {
             self.parts = vec![self.frozen()];
             (self.list[0], self.count) = (Node::Leaf(Leaf::Part), 1);
+        }
+    }
+
+    /// Makes its one tree 1 where that is not 0, unless it is a comparison already.
+    pub(super) fn push_truth(&mut self) {
+        use Operation::*;
+        let is_truth = matches!(
+            self.inline().last(),
+            Some(Node::Operator(
+                Operator::Pairwise(
+                    Less | LessOrEqual | Greater | GreaterOrEqual | Equal | NotEqual,
+                    _
+                ) | Operator::Pairwise(_, "&" | "|")
+            ))
+        );
+        if !is_truth {
+            self.push_leaf(Leaf::Scalar(0.into()));
+            self.push_operator(Operator::Pairwise(NotEqual, "ne"));
         }
     }
 

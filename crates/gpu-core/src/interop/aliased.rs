@@ -163,3 +163,8 @@ pub fn gpu_that_holds(address: usize) -> Result<usize> {
     backend::cuda::holder_of(address)?
         .ok_or_else(|| Error::invalid(format!("{address:#x} is no GPU's memory")))
 }
+
+/// As [`Expr::x`] or else [`Expr::y`], for an expression whose pixel is known only at run time.
+pub fn place<'a>(size: Size, is_column: bool) -> Expr<'a> {
+    Expr::of(Leaf::Place { is_column, size })
+}

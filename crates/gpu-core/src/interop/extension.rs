@@ -1,12 +1,13 @@
 //! What the crates that add operations share with the library's own. None of it is public API.
 
-use crate::mat::nd::MatViewMutND;
+use crate::mat::nd::MatND;
 use crate::mat::output::AnyOutput;
-use crate::mat::{MatView, MatViewMut};
+use crate::mat::storage::Storage;
+use crate::mat::{GpuMat, Mat, MatView};
 use crate::runtime::stream::Stream;
 use crate::types::error::{Error, Result};
 use crate::types::geometry::Size;
-use crate::types::pixel::PixelType;
+use crate::types::pixel::{Dyn, PixelKind, PixelType};
 use crate::types::scalar::Scalar;
 
 /// An [`Error::InvalidArgument`].
@@ -42,6 +43,11 @@ pub fn copy(stream: &Stream, from: MatView<'_>, to: AnyOutput<'_>) -> Result<()>
 }
 
 /// The pixels of a continuous matrix in `shape`.
-pub fn as_tensor<'a>(matrix: MatViewMut<'a>, shape: &[usize]) -> Result<MatViewMutND<'a>> {
+pub fn as_tensor<S: Storage>(matrix: Mat<S, Dyn>, shape: &[usize]) -> Result<MatND<S, Dyn>> {
     Ok(matrix.into_nd()?.into_shape(shape)?)
+}
+
+/// `matrix` as one of `P`, unless that names other pixels.
+pub fn as_kind<P: PixelKind>(matrix: GpuMat) -> Result<GpuMat<P>> {
+    matrix.pixel_type().of_kind::<P>().map(|_| matrix.assume())
 }

@@ -72,6 +72,7 @@ impl Operands<'_> {
             outputs: &outputs,
             tables: &tables,
             batch: self.batch.0,
+            grid: self.grid.map(|size| [size.width, size.height]),
         };
         if accepts(params, &launch) {
             Ok(())

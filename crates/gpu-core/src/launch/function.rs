@@ -127,11 +127,19 @@ impl<P: Pixel, I: Input<Pixel = P>> Bind<kind::Image<P>> for I {
 /// pixel, an image or a table, a [`Size`] for a [`Point`](crate::Point), and a `T` for a `&T`.
 ///
 /// [`Masked::new`] adds a one-channel mask to the tuple.
+#[diagnostic::on_unimplemented(
+    message = "the kernel's function takes `{Declared}`, but the arguments are `{Self}`",
+    note = "pass a tuple with one value for each, in that order; for a single one, write `(value,)`"
+)]
 pub trait Arguments<Declared>: private::Sealed<Declared> {}
 
 impl<Declared, T: private::Sealed<Declared>> Arguments<Declared> for T {}
 
 mod private {
+    #[diagnostic::on_unimplemented(
+        message = "the kernel's function takes `{Declared}`, but the arguments are `{Self}`",
+        note = "pass a tuple with one value for each, in that order; for a single one, write `(value,)`"
+    )]
     pub trait Sealed<Declared> {
         fn bind<'a>(&'a self, bound: &mut super::BoundArguments<'a>) -> super::Result<()>;
     }

@@ -7,12 +7,17 @@ use gpu_kernels::engine::access::batch::{Batched, IMAGE_WORDS, INLINE_WORDS};
 use gpu_kernels::engine::access::image::Image;
 use gpu_kernels::engine::run::contract::Item;
 use gpu_kernels::engine::run::gather::{GatherJob, GatherKernel, Images};
+use gpu_kernels::engine::run::reduce::RawResult;
+use gpu_kernels::engine::run::report::Reporting;
 
 use super::operands::{Operands, Uses};
+use super::pending::{Pending, RawPending, ResultShape};
 use super::transfer::upload_table;
 use crate::mat::output::AnyOutput;
 use crate::mat::{GpuMat, MatView};
+use crate::runtime::buffer::Buffer;
 use crate::runtime::record::Access;
+use crate::runtime::results::QueuedResults;
 use crate::runtime::stream::Stream;
 use crate::types::error::{Error, Result};
 
@@ -43,7 +48,7 @@ impl<'a> Gathering<'a> {
         kernel: &'static GatherKernel<P>,
         params: &P,
     ) -> Result<Option<()>> {
-        self.launch_reading(stream, kernel, params, [].into_iter())
+        self.launch_reading(stream, kernel, params, [].into_iter(), None)
     }
 
     fn refusal<P>(&self, kernel: &GatherKernel<P>) -> Error {
@@ -62,17 +67,42 @@ impl<'a> Gathering<'a> {
         let address = spilled.map_or(ptr::null(), |table| table.as_ptr().cast());
         // SAFETY: the batch has listed its images and copied its words, and this launch has them all.
         let params = unsafe { Batched::new(&batch.words, batch.images.len(), address, own) };
-        self.launch_reading(stream, kernel, &params, batch.images.iter().copied().chain(spilled))?
-            .ok_or_else(|| self.refusal(kernel))
+        self.launch_reading(
+            stream,
+            kernel,
+            &params,
+            batch.images.iter().copied().chain(spilled),
+            None,
+        )?
+        .ok_or_else(|| self.refusal(kernel))
     }
 
-    /// `others` are what the kernel reads through its parameters.
+    /// The same for a kernel that reports `count` results, which `decode` turns into one.
+    pub fn report<P, T>(
+        &self,
+        stream: &Stream,
+        kernel: &'static GatherKernel<Reporting<P>>,
+        (own, count): (P, u32),
+        decode: fn(&[RawResult], ResultShape) -> T,
+    ) -> Result<Pending<T>> {
+        let queued = QueuedResults::new(stream, count as usize, |results, copies| {
+            // SAFETY: both places have that room, and stay until they are written.
+            let params = unsafe { Reporting::new([results, copies.start().cast()], count, own) };
+            self.launch_reading(stream, kernel, &params, [].into_iter(), Some(copies))?
+                .ok_or_else(|| self.refusal(kernel))
+        })?;
+        let shape = ResultShape { width: 1, channels: count as usize, planes: 1 };
+        Ok(Pending::new(RawPending { queued: Some(queued), shape }, decode))
+    }
+
+    /// `others` are what the kernel reads through its parameters, and `results` what it so writes.
     fn launch_reading<P>(
         &self,
         stream: &Stream,
         kernel: &'static GatherKernel<P>,
         params: &P,
         others: impl Iterator<Item = MatView<'a>>,
+        results: Option<&Buffer>,
     ) -> Result<Option<()>> {
         let (entry, mut uses) = (kernel.entry(), Uses::new());
         for source in self.sources.iter().copied().chain(others) {
@@ -87,7 +117,8 @@ impl<'a> Gathering<'a> {
             uses.push((output.buffer().record(), Access::Write));
         }
         super::check::check_overlaps(&[], self.outputs)?;
-        if self.outputs.iter().all(|output| output.size().is_empty()) {
+        uses.extend(results.map(|results| (results.record(), Access::Write)));
+        if results.is_none() && self.outputs.iter().all(|output| output.size().is_empty()) {
             return Ok(Some(()));
         }
 

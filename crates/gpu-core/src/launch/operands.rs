@@ -50,6 +50,11 @@ impl<'a> Operands<'a> {
         Self { tables, ..self }
     }
 
+    /// The same for a kernel that sees positions in `grid`, if that is given.
+    pub(crate) fn in_grid(self, grid: Option<Size>) -> Self {
+        Self { grid, ..self }
+    }
+
     pub(super) fn size(&self) -> Size {
         let first = self.inputs.first().map(MatView::size);
         self.grid.or(first).or(self.outputs.first().map(|output| output.size())).unwrap_or_default()

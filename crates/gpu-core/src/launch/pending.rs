@@ -37,9 +37,9 @@ pub(crate) struct RawPending {
     pub(crate) shape: ResultShape,
 }
 
-/// What a reduction covered.
+/// What a reduction covered. It is `pub` only so that other families' functions can ignore it.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct ResultShape {
+pub struct ResultShape {
     pub(crate) width: usize,
     /// The channels that have a result of their own: 1 if they were reduced together.
     pub(crate) channels: usize,

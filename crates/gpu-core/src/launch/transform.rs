@@ -8,10 +8,11 @@ use gpu_kernels::engine::run::kernel::{Entry, Kernel, Kind};
 use super::check::check_overlaps;
 use super::operands::{Operands, Uses};
 use crate::backend::{Launch, Shape};
+use crate::mat::MatView;
 use crate::mat::arguments::Outputs;
 use crate::mat::output::AnyOutput;
 use crate::runtime::stream::Stream;
-use crate::types::error::Result;
+use crate::types::error::{Error, Result};
 
 impl Operands<'_> {
     /// Enqueues an element-wise kernel, unless it cannot take these operands and `params`.
@@ -31,6 +32,19 @@ impl Operands<'_> {
                 kernel.shared_bytes(params),
             )
         }
+    }
+
+    /// The same for a kernel that reads `table` through its parameters.
+    pub fn transform_with_table<P>(
+        &self,
+        stream: &Stream,
+        kernel: &'static Kernel<P>,
+        (params, table): (&P, MatView<'_>),
+    ) -> Result<()> {
+        if self.outputs.iter().any(|output| output.overlaps(table)) {
+            return Err(Error::invalid("the destination overlaps the table"));
+        }
+        self.with_tables(&[table.buffer()]).transform(stream, kernel, params)
     }
 
     /// Whether `kernel` could write these outputs in packets, and not item by item.

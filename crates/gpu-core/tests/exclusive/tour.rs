@@ -67,6 +67,10 @@ impl Tour {
         for count in 1..=4 {
             self.keep(&stream.select_channels(image, &vec![channels - 1; count])?)?;
         }
+        self.keep(&stream.eval_dyn((image.expr() + 1).ln() * mask, Depth::F32)?)?;
+        if channels <= 4 {
+            self.keep(&stream.in_range(image, 20, 60)?.into_dyn())?;
+        }
         let planes = stream.split(image)?;
         self.keep(&stream.merge(planes.iter().take(4))?)
     }
@@ -94,6 +98,13 @@ impl Tour {
         stream.min_assign(&mut second, 70)?;
         stream.min_assign(second.masked_mut(mask), image)?;
         stream.max_assign(second.masked_mut(mask), 30)?;
+        [&first, &second].into_iter().try_for_each(|matrix| tour.keep(matrix))?;
+        stream.bitwise_xor_into(
+            &stream.bitwise_not(image)?,
+            &stream.bitwise_or(image, shifted)?,
+            first.masked_mut(mask),
+        )?;
+        stream.bitwise_and_into(image, [7, 60, 255], second.masked_mut(mask))?;
         [&first, &second].into_iter().try_for_each(|matrix| tour.keep(matrix))?;
         stream.copy_each((image, shifted), (&mut first, &mut second))?;
         stream.fill(first.masked_mut(mask), [1, 2, 3])?;

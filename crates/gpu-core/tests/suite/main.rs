@@ -4,6 +4,7 @@
 mod arguments;
 mod arrays;
 mod batch;
+mod bits;
 mod cases;
 mod channels;
 mod convert;
@@ -11,6 +12,7 @@ mod copy;
 #[cfg(feature = "cuda")]
 mod cust;
 mod devices;
+mod expression_functions;
 mod expression_graphs;
 mod expression_trees;
 mod expressions;

@@ -5,9 +5,10 @@ use gpu_core::extend::loaded_kernels;
 use gpu_core::{Depth, Device, Dyn, GpuMat, HostMat, PixelType, Result, Scale, Size, Stream};
 use gpu_image::Format::{self, Bgr, Bgra, Grey, Hsv, Rgb, Rgba, YCrCb};
 use gpu_image::{
-    AdaptiveThreshold, Affine, Aperture, Bayer, Blur, Border, BoxFormat, ConvertColour,
-    Differentiate, Fit, Frame, Interpolation, LocalMean, Morph, Morphology, Pyramid, Rearrange,
-    Resize, StructuringElement, TensorOptions, ToTensor, Turn, Warp, Yuv,
+    AdaptiveThreshold, Affine, Aperture, Axis, Bayer, Blur, Border, BoxFormat, Components,
+    Connectivity, ConvertColour, Differentiate, Fit, Frame, Integrate, Interpolation, Levels,
+    LocalMean, LookUp, MatchMethod, MatchTemplate, Morph, Morphology, Pyramid, Rearrange, Reduce,
+    Reduction, Resize, StructuringElement, TensorOptions, ToTensor, Turn, Warp, Yuv,
 };
 
 use crate::filter;
@@ -88,7 +89,61 @@ fn tour(stream: &Stream) -> Result<Vec<f64>> {
     let large = stream.resize(&surface, Size::new(640, 70), Interpolation::Linear)?;
     keep(stream.median_blur(&large, 3, Border::Wrap)?);
     keep(stream.box_blur(&large, Size::new(7, 3), Border::Wrap)?);
+    for &depth in Depth::ALL {
+        for channels in [1, 2, 3, 4] {
+            analyses(stream, &matrix(depth, channels)?, &surface)?.into_iter().for_each(&mut keep);
+        }
+    }
+    regions(stream, &large)?.into_iter().for_each(&mut keep);
     Ok(values)
+}
+
+fn analyses(stream: &Stream, image: &GpuMat, bytes: &GpuMat) -> Result<Vec<GpuMat>> {
+    let mut results = vec![stream.look_up(bytes, image)?];
+    if image.channels() > 1 {
+        return Ok(results);
+    }
+    for (axis, reduction) in [(Axis::X, Reduction::ArgMax), (Axis::Y, Reduction::Mean)] {
+        results.push(stream.reduce(image, axis, reduction)?);
+    }
+    results.push(stream.look_up(&stream.convert::<u16>(bytes, Scale::new(9.0, 0.0))?, image)?);
+    results.push(stream.histogram(image, 9, 3.0..90.0)?.into_dyn());
+    results.push(stream.histogram(image.masked(bytes), 9000, 3.0..90.0)?.into_dyn());
+    // Those that a depth does not have are refused.
+    results.extend(stream.integral::<Dyn>(image));
+    results.extend(stream.equalise(image));
+    let (part, mask) = (image.slice(..5, ..41)?, bytes.slice(..5, ..41)?);
+    for method in [MatchMethod::SquaredDifference, MatchMethod::CoefficientNormed] {
+        results
+            .extend(stream.match_template(image, part, method.masked(mask)).map(GpuMat::into_dyn));
+    }
+    Ok(results)
+}
+
+/// What takes several tiles, or reports to the host.
+fn regions(stream: &Stream, image: &GpuMat) -> Result<Vec<GpuMat>> {
+    let level = stream.otsu_threshold(image)?;
+    let mask = stream.eval::<u8>(image.expr().gt(level.expr()))?;
+    let (labels, count) = stream.connected_components(&mask, Connectivity::Eight)?;
+    let (boxes, centroids) = stream.component_stats(&labels, count.wait()?)?;
+    let mut results = vec![
+        labels.into_dyn(),
+        boxes.into_dyn(),
+        centroids.into_dyn(),
+        stream.find_non_zero(&mask)?.into_dyn(),
+    ];
+    results.push(stream.reduce(image, Axis::X, Reduction::ArgMin)?);
+
+    let tall = stream.resize(image, Size::new(300, 270), Interpolation::Linear)?;
+    for (image, part) in [(image, image.slice(9..49, 100..290)?), (&tall, tall.slice(3.., 20..)?)] {
+        for found in
+            stream.best_matches(image, part, MatchMethod::CoefficientNormed, 3, 9.0)?.wait()?
+        {
+            let numbers = [found.place.x as f32, found.place.y as f32, found.score];
+            results.push(upload(stream, 3, &numbers).into_dyn());
+        }
+    }
+    Ok(results)
 }
 
 fn filters(stream: &Stream, image: &GpuMat) -> Result<Vec<GpuMat>> {
@@ -130,6 +185,7 @@ fn every_kernel_gives_what_the_cpu_does() {
 
     let loaded = loaded_kernels(stream.device());
     let families = [
+        &gpu_analysis_kernels::kernels::PTX,
         &gpu_colour_kernels::kernels::PTX,
         &gpu_filter_kernels::kernels::PTX,
         &gpu_geometry_kernels::kernels::PTX,

@@ -3,14 +3,14 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use gpu_core::extend::constant;
-use gpu_core::{Depth, MatView, Scalar};
+use gpu_core::extend::{constant, place};
+use gpu_core::{Depth, MatView, Scalar, Size};
 use pyo3::prelude::*;
 
 use super::input::Input;
 use super::numbers::{Constant, argument};
-use crate::error::Result;
-use crate::memory::form::Form;
+use crate::error::{Error, Result};
+use crate::memory::form::{Form, Shape};
 
 type Operation = Box<dyn for<'a> Fn(&[&gpu_core::Expr<'a>]) -> gpu_core::Expr<'a> + Send + Sync>;
 
@@ -64,6 +64,7 @@ impl Expr {
         operation: impl for<'a> Fn(&[&gpu_core::Expr<'a>]) -> gpu_core::Expr<'a> + Send + Sync + 'static,
     ) -> Result<Self> {
         let (mut operands, mut is_wide) = (vec![self.root.clone()], needs_f64(self.form.depth()));
+        let mut form = self.form.clone();
         for other in others {
             operands.push(if Constant::is_meant_by(other)? {
                 Arc::new(Node::Scalar(match other.extract()? {
@@ -72,13 +73,32 @@ impl Expr {
                 }))
             } else {
                 let other: Self = other.extract()?;
-                other.form.require_shape(&self.form, "an operand")?;
+                // One channel stands for any number.
+                match (other.form.grid() == form.grid(), other.form.channels(), form.channels()) {
+                    (true, 1, _) => {}
+                    (true, _, 1) => form = other.form.clone(),
+                    _ => other.form.require_shape(&form, "an operand")?,
+                }
                 is_wide |= needs_f64(other.form.depth());
                 other.root
             });
         }
-        let form = self.form.result(if is_wide { Depth::F64 } else { Depth::F32 })?;
+        let form = form.result(if is_wide { Depth::F64 } else { Depth::F32 })?;
         Ok(Self { root: Arc::new(Node::Operation(Box::new(operation), operands)), form })
+    }
+
+    /// Each pixel's column in an image of `shape`, or else its row.
+    pub(crate) fn place(shape: &[usize], is_column: bool) -> Result<Self> {
+        let (&[height, width] | &[height, width, _]) = shape else {
+            return Err(Error::value(format!(
+                "an image's shape has two or three axes, not {}",
+                Shape(shape)
+            )));
+        };
+        let fits_f32 = height.max(width) <= 1 << f32::MANTISSA_DIGITS;
+        let form = Form::new(&[height, width], if fits_f32 { Depth::F32 } else { Depth::F64 })?;
+        let operation: Operation = Box::new(move |_| place(Size::new(width, height), is_column));
+        Ok(Self { root: Arc::new(Node::Operation(operation, Vec::new())), form })
     }
 
     pub(crate) fn cast(&self, depth: Depth) -> Result<Self> {

@@ -49,6 +49,16 @@ argument!(Real, |object| extract(object, "a number").map(Self));
 pub(crate) struct Int(pub(crate) isize);
 argument!(Int, |object| extract(object, "an integer").map(Self));
 
+impl Int {
+    /// The one of `choices` that it numbers, as the argument `what`. They are cv2's constants of that `family`.
+    pub(crate) fn among<T: Copy>(self, what: &str, family: &str, choices: &[T]) -> Result<T> {
+        let choice = usize::try_from(self.0).ok().and_then(|code| choices.get(code));
+        choice.copied().ok_or_else(|| {
+            Error::value(format!("the {what} {} is no {family} constant that is supported", self.0))
+        })
+    }
+}
+
 /// A length, or an index from the start.
 #[derive(Clone, Copy)]
 pub(crate) struct Count(pub(crate) usize);

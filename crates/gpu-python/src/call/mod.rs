@@ -78,6 +78,10 @@ impl<'a, 'py> Call<'a, 'py> {
         Self { py, stream, inputs, mask: None, needs: Needs::default() }
     }
 
+    pub(crate) fn py(&self) -> Python<'py> {
+        self.py
+    }
+
     pub(crate) fn needing(self, needs: Needs) -> Self {
         Self { needs, ..self }
     }

@@ -2,16 +2,16 @@
 
 use pyo3::prelude::*;
 use pyo3::pyclass::CompareOp;
-use pyo3::types::PyTuple;
+use pyo3::types::{PyNone, PyTuple};
 
 use crate::arguments::expr::Expr;
 use crate::arguments::gpu_mat::GpuMat;
 use crate::arguments::input::Input;
-use crate::arguments::numbers::{Int, Real, Type};
+use crate::arguments::numbers::{Constant, Counts, Int, Real, Type};
 use crate::arguments::stream::OnStream;
 use crate::call::Call;
 use crate::error::{Error, Result};
-use crate::functions::arithmetic::threshold_kind;
+use crate::functions::arithmetic::{raised, threshold_kind};
 use crate::memory::form::Shape;
 
 type Object<'py> = Bound<'py, PyAny>;
@@ -21,6 +21,16 @@ impl Expr {
     #[new]
     fn new(array: Self) -> Self {
         array
+    }
+
+    #[staticmethod]
+    fn x(shape: Counts) -> Result<Self> {
+        Self::place(&shape.0, true)
+    }
+
+    #[staticmethod]
+    fn y(shape: Counts) -> Result<Self> {
+        Self::place(&shape.0, false)
     }
 
     /// Makes NumPy leave `array + expr` to this class.
@@ -88,6 +98,37 @@ impl Expr {
         self.apply(&[other], |x| x[1] / x[0])
     }
 
+    fn __pow__(&self, other: &Object<'_>, _modulo: &Bound<'_, PyNone>) -> Result<Self> {
+        match Constant::is_meant_by(other)?.then(|| other.extract()).transpose()? {
+            Some(Constant::Bare(power)) => self.apply(&[], move |x| raised(x[0].clone(), power)),
+            _ => self.apply(&[other], |x| x[0].clone().pow(x[1])),
+        }
+    }
+
+    fn __rpow__(&self, other: &Object<'_>, _modulo: &Bound<'_, PyNone>) -> Result<Self> {
+        self.apply(&[other], |x| x[1].clone().pow(x[0]))
+    }
+
+    fn __and__(&self, other: &Object<'_>) -> Result<Self> {
+        self.apply(&[other], |x| x[0].clone() & x[1].clone())
+    }
+
+    fn __rand__(&self, other: &Object<'_>) -> Result<Self> {
+        self.apply(&[other], |x| x[1].clone() & x[0].clone())
+    }
+
+    fn __or__(&self, other: &Object<'_>) -> Result<Self> {
+        self.apply(&[other], |x| x[0].clone() | x[1].clone())
+    }
+
+    fn __ror__(&self, other: &Object<'_>) -> Result<Self> {
+        self.apply(&[other], |x| x[1].clone() | x[0].clone())
+    }
+
+    fn __invert__(&self) -> Result<Self> {
+        self.apply(&[], |x| !x[0].clone())
+    }
+
     fn __neg__(&self) -> Result<Self> {
         self.apply(&[], |x| -x[0].clone())
     }
@@ -109,12 +150,32 @@ impl Expr {
 
     fn __bool__(&self) -> Result<bool> {
         Err(Error::of_type(
-            "an expression is neither true nor false; combine conditions with min and max",
+            "an expression is neither true nor false; combine conditions with &, | and ~",
         ))
     }
 
     fn sqrt(&self) -> Result<Self> {
         self.apply(&[], |x| x[0].clone().sqrt())
+    }
+
+    fn floor(&self) -> Result<Self> {
+        self.apply(&[], |x| x[0].clone().floor())
+    }
+
+    fn round(&self) -> Result<Self> {
+        self.apply(&[], |x| x[0].clone().round())
+    }
+
+    fn exp(&self) -> Result<Self> {
+        self.apply(&[], |x| x[0].clone().exp())
+    }
+
+    fn log(&self) -> Result<Self> {
+        self.apply(&[], |x| x[0].clone().ln())
+    }
+
+    fn atan2(&self, other: &Object<'_>) -> Result<Self> {
+        self.apply(&[other], |x| x[0].clone().atan2(x[1]))
     }
 
     fn min(&self, other: &Object<'_>) -> Result<Self> {

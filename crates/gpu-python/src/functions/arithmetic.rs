@@ -1,9 +1,11 @@
 //! Element-wise functions, each as the expression that gives cv2's result.
 
 use gpu_core::{Depth, Expr, Threshold};
+use gpu_image::Levels;
 use pyo3::prelude::*;
 
 use super::pair::Pair;
+use super::statistics::wait;
 use crate::arguments::input::Input;
 use crate::arguments::numbers::{Constant, Int, Real, Type};
 use crate::arguments::stream::OnStream;
@@ -226,7 +228,7 @@ pub(crate) fn threshold_kind(code: Int, maxval: f64) -> Result<Threshold> {
         3 => Ok(Threshold::ToZero),
         4 => Ok(Threshold::ToZeroInverted),
         other => Err(Error::value(format!(
-            "the threshold type {other} is not supported; only THRESH_BINARY to THRESH_TOZERO_INV are, with no flag"
+            "the threshold type {other} is not supported; only THRESH_BINARY to THRESH_TOZERO_INV are, and with `threshold` the flag THRESH_OTSU"
         ))),
     }
 }
@@ -241,12 +243,74 @@ pub(crate) fn threshold<'py>(
     dst: Option<Object<'py>>,
     stream: OnStream,
 ) -> Result<(f64, Object<'py>)> {
-    let (kind, depth) = (threshold_kind(r#type, maxval.0)?, src.form().depth());
-    let level = if depth.is_float() { thresh.0 } else { thresh.0.floor() };
-    let form = src.form().result(depth)?;
-    Ok((
-        level,
-        Call::new(py, &[&src], stream)
-            .eval(form, dst, |views| views[0].expr().threshold(level, kind))?,
-    ))
+    const THRESH_OTSU: isize = 8;
+    let (kind, depth) =
+        (threshold_kind(Int(r#type.0 & !THRESH_OTSU), maxval.0)?, src.form().depth());
+    let (inputs, form) = ([&src], src.form().result(depth)?);
+    let call = Call::new(py, &inputs, stream);
+    if r#type.0 & THRESH_OTSU == 0 {
+        let level = if depth.is_float() { thresh.0 } else { thresh.0.floor() };
+        return Ok((level, call.eval(form, dst, |views| views[0].expr().threshold(level, kind))?));
+    }
+    let mut targets = [call.target(form, dst)?];
+    let level = call.run(&mut targets, |mut views| {
+        let level = views.stream.otsu_threshold(views.inputs[0])?;
+        views.stream.eval_into(
+            views.inputs[0].expr().threshold(level.expr(), kind),
+            views.outputs.remove(0),
+        )?;
+        Ok(level)
+    })?;
+    let [target] = targets;
+    Ok((wait(py, level)?, target.finish(py)?))
+}
+
+/// `function` of each element, in its own depth.
+fn of_each<'py>(
+    Destination { py, dst, stream, .. }: Destination<'py>,
+    src: &Input,
+    function: impl for<'a> FnOnce(Expr<'a>) -> Expr<'a> + Send,
+) -> Result<Object<'py>> {
+    let form = src.form().result(src.form().depth())?;
+    Call::new(py, &[src], stream).eval(form, dst, |views| function(views[0].expr()))
+}
+
+#[pyfunction(signature = (src, dst=None, stream=OnStream::default()))]
+pub(crate) fn exp<'py>(
+    py: Python<'py>,
+    src: Input,
+    dst: Option<Object<'py>>,
+    stream: OnStream,
+) -> Result<Object<'py>> {
+    of_each(Destination::new(py, dst, stream), &src, |x| x.exp())
+}
+
+#[pyfunction(signature = (src, dst=None, stream=OnStream::default()))]
+pub(crate) fn log<'py>(
+    py: Python<'py>,
+    src: Input,
+    dst: Option<Object<'py>>,
+    stream: OnStream,
+) -> Result<Object<'py>> {
+    of_each(Destination::new(py, dst, stream), &src, |x| x.ln())
+}
+
+#[pyfunction(signature = (src, power, dst=None, stream=OnStream::default()))]
+pub(crate) fn pow<'py>(
+    py: Python<'py>,
+    src: Input,
+    power: Real,
+    dst: Option<Object<'py>>,
+    stream: OnStream,
+) -> Result<Object<'py>> {
+    of_each(Destination::new(py, dst, stream), &src, |x| raised(x, power.0))
+}
+
+/// A square and a root are exact, and far faster than other powers.
+pub(crate) fn raised(base: Expr<'_>, power: f64) -> Expr<'_> {
+    match power {
+        2.0 => &base * &base,
+        0.5 => base.sqrt(),
+        _ => base.pow(power),
+    }
 }

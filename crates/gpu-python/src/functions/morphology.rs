@@ -44,9 +44,7 @@ pub(crate) fn morphology_ex<'py>(
     borderValue: Option<Constant>,
     stream: OnStream,
 ) -> Result<Object<'py>> {
-    let operation = usize::try_from(op.0).ok().and_then(|code| OPERATIONS.get(code));
-    let &operation =
-        operation.ok_or_else(|| Error::value(format!("the op {} is no MORPH constant", op.0)))?;
+    let operation = op.among("op", "MORPH", &OPERATIONS)?;
     let element = match kernel.filter(|kernel| !kernel.values.is_empty()) {
         // cv2 ignores the anchor of this one.
         None => StructuringElement::rectangle(Size::new(3, 3))?,

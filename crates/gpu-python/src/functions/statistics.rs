@@ -1,6 +1,7 @@
 //! Functions that return numbers, and so wait for them. Each takes an array or an expression.
 
-use gpu_core::{Depth, MeanStdDev, Norm, Pending, Point};
+use gpu_core::extend::as_tensor;
+use gpu_core::{Depth, MeanStdDev, MinMaxLoc, Norm, Pending, Point, Size};
 use numpy::{PyArray1, PyArrayMethods};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
@@ -10,15 +11,16 @@ use crate::arguments::input::Input;
 use crate::arguments::numbers::Int;
 use crate::arguments::overloads::Arguments;
 use crate::arguments::stream::OnStream;
-use crate::call::Call;
 use crate::call::target::Target;
 use crate::call::transfer::transfer;
+use crate::call::{Call, Needs};
 use crate::error::{Error, Result};
 use crate::memory::form::Form;
 
 type Object<'py> = Bound<'py, PyAny>;
 type Scalar = (f64, f64, f64, f64);
 type Location = (isize, isize);
+type Extrema = (f64, f64, Location, Location);
 
 /// Runs the reduction `$method` of `$src` under `$mask`, and waits for its result.
 macro_rules! reduce {
@@ -33,7 +35,7 @@ macro_rules! reduce {
     }};
 }
 
-fn wait<T: Send>(py: Python<'_>, pending: Pending<T>) -> Result<T> {
+pub(super) fn wait<T: Send>(py: Python<'_>, pending: Pending<T>) -> Result<T> {
     Ok(py.detach(move || pending.wait())?)
 }
 
@@ -57,7 +59,7 @@ pub(crate) fn min_max_loc(
     src: Expr,
     mask: Option<Input>,
     stream: OnStream,
-) -> Result<(f64, f64, Location, Location)> {
+) -> Result<Extrema> {
     require_channels(&src, 1)?;
     if src.form().grid().len() > 2 {
         return Err(Error::value(format!(
@@ -65,11 +67,32 @@ pub(crate) fn min_max_loc(
             src.form()
         )));
     }
+    Ok(extrema(reduce!(py, src, mask, stream, min_max_loc())?[0]))
+}
+
+fn extrema(found: Option<MinMaxLoc<f64>>) -> Extrema {
     let place = |Point { x, y }| (x as isize, y as isize);
-    Ok(match reduce!(py, src, mask, stream, min_max_loc())?[0] {
-        Some(found) => (found.min, found.max, place(found.min_loc), place(found.max_loc)),
-        None => (0.0, 0.0, (-1, -1), (-1, -1)),
+    found.map_or((0.0, 0.0, (-1, -1), (-1, -1)), |it| {
+        (it.min, it.max, place(it.min_loc), place(it.max_loc))
     })
+}
+
+#[pyfunction(name = "minMaxLocPlanes", signature = (src, stream=OnStream::default()))]
+pub(crate) fn min_max_loc_planes(
+    py: Python<'_>,
+    src: Input,
+    stream: OnStream,
+) -> Result<Vec<Extrema>> {
+    let &[ref batch @ .., height, width] = src.form().shape() else {
+        return Err(Error::value(format!("src is {}, but a plane has two axes", src.form())));
+    };
+    let (planes, needs) =
+        (batch.iter().product(), Needs { packed_inputs: true, ..Needs::default() });
+    let found = Call::new(py, &[&src], stream).needing(needs).run(&mut [], |views| {
+        let rows = views.inputs[0].into_shape(Size::new(width, planes * height), 1)?;
+        views.stream.min_max_loc_planes(as_tensor(rows, &[planes, height, width])?)
+    })?;
+    Ok(wait(py, found)?.into_iter().map(|channels| extrema(channels[0])).collect())
 }
 
 #[pyfunction(name = "sumElems", signature = (src, stream=OnStream::default()))]

@@ -28,7 +28,10 @@ unsafe impl<const C: usize, const N: usize> Gather<N> for Decode<C> {
     unsafe fn write(images: &Images, decoding: &Decoding, patch: &Patch<N>) {
         // SAFETY: these are its operands.
         let (from, to) = unsafe {
-            (Components::new(images.sources, *decoding), Canvas::<u8, C, N>::new(images.outputs[0]))
+            (
+                Components::new(each(|plane| images.sources[plane]), *decoding),
+                Canvas::<u8, C, N>::new(images.outputs[0]),
+            )
         };
         let items = patch.items();
         let read = from.columns::<N>(each(|index| items[index] as i32));
@@ -69,7 +72,7 @@ unsafe impl<const N: usize> Gather<N> for Encode {
     #[inline(always)]
     unsafe fn write(images: &Images, decoding: &Decoding, patch: &Patch<N>) {
         // SAFETY: these are its operands.
-        let from = unsafe { Components::new(images.sources, *decoding) };
+        let from = unsafe { Components::new(each(|plane| images.sources[plane]), *decoding) };
         // SAFETY: as above.
         let [luma, first, second] =
             images.outputs.map(|image| unsafe { Canvas::<u8, 1, N>::new(image) });

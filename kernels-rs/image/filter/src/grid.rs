@@ -65,7 +65,7 @@ unsafe impl<A: Arithmetic<Weight = f32>> Tiled for Grid<A> {
         let room = |size| Room::needed_by(|room| Self::sheets(images, filter, size, room));
         let tile = filter.window.best_tile(source, room)?;
         (across.saturating_mul(down) as usize <= MAX_WEIGHTS && A::can_put(images, filter))
-            .then_some(Tiling { width: source.items::<1>(), tile })
+            .then_some(Tiling::of(source, tile))
     }
 
     #[inline(always)]

@@ -34,7 +34,7 @@ unsafe impl Tiled for Median {
         // A column starts with a whole window, so it is several times as long.
         let tile = [COLUMNS, 64.max(2 * down)];
         (are_alike(source, images.outputs[0]) && across.checked_mul(down).is_some())
-            .then_some(Tiling { width: source.items::<1>(), tile })
+            .then_some(Tiling::of(source, tile))
     }
 
     #[inline(always)]

@@ -73,7 +73,7 @@ unsafe impl<T: Element, const UP: bool> Tiled for Pyramid<T, UP> {
             && fits(1)
             && source.channels == output.channels
             && source.channels <= MAX_CHANNELS)
-            .then_some(Tiling { width: output.items::<1>(), tile })
+            .then_some(Tiling::of(output, tile))
     }
 
     #[inline(always)]

@@ -69,7 +69,7 @@ unsafe impl<A: Arithmetic> Tiled for Separable<A> {
         let room = |size| Room::needed_by(|room| Self::sheets(images, filter, size, room));
         let tile = filter.window.best_tile(source, room)?;
         (has_weights && across.max(down) <= A::MOST_TAPS && A::can_put(images, filter))
-            .then_some(Tiling { width: source.items::<1>(), tile })
+            .then_some(Tiling::of(source, tile))
     }
 
     #[inline(always)]

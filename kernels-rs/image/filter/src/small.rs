@@ -176,8 +176,7 @@ unsafe impl<K: Rank<SIDE>, T: Ranked, const SIDE: usize, const ROWS: usize, cons
         let source = window.source(images)?;
         let is_square = (window.size, window.offset) == ([SIDE as u32; 2], [-(SIDE as i32 / 2); 2]);
         let tile = [256 / size_of::<T>() as u32, 16];
-        (is_square && are_alike(source, images.outputs[0]))
-            .then_some(Tiling { width: source.items::<1>(), tile })
+        (is_square && are_alike(source, images.outputs[0])).then_some(Tiling::of(source, tile))
     }
 
     #[inline(always)]

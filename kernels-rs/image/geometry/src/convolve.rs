@@ -108,7 +108,7 @@ unsafe impl<T: Sample, const C: usize> Gather<1> for Convolve<T, C> {
 
     #[inline(always)]
     unsafe fn write(images: &Images, weighed: &Weighed, patch: &Patch<1>) {
-        let Images { sources: [from, table, _], outputs: [output, ..] } = *images;
+        let Images { sources: [from, table, ..], outputs: [output, ..] } = *images;
         // SAFETY: these are its operands.
         let (from, image, to) = unsafe {
             (Pixels::<T, C>::new(from), Pixels::new(table), Canvas::<T, C, 1>::new(output))

@@ -51,7 +51,7 @@ unsafe impl<T: Pod, const C: usize, const N: usize> Gather<N> for Pick<T, C> {
 
     #[inline(always)]
     unsafe fn write(images: &Images, picks: &Picks, patch: &Patch<N>) {
-        let Images { sources: [source, list, _], outputs: [output, ..] } = *images;
+        let Images { sources: [source, list, ..], outputs: [output, ..] } = *images;
         // SAFETY: these are its operands.
         let (from, listed, to) = unsafe {
             (

@@ -143,7 +143,7 @@ unsafe fn warp<T: Pod, const C: usize, const N: usize, const TAPS: usize>(
     patch: &Patch<N>,
     blend: impl Fn([[[T; C]; TAPS]; TAPS], [f32; 2]) -> [T; C],
 ) {
-    let Images { sources: [source, x_map, y_map], outputs: [output, ..] } = *images;
+    let Images { sources: [source, x_map, y_map, _], outputs: [output, ..] } = *images;
     // SAFETY: these are its operands. An old pixel is read only by the strip that writes it, and
     // used only by the very thread.
     let (from, maps, old, to) = unsafe {

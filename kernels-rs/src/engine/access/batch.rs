@@ -5,7 +5,7 @@ use bytemuck::Pod;
 use super::image::Image;
 use super::parameter::Parameter;
 
-/// The words that travel with a launch. With the job, that leaves 200 of its 4,096 bytes.
+/// The words that travel with a launch. With the job, that leaves 192 of its 4,096 bytes.
 pub const INLINE_WORDS: usize = 462;
 /// The words that an image takes.
 pub const IMAGE_WORDS: usize = size_of::<Image>() / size_of::<u64>();

@@ -14,6 +14,7 @@ pub mod batch;
 pub mod border;
 pub(crate) mod bytes;
 pub mod canvas;
+pub mod cells;
 pub mod columns;
 pub mod components;
 mod halo;
@@ -25,12 +26,14 @@ pub mod pairs;
 pub mod parameter;
 pub mod patch;
 pub mod plane;
+pub mod products;
 pub mod sheet;
 pub mod sink;
 pub mod source;
 #[cfg(target_arch = "nvptx64")]
 mod staging;
 pub mod tile;
+mod together;
 pub mod transposed;
 #[cfg(target_arch = "nvptx64")]
 mod warp_store;

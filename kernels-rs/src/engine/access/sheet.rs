@@ -6,7 +6,7 @@ use bytemuck::Pod;
 
 use super::lanes::each;
 use super::packet::MAX_CHUNK;
-use crate::arch::{self, SharedAddress};
+use crate::arch::{self, SharedAddress, Update};
 
 pub(super) const CHUNK: u32 = MAX_CHUNK as u32;
 
@@ -131,7 +131,27 @@ impl<T: Pod, const STAGGERED: bool> Sheet<T, STAGGERED> {
         })
     }
 
-    /// Writes them.
+    /// One cell, as [`read`](Self::read) gives it.
+    ///
+    /// # Safety
+    /// The same.
+    #[inline(always)]
+    pub unsafe fn get(self, x: u32, y: u32) -> T {
+        // SAFETY: the caller's promise is the same.
+        unsafe { self.at(x, y).read::<1>(0)[0] }
+    }
+
+    /// Writes one cell.
+    ///
+    /// # Safety
+    /// As for [`write`](Self::write).
+    #[inline(always)]
+    pub unsafe fn set(self, x: u32, y: u32, cell: T) {
+        // SAFETY: the caller's promise is the same.
+        unsafe { self.at(x, y).write(0, [cell]) }
+    }
+
+    /// Writes the first `N` cells of row `y`.
     ///
     /// # Safety
     /// The sheet must have them, and no other thread may use them in this phase.
@@ -143,5 +163,17 @@ impl<T: Pod, const STAGGERED: bool> Sheet<T, STAGGERED> {
             // SAFETY: the caller vouches for the cells.
             unsafe { arch::store_shared_element(to, cells[index]) }
         }
+    }
+}
+
+impl<const STAGGERED: bool> Sheet<u32, STAGGERED> {
+    /// Changes a cell atomically, and gives what it held.
+    ///
+    /// # Safety
+    /// The sheet must have it, and all use of it in this phase be atomic.
+    #[inline(always)]
+    pub unsafe fn update(self, x: u32, y: u32, update: Update) -> u32 {
+        // SAFETY: the caller's promise is the same.
+        unsafe { arch::update_shared(self.at(x, y).address(1), update) }
     }
 }

@@ -7,7 +7,7 @@ use super::lanes::each;
 use super::sheet::{CHUNK, Sheet};
 use crate::arch;
 
-/// A rectangle of the output, and the threads that make it together.
+/// A rectangle of a kernel's grid, which is usually its output, and the threads that make it together.
 ///
 /// They work in *phases*: each [shares](Self::share) out some items, and a [barrier](Self::sync) ends it.
 /// On a CPU one thread runs each phase to its end. If `WIDE`, it has vectors, and an item should be many

@@ -123,6 +123,8 @@ pub struct LaunchFacts<'a> {
     pub tables: &'a [Range<usize>],
     /// The matrices that follow the first input.
     pub batch: Batch,
+    /// The width and the height, if the launch keeps its rows as rows.
+    pub grid: Option<[usize; 2]>,
 }
 
 /// One matrix of a launch.

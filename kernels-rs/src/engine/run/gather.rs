@@ -5,17 +5,19 @@ use super::kernel::{Ptx, Share};
 use crate::engine::access::image::Image;
 use crate::engine::access::patch::{Patch, STRIP_THREADS};
 
-/// The most sources of a gather, and the most outputs. A batch has a longer list of its own.
-pub const MAX_IMAGES: usize = 3;
+/// The most sources of a gather. A batch has a longer list of its own.
+pub const MAX_SOURCES: usize = 4;
+/// The most outputs.
+pub const MAX_OUTPUTS: usize = 3;
 
 /// The operands of a gather. None is empty, but for the places that the launch leaves unused.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(C)]
 pub struct Images {
     /// What it reads.
-    pub sources: [Image; MAX_IMAGES],
+    pub sources: [Image; MAX_SOURCES],
     /// What it writes. They overlap neither a source nor each other.
-    pub outputs: [Image; MAX_IMAGES],
+    pub outputs: [Image; MAX_OUTPUTS],
 }
 
 /// The grid that a launch's patches cover.
@@ -36,12 +38,23 @@ pub struct Cover {
     pub room_bytes: u32,
     /// Whether the kernel writes every pixel of its outputs, and reads none.
     pub overwrites: bool,
+    /// Whether a CPU may take several tiles side by side as one.
+    pub widens: bool,
 }
 
 impl Cover {
     /// One that overwrites its outputs, in patches.
     pub fn new([items, rows, layers]: [u32; 3], patch_rows: u32) -> Self {
-        Self { items, rows, layers, patch_rows, tile_items: 0, room_bytes: 0, overwrites: true }
+        Self {
+            items,
+            rows,
+            layers,
+            patch_rows,
+            tile_items: 0,
+            room_bytes: 0,
+            overwrites: true,
+            widens: false,
+        }
     }
 
     /// One layer that overwrites `image`, `C` channels at a time.

@@ -17,6 +17,7 @@ pub mod gpu;
 pub mod job;
 pub mod kernel;
 pub mod reduce;
+pub mod report;
 pub mod table;
 pub mod tiled;
 pub mod transform;

@@ -5,23 +5,38 @@
 use super::contract::Item;
 use super::gather::{Cover, GatherJob, Images};
 use crate::arch;
+use crate::engine::access::image::Image;
 use crate::engine::access::sheet::Room;
 use crate::engine::access::tile::Tile;
 
-/// How a kernel cuts up its outputs.
+/// How a kernel cuts up its work.
 #[derive(Clone, Copy, Debug)]
-pub struct Tiling {
-    /// The elements in a row of each output.
-    pub width: u32,
-    /// The elements and the rows of a GPU's tile. A CPU's can be several times as wide.
-    pub tile: [u32; 2],
+#[must_use]
+pub struct Tiling(Cover);
+
+impl Tiling {
+    /// A grid of `size` in tiles of `tile`, which are the same on every target. Neither is empty.
+    pub fn fixed([width, rows]: [u32; 2], tile: [u32; 2]) -> Self {
+        Self(Cover { tile_items: tile[0], ..Cover::new([width, rows, 1], tile[1]) })
+    }
+
+    /// The elements and the rows of `image`, where a CPU's tile can be several times as wide.
+    pub fn of(image: Image, tile: [u32; 2]) -> Self {
+        Self(Cover { widens: true, ..Self::fixed(image.flattened().size(), tile).0 })
+    }
+
+    /// The same for a kernel that reads what its outputs held, or leaves some of that.
+    pub fn updating(self) -> Self {
+        Self(Cover { overwrites: false, ..self.0 })
+    }
 }
 
 /// A kernel that works in tiles.
 ///
 /// # Safety
 /// In any launch that it has given a tiling, it must access only the operands and its sheets, and
-/// overwrite each tile of its outputs. Within a phase, no thread may write a cell that another uses.
+/// overwrite its outputs unless the tiling says otherwise. Within a phase, no thread may write a cell that
+/// another uses, unless both do so atomically.
 pub unsafe trait Tiled {
     /// The kernel's second parameter. It must be `repr(C)`.
     type Params: Copy + Sync;
@@ -32,7 +47,7 @@ pub unsafe trait Tiled {
     /// The elements of each output.
     const OUTPUTS: &'static [Item];
 
-    /// How to cut up the outputs, unless it cannot take these `images` and `params`.
+    /// How to cut up the work, unless it cannot take these `images` and `params`.
     fn tiling(images: &Images, params: &Self::Params) -> Option<Tiling>;
 
     /// Takes the sheets for a tile of `size`.
@@ -57,10 +72,10 @@ pub unsafe trait Tiled {
 
 /// The grid of `K`, unless it refuses the launch, or its sheets do not fit a GPU.
 pub fn cover<K: Tiled>(images: &Images, params: &K::Params) -> Option<Cover> {
-    let Tiling { width, tile } = K::tiling(images, params)?;
+    let Tiling(cover) = K::tiling(images, params)?;
+    let tile = [cover.tile_items, cover.patch_rows];
     let room_bytes = Room::needed_by(|room| K::sheets(images, params, tile, room));
-    let cover = Cover::new([width, images.outputs[0].height, 1], tile[1]);
-    (room_bytes <= Room::MAX_BYTES).then_some(Cover { tile_items: tile[0], room_bytes, ..cover })
+    (room_bytes <= Room::MAX_BYTES).then_some(Cover { room_bytes, ..cover })
 }
 
 /// Writes the tile at `place` in the grid, with its sheets from `start` on.
@@ -118,7 +133,7 @@ pub unsafe fn run<K: Tiled>(job: &GatherJob, params: &K::Params, share: super::k
     thread_local!(static ROOM: RefCell<Vec<CacheLine>> = const { RefCell::new(Vec::new()) });
 
     let (mut cover, is_wide) = (job.cover, arch::has_vectors());
-    if is_wide {
+    if is_wide && cover.widens {
         let most = (WIDEST / cover.tile_items).max(1);
         cover.tile_items *= most.min(cover.items.div_ceil(cover.tile_items));
     }
@@ -126,7 +141,7 @@ pub unsafe fn run<K: Tiled>(job: &GatherJob, params: &K::Params, share: super::k
     let bytes = Room::needed_by(|room| K::sheets(&job.images, params, size, room)) as usize;
     let across = cover.items.div_ceil(cover.tile_items) as usize;
     let (tiles, shared) = (across * cover.patches_down() as usize, ForThreads(&job.images));
-    let in_band = BAND_ITEMS.div_ceil(size[0] * size[1]) as usize;
+    let in_band = if cover.widens { BAND_ITEMS.div_ceil(size[0] * size[1]) as usize } else { 1 };
     share(tiles.div_ceil(in_band), &|band| {
         let room = ROOM.with_borrow_mut(|room| {
             room.resize(room.len().max(bytes.div_ceil(size_of::<CacheLine>())), CacheLine([0; _]));

@@ -5,11 +5,14 @@ use core::hint::select_unpredictable;
 use half::f16;
 
 use super::program::{Operation, Stage, Step};
-use crate::math::{Float, round_ties_even, saturate_cast, sqrt};
+use crate::math::{Float, atan2, exp, floor, ln, pow, round_ties_even, saturate_cast, sqrt};
 use crate::types::element::{Depth, Element};
 
 /// What an interpreter computes in: a float, or `i16` for a program whose every value is one.
 pub(super) trait Arithmetic: Element {
+    /// What rich operations work in.
+    type Real: Float;
+
     fn plus(self, other: Self) -> Self;
     fn minus(self, other: Self) -> Self;
     fn times(self, other: Self) -> Self;
@@ -21,8 +24,10 @@ pub(super) trait Arithmetic: Element {
 }
 
 macro_rules! arithmetic {
-    ([$($generics:tt)*] $type:ty, |$x:ident| $($name:ident($($other:ident)?) = $value:expr;)*) => {
-        impl<$($generics)*> Arithmetic for $type {$(
+    ([$($generics:tt)*] $type:ty as $real:ty, |$x:ident| $($name:ident($($other:ident)?) = $value:expr;)*) => {
+        impl<$($generics)*> Arithmetic for $type {
+            type Real = $real;
+            $(
             #[inline(always)]
             fn $name(self $(, $other: Self)?) -> Self {
                 let $x = self;
@@ -32,7 +37,7 @@ macro_rules! arithmetic {
     };
 }
 
-arithmetic! { [F: Float] F, |x|
+arithmetic! { [F: Float] F as F, |x|
     plus(y) = x + y;
     minus(y) = x - y;
     times(y) = x * y;
@@ -45,7 +50,7 @@ arithmetic! { [F: Float] F, |x|
 
 // Only the filler after a run can wrap around.
 #[cfg(not(target_arch = "nvptx64"))]
-arithmetic! { [] i16, |x|
+arithmetic! { [] i16 as f32, |x|
     plus(y) = x.wrapping_add(y);
     minus(y) = x.wrapping_sub(y);
     times(y) = x.wrapping_mul(y);
@@ -56,7 +61,7 @@ arithmetic! { [] i16, |x|
 }
 
 /// The `x` and `y` of a step, for many lanes.
-pub(super) trait Lanewise<F> {
+pub(super) trait Lanewise<F>: Sized {
     /// A value for each lane.
     type Result;
 
@@ -67,6 +72,12 @@ pub(super) trait Lanewise<F> {
     /// `function` of each lane's `x` and `y`.
     fn zip(self, function: impl Fn(F, F) -> F) -> Self::Result;
 
+    /// The same for a rich operation.
+    #[inline(always)]
+    fn rich(self, function: impl Fn(F, F) -> F) -> Self::Result {
+        self.zip(function)
+    }
+
     /// `function` of each lane's condition, `x` and `y`.
     fn select(self, function: impl Fn(F, F, F) -> F) -> Self::Result;
 }
@@ -76,6 +87,18 @@ pub(super) trait Lanewise<F> {
 pub(super) fn operate<F: Arithmetic, V: Lanewise<F>>(operation: Operation, values: V) -> V::Result {
     let (zero, one) = (F::zeroed(), F::round_from_f32(1.0));
     let truth = |holds| select_unpredictable(holds, one, zero);
+    macro_rules! rich {
+        (|$x:ident, $y:ident| $value:expr) => {
+            values.rich(
+                #[inline(always)]
+                |x, y| {
+                    assert!(F::DEPTH.is_float(), "a rich program is computed in floats");
+                    let ($x, $y): (F::Real, F::Real) = (saturate_cast(x), saturate_cast(y));
+                    saturate_cast($value)
+                },
+            )
+        };
+    }
     match operation {
         Operation::Take => values.y(),
         Operation::Keep => values.x(),
@@ -103,6 +126,12 @@ pub(super) fn operate<F: Arithmetic, V: Lanewise<F>>(operation: Operation, value
         Operation::Select => {
             values.select(|condition, x, y| select_unpredictable(condition == zero, y, x))
         }
+        Operation::Floor => rich!(|x, _y| floor(x)),
+        Operation::Round => rich!(|x, _y| round_ties_even(x)),
+        Operation::Exp => rich!(|x, _y| exp(x)),
+        Operation::Ln => rich!(|x, _y| ln(x)),
+        Operation::Pow => rich!(|x, y| pow(x, y)),
+        Operation::Atan2 => rich!(|x, y| atan2(x, y)),
     }
 }
 

@@ -17,6 +17,8 @@ pub trait Arrangement<const C: usize>: Copy {
     const ITEMS: Items = Items::Pixels;
     /// Whether a packet is consecutive bytes. If not, it is read by element, and is shorter.
     const READS_CHUNKS: bool = true;
+    /// Whether its interpreter runs rich programs. Its packets are then shorter, to keep its code short.
+    const IS_RICH: bool = false;
 
     /// The arrangement for matrices of `channels`, of which a layer or a launch wants `channel`.
     fn new(channel: u32, channels: u32) -> Self;
@@ -71,11 +73,15 @@ pub trait Arrangement<const C: usize>: Copy {
 
 /// Each item is one element, so any number of channels is just more columns.
 #[derive(Clone, Copy, Debug)]
-pub struct Elements {
+pub struct Elements<const RICH: bool = false> {
     channels: u32,
 }
 
-impl Arrangement<1> for Elements {
+/// The same for rich programs.
+pub type Rich = Elements<true>;
+
+impl<const RICH: bool> Arrangement<1> for Elements<RICH> {
+    const IS_RICH: bool = RICH;
     const ITEMS: Items = Items::Elements;
 
     #[inline(always)]

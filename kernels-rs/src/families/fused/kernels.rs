@@ -51,7 +51,9 @@ fn can_run<F: Float, A: Arrangement<C>, const C: usize>(
     launch: &LaunchFacts<'_>,
 ) -> bool {
     let reads_whole_pixels = A::ITEMS == Items::Pixels && A::READS_CHUNKS;
-    (!reads_whole_pixels || program.channels as usize == C) && program.is_valid(F::DEPTH, launch)
+    (!reads_whole_pixels || program.channels as usize == C)
+        && (A::IS_RICH || !program.is_rich())
+        && program.is_valid(F::DEPTH, launch)
 }
 
 /// The matrices that a [`StoreProgram`] writes: output 0 and, if items are pixels, the planes after it.

@@ -3,7 +3,7 @@
 //! A CPU without vector instructions runs it too, an item at a time.
 
 use core::array::from_fn;
-use core::hint::unreachable_unchecked;
+use core::hint::{assert_unchecked, unreachable_unchecked};
 use core::marker::PhantomData;
 use core::mem::offset_of;
 
@@ -13,6 +13,7 @@ use super::arithmetic::{Lanewise, Staged, operate, run_stages};
 use super::arrangement::Arrangement;
 use super::bins::Bins;
 use super::lanes::{copy, map, zip};
+use super::places;
 use super::program::{Fetch, MAX_INPUTS, Number, Program, ProgramInput, Stage, Step};
 use super::stash::{Stash, VALUE_BYTES};
 use crate::arch;
@@ -36,8 +37,11 @@ pub(super) struct Machine<'a, F, A, const C: usize> {
 
 impl<'a, F: Float, A: Arrangement<C>, const C: usize> Machine<'a, F, A, C> {
     /// Items in a packet: as many as fit the 16 registers that hold each value.
-    pub(super) const LANES: usize =
-        if A::READS_CHUNKS { 1 << (VALUE_BYTES / size_of::<[F; C]>()).ilog2() } else { 4 };
+    pub(super) const LANES: usize = if A::READS_CHUNKS && !A::IS_RICH {
+        1 << (VALUE_BYTES / size_of::<[F; C]>()).ilog2()
+    } else {
+        4
+    };
 
     /// # Safety
     /// `program` must be valid for the job in `F`, and lie `offset` bytes into the kernel's second
@@ -161,6 +165,14 @@ impl<'a, F: Float, A: Arrangement<C>, const C: usize> Machine<'a, F, A, C> {
                     copy(self.arrangement.repeat(pixel, at.x))
                 }
                 Fetch::Saved => self.stash.restore(step.index),
+                Fetch::X | Fetch::Y | Fetch::Spread if A::IS_RICH => {
+                    let mut values = [[F::zeroed(); C]; N];
+                    let operand = (step.operand, |further| self.number(index + further));
+                    let channels = self.program.entry(offset_of!(Program, channels), 0);
+                    places::fill(operand, (at, channels), values.as_flattened_mut());
+                    values
+                }
+                Fetch::X | Fetch::Y | Fetch::Spread => unreachable_unchecked(),
             }
         }
     }
@@ -201,7 +213,13 @@ impl<'a, F: Float, A: Arrangement<C>, const C: usize> Machine<'a, F, A, C> {
                 }
                 x = operate(
                     step.operation,
-                    InRegisters { x, y, stash: &self.stash, condition: step.condition },
+                    InRegisters {
+                        x,
+                        y,
+                        stash: &self.stash,
+                        condition: step.condition,
+                        is_rich: A::IS_RICH,
+                    },
                 );
             }
             x
@@ -253,6 +271,8 @@ struct InRegisters<'a, F, const C: usize, const N: usize> {
     stash: &'a Stash,
     /// If the step selects, the shelf on which the program has saved the condition.
     condition: u8,
+    /// Whether the machine is. If not, its program has no rich step.
+    is_rich: bool,
 }
 
 impl<F: Float, const C: usize, const N: usize> Lanewise<F> for InRegisters<'_, F, C, N> {
@@ -271,6 +291,13 @@ impl<F: Float, const C: usize, const N: usize> Lanewise<F> for InRegisters<'_, F
     #[inline(always)]
     fn zip(self, function: impl Fn(F, F) -> F) -> Self::Result {
         zip(self.x, self.y, function)
+    }
+
+    #[inline(always)]
+    fn rich(self, function: impl Fn(F, F) -> F) -> Self::Result {
+        // SAFETY: a kernel accepts a rich program only for a rich machine.
+        unsafe { assert_unchecked(self.is_rich) };
+        self.zip(function)
     }
 
     #[inline(always)]

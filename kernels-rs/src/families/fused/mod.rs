@@ -3,6 +3,9 @@
 //! On a GPU, a step of the program works on a whole packet in registers, and every thread takes the same
 //! steps. So choosing a step costs a few instructions for 16 elements, and no thread diverges.
 //! That is `machine`. On a CPU, `runs` makes each step a loop over hundreds of elements.
+//!
+//! A *rich* program has steps with much code, such as a logarithm. Only one kernel of each precision
+//! has those, so they cost the others nothing.
 
 mod arithmetic;
 pub mod arrangement;
@@ -12,6 +15,7 @@ mod lanes;
 mod machine;
 #[cfg(not(target_arch = "nvptx64"))]
 mod on_cpu;
+pub mod places;
 pub mod program;
 #[cfg(not(target_arch = "nvptx64"))]
 mod runs;

@@ -56,6 +56,12 @@ pub enum Fetch {
     Results,
     /// A shelf.
     Saved,
+    /// The pixel's column. This and those after it are rich.
+    X,
+    /// Its row.
+    Y,
+    /// Its element of a [matrix with one channel](super::places::Spread).
+    Spread,
 }
 
 impl Fetch {
@@ -63,6 +69,11 @@ impl Fetch {
     pub fn input(depth: Depth) -> Self {
         use Fetch::*;
         [U8, I8, U16, I16, I32, F32, F64, F16][depth as usize]
+    }
+
+    /// Whether it depends on the pixel's place, and not on its channel.
+    pub fn is_of_pixel(self) -> bool {
+        matches!(self, Self::X | Self::Y | Self::Spread)
     }
 
     /// The depth of the input, if it fetches one.
@@ -121,6 +132,18 @@ pub enum Operation {
     DropAbove,
     /// `if condition != 0 { x } else { y }`
     Select,
+    /// `⌊x⌋`. This and those after it are rich.
+    Floor,
+    /// The nearest whole number, with ties to even.
+    Round,
+    /// `eˣ`
+    Exp,
+    /// `ln x`
+    Ln,
+    /// `x` to the power of `y`.
+    Pow,
+    /// The angle of the point (`y`, `x`).
+    Atan2,
 }
 
 /// An optional part of a step. They run in this order.
@@ -150,6 +173,11 @@ impl Step {
     pub const fn of(operation: Operation) -> Self {
         let operand = Fetch::Constant;
         Self { operand, index: 0, operation, condition: 0, stages: 0, numbers: 0, shelf: 0 }
+    }
+
+    /// Whether only the rich interpreter can run it.
+    pub fn is_rich(self) -> bool {
+        self.operand.is_of_pixel() || self.operation as u8 >= Operation::Floor as u8
     }
 
     /// Whether its `y` can change its result.
@@ -255,6 +283,11 @@ impl Program {
     /// The steps so far.
     pub fn steps(&self) -> &[Step] {
         &self.steps[..self.step_count.into()]
+    }
+
+    /// Whether any of its steps [is](Step::is_rich).
+    pub fn is_rich(&self) -> bool {
+        self.steps().iter().any(|step| step.is_rich())
     }
 
     /// How many shelves it uses.

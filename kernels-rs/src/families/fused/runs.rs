@@ -8,6 +8,7 @@ use std::mem::MaybeUninit;
 use std::slice;
 
 use super::arithmetic::{Arithmetic, Lanewise, Staged, operate, run_stages};
+use super::places;
 use super::program::{Fetch, Operation, Program, Stage, Step};
 use super::stash::MAX_SAVED;
 use crate::arch;
@@ -174,6 +175,14 @@ impl<F: Arithmetic> Runs<F> {
             with_element!(depth, T => unsafe { widen::<T, F>(plane, run, tail, to) });
             return Value { row, mask: GROUPS - 1 };
         }
+        if step.operand.is_of_pixel() {
+            let operand = (step.operand, |further: u32| program.numbers[index + further as usize]);
+            let values = &mut self.rows[row].as_flattened_mut()[..run.len];
+            // SAFETY: the program is valid, and a rich one's runs are consecutive elements of a row.
+            unsafe { places::fill(operand, (run.start, program.channels), values) };
+            values.iter_mut().for_each(|value| *value = tail.apply(*value));
+            return Value { row, mask: GROUPS - 1 };
+        }
         let number = |offset: usize| {
             tail.apply(match step.operand {
                 // SAFETY: the program is valid, so this is the address of a result.
@@ -264,7 +273,12 @@ impl<F: Arithmetic> Lanewise<F> for InRows<'_, F> {
 
     #[inline(always)]
     fn zip(self, function: impl Fn(F, F) -> F) -> Value {
-        self.runs.combine(self.y, self.y, |x, y, _| self.tail.apply(function(x, y)))
+        self.runs.combine(
+            self.y,
+            self.y,
+            #[inline(always)]
+            |x, y, _| self.tail.apply(function(x, y)),
+        )
     }
 
     #[inline(always)]

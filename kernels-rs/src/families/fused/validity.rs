@@ -1,5 +1,6 @@
 //! Checking that a program reads only what its launch provides. The interpreter checks nothing.
 
+use super::places::Spread;
 use super::program::{Fetch, Number, Operation, Program, ProgramInput, Stage, Step};
 use super::stash::MAX_SAVED;
 use crate::engine::run::contract::{LaunchFacts, MatrixFacts};
@@ -18,6 +19,8 @@ impl Program {
                 Fetch::Constants => self.numbers_at(step.index, 4).is_some(),
                 Fetch::Result => self.are_addresses(step.index, 1, launch),
                 Fetch::Results => self.are_addresses(step.index, 4, launch),
+                Fetch::X | Fetch::Y => true,
+                Fetch::Spread => self.can_spread(step.index, launch),
                 _ => self.can_read_input(step, precision, launch.inputs),
             };
             if !can_fetch
@@ -53,6 +56,21 @@ impl Program {
         self.numbers_at(first, count).is_some_and(|numbers| numbers.iter().all(is_readable))
     }
 
+    /// Whether these numbers are a matrix within one of the launch's tables, with an element for each pixel.
+    fn can_spread(&self, first: u8, launch: &LaunchFacts<'_>) -> bool {
+        let is_readable = || {
+            let (numbers, [width, height]) = (self.numbers_at(first, 3)?, launch.grid?);
+            let Spread { start, pitch, depth } = Spread::of(|index| numbers[index as usize]);
+            let last_row = pitch.checked_mul(height.checked_sub(1)?)?.checked_add(start)?;
+            let end = last_row.checked_add(width.checked_mul(depth.bytes())?)?;
+            let is_within =
+                launch.tables.iter().any(|table| table.start <= start && end <= table.end);
+            Some(is_within && (start | pitch).is_multiple_of(depth.bytes()))
+        };
+        launch.outputs.iter().all(|output| output.channels == self.channels as usize)
+            && is_readable() == Some(true)
+    }
+
     fn can_read_input(&self, step: Step, precision: Depth, inputs: &[MatrixFacts]) -> bool {
         let is_read = |&MatrixFacts { plane, depth, .. }: &MatrixFacts| {
             let expected = ProgramInput { plane, element_bytes: depth.bytes() };
@@ -76,10 +94,19 @@ mod tests {
         let mut program = Program::new(1);
         program.input(ProgramInput { plane: PLANE, element_bytes: 1 }).unwrap();
         program.numbers(&[8200, 8208, 8196].map(Number)).unwrap();
+        for start in [8192, 8196] {
+            program.numbers(&Spread { start, pitch: 8, depth: Depth::F32 }.to_numbers()).unwrap();
+        }
         steps.iter().for_each(|&step| program.push(step).unwrap());
         let inputs = [MatrixFacts { plane: PLANE, depth, channels: 1 }];
         let tables = core::slice::from_ref(&(8192..8208));
-        let launch = LaunchFacts { inputs: &inputs, outputs: &[], tables, batch: Batch::SINGLE };
+        let launch = LaunchFacts {
+            inputs: &inputs,
+            outputs: &[],
+            tables,
+            batch: Batch::SINGLE,
+            grid: Some([2, 2]),
+        };
         program.is_valid(Depth::F32, &launch)
     }
 
@@ -93,9 +120,12 @@ mod tests {
         };
         let (save, end) =
             (take(Fetch::U8, 0, Stage::Save), |fetch, at| take(fetch, at, Stage::End));
-        for valid in
-            [&[end(Fetch::U8, 0)][..], &[save, end(Fetch::Saved, 0)], &[end(Fetch::Result, 0)]]
-        {
+        for valid in [
+            &[end(Fetch::U8, 0)][..],
+            &[save, end(Fetch::Saved, 0)],
+            &[end(Fetch::Result, 0)],
+            &[end(Fetch::Spread, 3)],
+        ] {
             assert!(is_valid(Depth::U8, valid), "{valid:?}");
         }
         assert!(!is_valid(Depth::U16, &[end(Fetch::U8, 0)]));
@@ -110,6 +140,7 @@ mod tests {
             &[end(Fetch::Result, 1)],
             &[end(Fetch::Result, 2)],
             &[end(Fetch::Results, 0)],
+            &[end(Fetch::Spread, 6)],
             &[end(Fetch::Constants, 29)],
             &[Step { numbers: 32, stages: adds, ..end(Fetch::U8, 0) }],
         ] {

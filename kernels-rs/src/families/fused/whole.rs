@@ -36,6 +36,7 @@ impl Program {
             for (number, &step) in self.steps().iter().enumerate() {
                 let first = u32::from(step.index);
                 let y = match step.operand {
+                    _ if step.is_rich() => return None,
                     Fetch::U8 => Bounds(0.0, 255.0),
                     Fetch::I8 => Bounds(-128.0, 127.0),
                     Fetch::I16 => Bounds(-32768.0, 32767.0),

@@ -21,6 +21,10 @@ impl<S, P> private::MatrixOrScalar for &MatND<S, P> {}
 impl<T: Into<Scalar>> private::MatrixOrScalar for T {}
 
 /// As [`Input`](crate::Input), in N dimensions.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an N-dimensional matrix to read",
+    note = "pass `&matrix`, or `matrix.view()`"
+)]
 pub trait InputND: private::Sealed {
     /// Its pixel type.
     type Pixel: PixelKind;
@@ -46,6 +50,10 @@ impl<P: PixelKind> InputND for MatViewND<'_, P> {
 }
 
 /// As [`Output`](crate::Output), in N dimensions.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not an N-dimensional matrix to write",
+    note = "pass `&mut matrix`, or `matrix.view_mut()`"
+)]
 pub trait OutputND: private::Sealed {
     /// Its pixel type.
     type Pixel: PixelKind;

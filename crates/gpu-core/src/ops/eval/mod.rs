@@ -6,7 +6,7 @@ mod shortcut;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use gpu_kernels::Depth;
-use gpu_kernels::families::builtin::{FUSED_STORE, FUSED_STORE_WIDE};
+use gpu_kernels::families::builtin::{FUSED_STORE, FUSED_STORE_RICH, FUSED_STORE_WIDE};
 use gpu_kernels::families::fused::kernels::{Fused, Stores};
 use smallvec::SmallVec;
 
@@ -77,7 +77,9 @@ impl Stream {
             other => other,
         });
         let nodes: SmallVec<[_; 32]> = filled_in.collect();
-        if nodes.iter().any(|node| matches!(node, Node::Leaf(Leaf::Matrix(_) | Leaf::Old(_)))) {
+        if nodes.iter().any(|node| {
+            matches!(node, Node::Leaf(Leaf::Matrix(_) | Leaf::Place { .. } | Leaf::Old(_)))
+        }) {
             return self.eval_to(&nodes, to);
         }
         Err(Error::invalid("the expression has no matrix; use `fill` for a constant"))
@@ -120,18 +122,36 @@ impl Stream {
     }
 
     /// Queues every pass of the checked `nodes` but the last, which `finish` gets.
-    pub(crate) fn with_last_pass<T>(
+    fn with_last_pass<T>(
         &self,
         nodes: &[Node<'_>],
         summary: Summary,
         finish: impl FnOnce(&Pass<'_>) -> Result<T>,
     ) -> Result<T> {
-        let store = |pass: &Pass<'_>| {
-            self.new_matrix((summary.size, summary.pixel), |to| {
-                self.store(pass, summary, to.under(None))
-            })
-        };
-        with_last_pass(nodes, summary, store, finish)
+        with_last_pass(nodes, summary, |pass| self.stored(pass, summary), finish)
+    }
+
+    /// The same for a kernel that runs no rich program. Such a one is stored first.
+    pub(crate) fn with_plain_pass<T>(
+        &self,
+        nodes: &[Node<'_>],
+        summary: Summary,
+        finish: impl FnOnce(&Pass<'_>) -> Result<T>,
+    ) -> Result<T> {
+        self.with_last_pass(nodes, summary, |pass| {
+            if !pass.program.is_rich() {
+                return finish(pass);
+            }
+            let values = self.stored(pass, summary)?;
+            self.with_last_pass(&[Node::Leaf(Leaf::Matrix(values.view().into()))], summary, finish)
+        })
+    }
+
+    /// The results of `pass` at full precision.
+    fn stored(&self, pass: &Pass<'_>, summary: Summary) -> Result<GpuMat> {
+        self.new_matrix((summary.size, summary.pixel), |to| {
+            self.store(pass, summary, to.under(None))
+        })
     }
 
     /// `to` has the channels of `summary`, and a depth that its precision allows.
@@ -143,7 +163,11 @@ impl Stream {
     ) -> Result<()> {
         let (depth, narrow) = (to.pixel_type().depth(), &FUSED_STORE.elements[summary.precision()]);
         let fits = narrow.entry().lanes * depth.bytes() <= Stores::PACKET_BYTES;
-        let kernel = if fits { narrow } else { &FUSED_STORE_WIDE[summary.precision()] };
+        let kernel = match (pass.program.is_rich(), fits) {
+            (true, _) => &FUSED_STORE_RICH[summary.precision()],
+            (false, true) => narrow,
+            (false, false) => &FUSED_STORE_WIDE[summary.precision()],
+        };
         let params = Fused { program: pass.program, sink: Stores::new(depth, &[0], 0) };
         pass.operands(&[to.output], to.mask).transform(self, kernel, &params)
     }

@@ -93,7 +93,7 @@ impl Stream {
                 }
                 self.split_to(matrix, &by_channel)
             }
-            _ => self.with_last_pass(&nodes, summary, |pass| {
+            _ => self.with_plain_pass(&nodes, summary, |pass| {
                 self.store_planes(pass, summary, order, &planes, values.mask)
             }),
         }

@@ -58,7 +58,9 @@ impl<'a> Shortcut<'a> {
             _ => return None,
         };
         let b = match b {
-            Leaf::Matrix(b) if b.view().depth() == stored => AnyOperand::Matrix(b.view()),
+            Leaf::Matrix(b) if b.view().pixel_type() == a.pixel_type() => {
+                AnyOperand::Matrix(b.view())
+            }
             // Rounding keeps order, so it may come first, if it goes the same way through `f32`.
             Leaf::Scalar(b) if stored.fits_f32() => {
                 AnyOperand::Scalar(b.map(|value| f64::from(value as f32)))

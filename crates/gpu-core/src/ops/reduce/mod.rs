@@ -23,7 +23,7 @@ use crate::launch::pending::{Pending, RawPending, ResultShape};
 use crate::mat::MatView;
 use crate::runtime::results::QueuedResults;
 use crate::runtime::stream::Stream;
-use crate::types::error::Result;
+use crate::types::error::{Error, Result};
 
 /// The most channels that a kernel reduces side by side. More are reduced as layers.
 const INTERLEAVED: usize = 4;
@@ -84,6 +84,15 @@ impl Stream {
     ) -> Result<RawPending> {
         let nodes = values.nodes();
         let summary = Summary::of(self, &nodes, None)?;
+        if !goal.joins_channels
+            && values.stated.is_some_and(|pixel| pixel.channels() != summary.channels())
+        {
+            return Err(Error::invalid(format!(
+                "the expression has {} channels, but its type has the one of its first matrix; start it with \
+                 a matrix that has them all",
+                summary.channels()
+            )));
+        }
         let queued = match self.reduce_matrix(values, statistic, goal) {
             Some(launched) => launched,
             None => self.reduce_expression(&nodes, values.mask, summary, statistic, goal),
@@ -129,7 +138,7 @@ impl Stream {
             channels @ ..=INTERLEAVED => &statistic.of_programs.pixels[channels - 2],
             _ => &statistic.of_programs.one_channel,
         };
-        self.with_last_pass(nodes, summary, |pass| {
+        self.with_plain_pass(nodes, summary, |pass| {
             let params = Fused { program: pass.program, sink: goal };
             pass.operands(&[], mask).reduce(self, &kernels[summary.precision()], params)
         })

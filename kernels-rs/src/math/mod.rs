@@ -1,8 +1,11 @@
-//! The float maths that `core` lacks. Each function is correctly rounded, so it gives the same
-//! bits on the GPU and on the CPU.
+//! The float maths that `core` lacks. Each function gives the same bits on the GPU and on the CPU, and is
+//! correctly rounded unless it states an error.
+
+mod elementary;
 
 use core::ops::{Add, Div, Mul, Neg, Sub};
 
+pub use self::elementary::{atan2, exp, ln, pow};
 use crate::arch;
 use crate::types::element::Element;
 
@@ -22,7 +25,14 @@ impl Float for f32 {}
 impl Float for f64 {}
 
 mod private {
-    pub trait Instructions {
+    pub trait Instructions: Sized {
+        /// The nearest to `value`, which the compiler works out.
+        fn nearest_constant(value: f64) -> Self;
+        fn has_minus_sign(self) -> bool;
+        /// 2 to the power of this whole number, which must be a normal number's exponent.
+        fn power_of_two(self) -> Self;
+        /// A positive normal number as one from 1 to 2, and the power of two that is left.
+        fn fraction_and_exponent(self) -> [Self; 2];
         fn fused(self, b: Self, c: Self) -> Self;
         fn magnitude(self) -> Self;
         fn root(self) -> Self;
@@ -35,6 +45,30 @@ mod private {
 macro_rules! instructions {
     ($float:ty: $fused:ident, $($method:ident = $function:ident),*) => {
         impl private::Instructions for $float {
+            #[inline(always)]
+            fn nearest_constant(value: f64) -> Self {
+                value as Self
+            }
+
+            #[inline(always)]
+            fn has_minus_sign(self) -> bool {
+                self.is_sign_negative()
+            }
+
+            #[inline(always)]
+            fn power_of_two(self) -> Self {
+                // The sum has the biased exponent as its lowest bits.
+                let biased = self + (1.0 / Self::EPSILON + (Self::MAX_EXP - 1) as Self);
+                Self::from_bits(biased.to_bits() << (Self::MANTISSA_DIGITS - 1))
+            }
+
+            #[inline(always)]
+            fn fraction_and_exponent(self) -> [Self; 2] {
+                let (bits, digits) = (self.to_bits(), Self::MANTISSA_DIGITS - 1);
+                let fraction = bits & ((1 << digits) - 1) | (1.0 as Self).to_bits();
+                [Self::from_bits(fraction), ((bits >> digits) as i32 - (Self::MAX_EXP - 1)) as Self]
+            }
+
             #[inline(always)]
             fn fused(self, b: Self, c: Self) -> Self {
                 arch::$fused(self, b, c)
@@ -129,4 +163,12 @@ pub fn saturate_cast<To: Element>(value: impl Element) -> To {
         }
     }
     cast(value)
+}
+
+/// The same number in a register's type: `i32` for integers, and otherwise `f32` or `f64`.
+#[doc(hidden)]
+#[inline(always)]
+pub fn widen<T: Element, Wide: Element>(value: T) -> Wide {
+    assert!(Wide::DEPTH == T::Wide::DEPTH);
+    bytemuck::cast(value.widen())
 }
