@@ -162,7 +162,9 @@ def test_dst_is_written_in_place_and_keeps_what_the_mask_leaves_out(case, layout
 
 
 def test_the_constants_are_those_of_cv2():
-    names = [name for name in dir(gpumat) if name[:2].isupper() and name != "CV_MAKETYPE"]
+    names = [
+        name for name in dir(gpumat) if name[:2].isupper() and not callable(getattr(gpumat, name))
+    ]
     names = [name for name in names if "2YUV_NV" not in name]
     assert len(names) > 50
     assert {name: getattr(gpumat, name) for name in names} == {

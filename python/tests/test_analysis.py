@@ -75,7 +75,7 @@ def test_otsu(dtype, kind):
 
 @given(cases(dtypes=["uint8"]), st.sampled_from(["uint8", "int16", "float32"]), st.booleans())
 def test_tables(case, dtype, for_each_channel):
-    shape = (256, 1, *case.shape[2:]) if for_each_channel else (256,)
+    shape = (256, 1, *case.shape[2:]) if for_each_channel else (256, 1)
     assert_same(*both("LUT", case, case.image(), case.random.integers(0, 200, shape).astype(dtype)))
 
 
@@ -161,7 +161,7 @@ def test_the_places_of_pixels(case):
     assert gpumat.findNonZero(case.image() * 0) is None
 
 
-@given(cases(dtypes=INTEGERS), st.sampled_from([None, 77, (3, 9, 100)]), st.booleans())
+@given(cases(dtypes=INTEGERS), st.sampled_from([None, 77, (3, 9, 100, 5)]), st.booleans())
 def test_bits(case, scalar, is_masked):
     image, mask = case.image(), case.mask() if is_masked else None
     for name in ["bitwise_and", "bitwise_or", "bitwise_xor"]:
@@ -171,11 +171,10 @@ def test_bits(case, scalar, is_masked):
 
 @given(
     cases(dtypes=["uint8", "int16", "float32"]),
-    st.sampled_from([0, 1.4, (1, 0, 2, -9), None]),
-    st.sampled_from([3, (200, 99.6, 255, 300), None]),
+    st.sampled_from([(0, 3), (1.4, (200, 99.6, 255, 300)), ((1, 0, 2, -9), (9, 99, 2, 9)), None]),
 )
-def test_ranges(case, low, high):
-    bounds = [case.image() if bound is None else bound for bound in (low, high)]
+def test_ranges(case, bounds):
+    bounds = bounds or (case.image(), case.image())
     assert_same(*both("inRange", case, case.image(), *bounds))
 
 

@@ -20,6 +20,7 @@ use crate::runtime::device::Device;
 use crate::runtime::record::Access;
 use crate::runtime::stream::Stream;
 use crate::types::error::{Error, Result};
+use crate::types::geometry::Size;
 use crate::types::scalar::Scalar;
 
 /// Memory that lends exclusive views through a shared reference. Its holder keeps them apart.

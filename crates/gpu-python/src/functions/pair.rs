@@ -2,6 +2,7 @@
 
 use gpu_core::extend::constant;
 use gpu_core::{Depth, Expr, MatView, Scalar};
+use numpy::{PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 use smallvec::SmallVec;
 
@@ -31,7 +32,13 @@ impl Pair {
     ) -> Result<Self> {
         let array = |object: &Bound<'_, PyAny>| {
             let is_array = object.is_instance_of::<GpuMat>() || !Constant::is_meant_by(object)?;
-            is_array.then(|| object.extract::<Input>()).transpose()
+            // NumPy's own integers, as in `np.array([35, 50, 50])`, can be a scalar though they are no image.
+            let is_short =
+                || object.cast::<PyUntypedArray>().is_ok_and(|it| it.ndim() == 1 && it.len() <= 4);
+            match is_array.then(|| object.extract::<Input>()) {
+                Some(Err(_)) if is_short() => Ok(None),
+                array => array.transpose(),
+            }
         };
         let with_scalar = |array: Input, scalar: Constant, is_first| {
             let scalar = Some((spread(&scalar, array.form().channels())?, is_first));

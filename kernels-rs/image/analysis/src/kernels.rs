@@ -5,7 +5,7 @@ use gpu_kernels::engine::run::kernel::Kernel;
 use gpu_kernels::engine::run::report::Reporting;
 use gpu_kernels::engine::run::table::{ByDepth, BySize};
 use gpu_kernels::engine::run::transform::Everywhere;
-use gpu_kernels::{__gather as gather, __table as table, Element, f16};
+use gpu_kernels::{__gather as gather, __table as table, Depth, Element, f16};
 
 use crate::axis::{self, Along, Extreme, Lines, Sum};
 use crate::histogram::{Binning, Histogram};
@@ -49,7 +49,7 @@ pub static SUMS: ByDepth<GatherKernel<Lines>> =
     by_depth!("axis_sum", Along<Sum<T>, N>, lanes: axis::lanes(T::DEPTH), threads: axis::THREADS);
 
 /// Histograms.
-pub static HISTOGRAM: ByDepth<GatherKernel<Binning>> = by_depth!("histogram", Histogram<T, N>, lanes: if matches!(T::DEPTH, gpu_kernels::Depth::U8) { 16 } else { 4 }, threads: 512);
+pub static HISTOGRAM: ByDepth<GatherKernel<Binning>> = by_depth!("histogram", Histogram<T, N>, lanes: if matches!(T::DEPTH, Depth::U8) { 16 } else { 4 }, threads: 256);
 /// The table that equalises one.
 pub static EQUALISE: GatherKernel<()> = gather!("levels_equalise", Equalise, threads: 256);
 /// Its threshold.
@@ -85,7 +85,7 @@ macro_rules! integrations {
         pub static $name: Integration = Integration {
             bands: gather!(concat!("integral_bands_", stringify!($from), stringify!($total)), SumBands<$from, $total>, threads: 512),
             above: &$above,
-            rows: gather!(concat!("integral_rows_", stringify!($from), stringify!($total)), Integral<$from, $total>, threads: 512),
+            rows: gather!(concat!("integral_rows_", stringify!($from), stringify!($total)), Integral<$from, $total>, threads: 256),
         };
     )*};
 }

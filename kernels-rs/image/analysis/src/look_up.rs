@@ -5,7 +5,7 @@ use core::marker::PhantomData;
 use bytemuck::Pod;
 use gpu_kernels::engine::access::cells::Cells;
 use gpu_kernels::engine::access::image::Image;
-use gpu_kernels::engine::access::lanes::each;
+use gpu_kernels::engine::access::lanes::{each, each_in_rows};
 use gpu_kernels::engine::access::packet::lanes_for;
 use gpu_kernels::engine::access::plane::Position;
 use gpu_kernels::engine::access::source::{Matrix, Source};
@@ -94,10 +94,11 @@ impl<I: Pod + Into<u32>, U: Pod, const C: usize> Source for Entries<I, U, C> {
             return each(|lane| [self.elements.get(values[lane].into(), 0); C]);
         }
         let mut channel = if C == 1 { (x % channels as usize) as u32 } else { 0 };
-        each(|lane| {
+        let firsts: [u32; N] = each(|lane| {
             let first = values[lane].into().min(entries - 1) * channels + channel;
             channel = if C > 1 || channel + 1 == channels { 0 } else { channel + 1 };
-            each(|further| self.elements.get(first + further as u32, 0))
-        })
+            first
+        });
+        each_in_rows(|lane, further| self.elements.get(firsts[lane] + further as u32, 0))
     }
 }

@@ -11,6 +11,7 @@ use super::lanes::each;
 use super::packet::{Window, chunk_bytes, store};
 use crate::arch;
 pub use crate::arch::Update;
+use crate::arch::words::{from_words, word_of};
 use crate::types::element::{Depth, Element, with_element};
 
 /// An image of `T` whose channels are flattened.
@@ -92,10 +93,13 @@ impl<T: Pod> Cells<T> {
             if x >= margin && left >= N as u32 + margin {
                 return Window::fetch(from).unpack();
             }
-            each(|lane| match (lane as u32) < left {
-                true => arch::load_element(from.add(lane * size_of::<T>())),
-                false => T::zeroed(),
-            })
+            // A loop, as this is only for the ends of rows, and unrolled it would take many registers.
+            let (mut cells, mut lane) = ([T::zeroed(); N], left.min(N as u32));
+            while lane > 0 {
+                lane = arch::next_round(lane) - 2;
+                cells = pushed(arch::load_element(from.add(lane as usize * size_of::<T>())), cells);
+            }
+            cells
         }
     }
 
@@ -140,6 +144,19 @@ impl<T: Pod> Cells<T> {
             }
         }
     }
+}
+
+/// `first`, and then all of `cells` but the last. Small cells move as words, and so stay packed.
+#[inline(always)]
+fn pushed<T: Pod, const N: usize>(first: T, cells: [T; N]) -> [T; N] {
+    if size_of::<T>() >= 4 || !size_of_val(&cells).is_multiple_of(4) {
+        return each(|lane| if lane == 0 { first } else { cells[lane - 1] });
+    }
+    let before =
+        |word: usize| if word == 0 { word_of(&[first; 4], 0) } else { word_of(&cells, word - 1) };
+    from_words(|word| {
+        arch::funnel_shift(before(word), word_of(&cells, word), 32 - 8 * size_of::<T>() as u32)
+    })
 }
 
 impl Cells<u32> {
