@@ -2,6 +2,7 @@
 
 use core::marker::PhantomData;
 
+use crate::engine::access::lanes::each_in_rows;
 use crate::engine::access::source::{Matrix, Source};
 use crate::engine::run::contract::{Contract, Item, Items};
 use crate::engine::run::job::Job;
@@ -30,8 +31,10 @@ unsafe impl<T: Element, const C: usize> Producer for InRange<T, C> {
 
     #[inline(always)]
     unsafe fn source(job: &Job, bounds: &Bounds) -> impl Source<Item = u8> {
-        let [low, high]: [[T; C]; 2] = bounds.map(|words| {
-            bytemuck::pod_read_unaligned(&bytemuck::bytes_of(&words)[..size_of::<[T; C]>()])
+        let [low, high]: [[T; C]; 2] = each_in_rows(|end, channel| {
+            let byte = channel * size_of::<T>();
+            let bits = bounds[end][byte / 8] >> (8 * (byte % 8));
+            bytemuck::pod_read_unaligned(&bits.to_le_bytes()[..size_of::<T>()])
         });
         Matrix::<[T; C]>::new(job.inputs[0]).map(move |pixel| {
             let is_within = |all, c: usize| all & (low[c] <= pixel[c]) & (pixel[c] <= high[c]);
