@@ -78,17 +78,24 @@ impl<P: Pod> Source for Matrix<P> {
         window.unpack()
     }
 
-    /// One instruction for each byte. The compiler would take up to two, or go through local memory.
+    /// One instruction for each byte, and for each element of a pixel that ends within a word. The compiler
+    /// would take up to two, or go through local memory.
     #[inline(always)]
     fn separate<const N: usize>(items: [P; N]) -> [P; N] {
-        if arch::HAS_BYTE_LANES || align_of::<P>() > 1 || !size_of_val(&items).is_multiple_of(4) {
+        let unit = align_of::<P>();
+        let straddles = unit == 1 || size_of::<P>() > unit && !size_of::<P>().is_multiple_of(4);
+        if arch::HAS_BYTE_LANES || !straddles || !size_of_val(&items).is_multiple_of(4) {
             return items;
         }
         from_fn(|lane| {
             let mut item = P::zeroed();
-            for (index, byte) in (lane * size_of::<P>()..).zip(bytemuck::bytes_of_mut(&mut item)) {
-                *byte =
-                    arch::permute(word_of(&items, index / 4), 0, 0x7770 + index as u32 % 4) as u8;
+            for start in (0..size_of::<P>() / unit).map(|element| element * unit) {
+                let byte = lane * size_of::<P>() + start;
+                let selector =
+                    if unit == 1 { 0x7770 + byte % 4 } else { 0x7710 + 0x11 * (byte % 4) };
+                let element = arch::permute(word_of(&items, byte / 4), 0, selector as u32);
+                bytemuck::bytes_of_mut(&mut item)[start..][..unit]
+                    .copy_from_slice(&element.to_le_bytes()[..unit]);
             }
             item
         })
