@@ -5,6 +5,7 @@
 #[doc = include_str!("../../docs/guide.md")]
 #[doc = include_str!("../../docs/images.md")]
 #[doc = include_str!("../../docs/filters.md")]
+#[doc = include_str!("../../docs/analysis.md")]
 #[doc = include_str!("../../docs/expressions.md")]
 #[doc = include_str!("../../docs/interop.md")]
 #[doc = include_str!("../../docs/opencv.md")]
