@@ -19,10 +19,8 @@ USAGE
 }
 
 unpack_tests() {
-  [ -d "$bundle/tests" ] || { echo "this bundle has no tests" >&2 && exit 1; }
-  cp "$bundle"/tests/*.gz "$scratch"
-  gzip -d "$scratch"/*.gz
-  chmod +x "$scratch"/*
+  [ -e "$bundle/tests.tar.xz" ] || { echo "this bundle has no tests" >&2 && exit 1; }
+  tar -xJf "$bundle/tests.tar.xz" -C "$scratch" --no-same-owner
 }
 
 run_tests() {
@@ -103,8 +101,7 @@ field() {
 }
 
 run_example() {
-  gzip -dc "$bundle/examples/${1:?which example?}.gz" >"$scratch/$1"
-  chmod +x "$scratch/$1"
+  tar -xJf "$bundle/examples.tar.xz" -C "$scratch" --no-same-owner "./${1:?which example?}"
   "$scratch/$1" "${@:2}"
 }
 

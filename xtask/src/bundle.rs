@@ -12,6 +12,9 @@ use crate::root;
 
 const MAX_BYTES: u64 = 50_000_000;
 
+/// The folders that travel as archives. Only `run` starts a test or an example, so it can unpack those.
+const PACKED: [&str; 2] = ["tests", "examples"];
+
 /// Packages that need a Rust toolchain when they run.
 const NEED_RUST: [&str; 3] = ["xtask", "gpu-build", "gpu-compile-tests"];
 
@@ -83,15 +86,24 @@ pub(crate) fn build(parts: &[Part]) -> Result<()> {
     }
     let mut bytes = 0;
     for (place, source) in files {
-        let mut path = bundle.join(place);
+        let path = bundle.join(place);
         fs::create_dir_all(path.parent().context("a bundled file has a folder")?)?;
-        fs::copy(&source, &path).with_context(|| format!("cannot copy {}", source.display()))?;
-        // Every program holds the kernels. Only `run` starts a test or an example, so it can unpack those.
-        if ["tests", "examples"].iter().any(|folder| path.starts_with(bundle.join(folder))) {
-            succeed(Command::new("gzip").arg(&path))?;
-            path.add_extension("gz");
+        let copied = fs::copy(&source, &path)
+            .with_context(|| format!("cannot copy {}", source.display()))?;
+        if !PACKED.iter().any(|folder| path.starts_with(bundle.join(folder))) {
+            bytes += copied;
         }
-        bytes += fs::metadata(path)?.len();
+    }
+    for folder in
+        PACKED.map(|folder| bundle.join(folder)).into_iter().filter(|folder| folder.exists())
+    {
+        let archive = folder.with_extension("tar.xz");
+        // The dictionary reaches back to the program before, which has the same kernels.
+        let mut tar = Command::new("tar");
+        tar.env("XZ_OPT", "--lzma2=preset=1,dict=32MiB").arg("-cJf").arg(&archive);
+        succeed(tar.arg("-C").arg(&folder).arg("."))?;
+        fs::remove_dir_all(folder)?;
+        bytes += fs::metadata(archive)?.len();
     }
     ensure!(
         bytes <= MAX_BYTES,

@@ -3,7 +3,7 @@
 use gpu_core::Size;
 use gpu_image::{MatchMethod, Reduction};
 
-use crate::naive::Picture;
+use super::naive::Picture;
 
 pub(crate) fn reduced(line: impl Iterator<Item = f64>, reduction: Reduction) -> f64 {
     use Reduction::*;
