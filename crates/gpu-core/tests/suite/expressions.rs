@@ -188,15 +188,16 @@ fn a_mismatch_names_the_operation_and_both_operands() {
     let gray = stream.zeros::<u8>(Size::new(4, 3)).unwrap();
     let wide = stream.zeros::<f32>(Size::new(5, 3)).unwrap();
     let color = stream.zeros::<[u8; 3]>(Size::new(4, 3)).unwrap();
+    let pairs = stream.zeros::<[u8; 2]>(Size::new(4, 3)).unwrap();
     assert_refused(
         stream.eval::<u8>((gray.expr() + &gray) * 2 - wide.expr().abs()),
         "the operands of `-` do not match: matrix 2 of the expression is 4x3 of u8, but matrix 3 is 5x3 of f32",
     );
     assert_refused(
-        stream.sum(gray.expr() + gray.expr().min(color.expr() / 2)),
-        "`min` do not match: matrix 2 of the expression is 4x3 of u8, but matrix 3 is 4x3 of u8x3",
+        stream.sum(gray.expr() + pairs.expr().min(color.expr() / 2)),
+        "`min` do not match: matrix 2 of the expression is 4x3 of u8x2, but matrix 3 is 4x3 of u8x3",
     );
-    assert_refused(stream.min_max(gray.expr().select(0, &color)), "`select`");
+    assert_refused(stream.min_max(pairs.expr().select(0, &color)), "`select`");
     assert_refused(
         stream.sum(color.expr() + [1, 2]),
         "a scalar of 2 values does not fit 3-channel",

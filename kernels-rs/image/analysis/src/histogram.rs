@@ -141,7 +141,7 @@ unsafe impl<T: Element, const N: usize> Tiled for Histogram<T, N> {
                         let elements =
                             source.runs::<N, { TOGETHER as usize }>([left + x, top + y], [0, 1]);
                         let starts: [u32; N] = each(|_| next_element().1);
-                        for row in elements {
+                        for row in &elements {
                             (0..N).for_each(|lane| count(row[lane], starts[lane]));
                         }
                         return;

@@ -57,7 +57,9 @@ impl<const WIDE: bool> Tile<WIDE> {
                 let own = if index < count { value(index) } else { T::zeroed() };
                 // SAFETY: all threads go round as often.
                 let (before, all) = unsafe { scan_threads(own, &add) };
-                if index < count {
+                // If rustc saw the same test again, it would copy the scan into both branches of the
+                // first, and the threads of a warp would wait at different barriers.
+                if arch::copy_here(index) < count {
                     take(index, add(total, before), own);
                 }
                 total = add(total, all);
@@ -80,7 +82,7 @@ impl<const WIDE: bool> Tile<WIDE> {
 #[cfg(target_arch = "nvptx64")]
 #[inline(always)]
 unsafe fn scan_lanes<T: Pod>(mut sum: T, lane: u32, add: &impl Fn(T, T) -> T) -> T {
-    for distance in [1, 2, 4, 8, 16] {
+    for distance in (0..WARP_SIZE.ilog2()).map(|doublings| 1 << doublings) {
         // SAFETY: the caller's promise is the same.
         let earlier = unsafe { arch::shuffle_words(sum, lane.wrapping_sub(distance)) };
         sum = if lane >= distance { add(earlier, sum) } else { sum };

@@ -113,7 +113,7 @@ unsafe fn multiply(
             }
         }
         for eighth in 0..8 {
-            for (index, [x, y]) in places_of(lane).into_iter().enumerate() {
+            for (index, &[x, y]) in places_of(lane).iter().enumerate() {
                 let (x, sum) = (8 * eighth as u32 + x, sums[eighth / 4][eighth % 4][index]);
                 totals.set(x, y, totals.get(x, y) + u64::from(sum));
             }
