@@ -31,6 +31,8 @@ pub mod families;
 #[doc(hidden)]
 pub mod custom;
 
+#[doc(hidden)]
+pub use arch::Update;
 #[doc(inline)]
 pub use custom::declare::{MinMaxLocKernel, RawKernel, TransformKernel};
 #[doc(inline)]

@@ -13,6 +13,8 @@ pub(super) const UHD: Size = Size::new(3840, 2160);
 pub(super) const NV12: Format = Format::Nv12(Yuv::Bt601);
 /// Calls take turns over this much of each operand, which is well past the cache.
 const ROTATION_BYTES: usize = 150_000_000;
+/// A row makes fewer calls than this, so a small operand needs no more copies.
+const MOST_TURNS: usize = 512;
 const CHECKED_ELEMENTS: usize = 3000;
 
 pub(super) type Row = (&'static str, fn(&Stream) -> Result<Work>);
@@ -48,7 +50,8 @@ pub(super) fn copies<T>(
     least: usize,
     make: impl Fn() -> gpu_core::Result<T>,
 ) -> Result<Vec<T>> {
-    (0..ROTATION_BYTES.div_ceil(bytes * least) * least).map(|_| Ok(make()?)).collect()
+    let turns = ROTATION_BYTES.div_ceil(bytes * least).min(MOST_TURNS);
+    (0..turns * least).map(|_| Ok(make()?)).collect()
 }
 
 impl Work {

@@ -48,7 +48,8 @@ fn look_at_neighbours(stream: &Stream) -> Result<()> {
     // Calls go round more frames than the cache holds.
     let frames = (0..16).map(|_| Ok((stream.copy(&grey)?, stream.copy(&bits)?)));
     let mut frames = frames.collect::<Result<Vec<_>>>()?;
-    let mut each_frame = |call: &dyn Fn(&GpuMat<u8>, &mut GpuMat<u8>) -> gpumat::Result<()>| {
+    type Call<'a> = &'a dyn Fn(&GpuMat<u8>, &mut GpuMat<u8>) -> gpumat::Result<()>;
+    let mut each_frame = |call: Call<'_>| {
         time(stream, || frames.iter_mut().try_for_each(|(from, to)| call(from, to)))
             .map(|all| all / 16)
     };

@@ -282,7 +282,7 @@ fn a_lens_is_undone_into_an_image_of_another_size() {
 #[test]
 fn another_crate_s_maths_runs_in_a_kernel() {
     let stream = stream();
-    let angles = vec![0.0, 0.5, -2.0, 100.0, 1e20];
+    let angles = [0.0, 0.5, -2.0, 100.0, 1e20];
     let on_device = stream.upload(&HostMat::new(Size::new(5, 1), &angles[..]).unwrap()).unwrap();
     let sines = stream.download(&stream.transform(&SINE, (&on_device,)).unwrap()).unwrap();
     for (&angle, &sine) in angles.iter().zip(sines.as_slice()) {

@@ -63,9 +63,8 @@ fn exp_of_sum<F: Float>(high: F, low: F) -> F {
     select(is_nan(high), high, near_one * half.power_of_two() * (doublings - half).power_of_two())
 }
 
-/// e to the power of `x`, within 1 in the last place.
 #[inline(always)]
-pub fn exp<F: Float>(x: F) -> F {
+pub(super) fn exp<F: Float>(x: F) -> F {
     exp_of_sum(x, of(0.0))
 }
 
@@ -104,15 +103,13 @@ fn ln_as_sum<F: Float>(x: F) -> [F; 2] {
     [select((x > zero) & (x < F::HIGHEST), high, otherwise), low]
 }
 
-/// The natural logarithm, within 1 in the last place. It is −∞ for 0, and NaN below that.
 #[inline(always)]
-pub fn ln<F: Float>(x: F) -> F {
+pub(super) fn ln<F: Float>(x: F) -> F {
     ln_as_sum(x)[0]
 }
 
-/// `x` to the power of `y`, within 2 + |y ln x| / 16 in the last place. Its special cases are those of `powf`.
 #[inline(always)]
-pub fn pow<F: Float>(x: F, y: F) -> F {
+pub(super) fn pow<F: Float>(x: F, y: F) -> F {
     let (size, one, half): (F, F, F) = (x.magnitude(), of(1.0), y * of(0.5));
     let [high, low] = ln_as_sum(size);
     let power = exp_of_sum(high * y, mul_add(low, y, mul_add(high, y, -(high * y))));
@@ -122,10 +119,8 @@ pub fn pow<F: Float>(x: F, y: F) -> F {
     select((x < of(0.0)) & (x > F::LOWEST) & !is_whole, of(f64::NAN), signed)
 }
 
-/// The angle of the point (`x`, `y`) from −π to π, within 3 in the last place. Its special cases are those of
-/// the standard library's.
 #[inline(always)]
-pub fn atan2<F: Float>(y: F, x: F) -> F {
+pub(super) fn atan2<F: Float>(y: F, x: F) -> F {
     let (zero, one, across, up): (F, F, F, F) = (of(0.0), of(1.0), x.magnitude(), y.magnitude());
     let (short, long) = (across.lesser(up), across.greater(up));
     let slope = select(short == zero, zero, select(short == long, one, short / long));

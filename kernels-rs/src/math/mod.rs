@@ -5,7 +5,6 @@ mod elementary;
 
 use core::ops::{Add, Div, Mul, Neg, Sub};
 
-pub use self::elementary::{atan2, exp, ln, pow};
 use crate::arch;
 use crate::types::element::Element;
 
@@ -97,6 +96,31 @@ pub fn mul_add<F: Float>(a: F, b: F, c: F) -> F {
 #[inline(always)]
 pub fn sqrt<F: Float>(value: F) -> F {
     value.root()
+}
+
+/// e to the power of `x`, within 1 in the last place.
+#[inline(always)]
+pub fn exp<F: Float>(x: F) -> F {
+    elementary::exp(x)
+}
+
+/// The natural logarithm, within 1 in the last place. It is −∞ for 0, and NaN below that.
+#[inline(always)]
+pub fn ln<F: Float>(x: F) -> F {
+    elementary::ln(x)
+}
+
+/// `x` to the power of `y`, within 2 + |y ln x| / 16 in the last place. Its special cases are those of `powf`.
+#[inline(always)]
+pub fn pow<F: Float>(x: F, y: F) -> F {
+    elementary::pow(x, y)
+}
+
+/// The angle of the point (`x`, `y`) from −π to π, within 3 in the last place. Its special cases are those of
+/// the standard library's.
+#[inline(always)]
+pub fn atan2<F: Float>(y: F, x: F) -> F {
+    elementary::atan2(y, x)
 }
 
 /// The reciprocal of a normal number, within one in its last place. It alone differs between targets.

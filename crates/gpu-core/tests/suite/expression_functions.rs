@@ -8,10 +8,11 @@ use crate::support::oracle::{self, Image};
 use crate::support::{assert_refused, download, stream, upload};
 
 type Function = for<'a> fn(Expr<'a, Dyn>, Expr<'a, Dyn>) -> Expr<'a, Dyn>;
+type Exact = fn(f64, f64) -> f64;
 
 #[test]
 fn functions_are_near_the_standard_library_s_and_the_same_everywhere() {
-    let functions: [(Function, fn(f64, f64) -> f64, f64); 6] = [
+    let functions: [(Function, Exact, f64); 6] = [
         (|a, _| a.floor(), |a, _| a.floor(), 0.0),
         (|a, _| a.round(), |a, _| a.round_ties_even(), 0.0),
         (|a, _| a.exp(), |a, _| a.exp(), 2.0),

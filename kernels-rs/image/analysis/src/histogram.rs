@@ -5,7 +5,8 @@
 
 use core::marker::PhantomData;
 
-use gpu_kernels::engine::access::cells::{Cells, Update};
+use gpu_kernels::Update;
+use gpu_kernels::engine::access::cells::Cells;
 use gpu_kernels::engine::access::lanes::{each, next_round};
 use gpu_kernels::engine::access::sheet::{Room, Sheet};
 use gpu_kernels::engine::access::tile::Tile;

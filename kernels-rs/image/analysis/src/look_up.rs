@@ -60,11 +60,8 @@ unsafe impl<I: Pod + Into<u32>, U: Pod, const C: usize> Producer for LookUp<I, U
         let row =
             Image { start, pitch: 0, width: table.entries, height: 1, channels: table.channels };
         // SAFETY: the table has been accepted, and nothing writes it.
-        Entries::<I, U, C> {
-            values: Matrix::new(job.inputs[0]),
-            elements: unsafe { Cells::new(row) },
-            table,
-        }
+        let elements = unsafe { Cells::new(row) };
+        Entries::<I, U, C> { values: Matrix::new(job.inputs[0]), elements, table }
     }
 }
 

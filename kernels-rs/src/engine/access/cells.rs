@@ -9,9 +9,8 @@ use bytemuck::Pod;
 use super::image::Image;
 use super::lanes::each;
 use super::packet::{Window, chunk_bytes, store};
-use crate::arch;
-pub use crate::arch::Update;
 use crate::arch::words::{from_words, word_of};
+use crate::arch::{self, Update};
 use crate::types::element::{Depth, Element, with_element};
 
 /// An image of `T` whose channels are flattened.

@@ -2,7 +2,8 @@
 //!
 //! Each row is whole words, and all words lie in one long row.
 
-use gpu_kernels::engine::access::cells::{Cells, Update};
+use gpu_kernels::Update;
+use gpu_kernels::engine::access::cells::Cells;
 use gpu_kernels::engine::access::image::Image;
 use gpu_kernels::engine::access::sheet::Room;
 use gpu_kernels::engine::access::tile::Tile;

@@ -6,7 +6,8 @@
 //!
 //! Tiles first join their own runs in a sheet, and then those across their seams.
 
-use gpu_kernels::engine::access::cells::{Cells, Update};
+use gpu_kernels::Update;
+use gpu_kernels::engine::access::cells::Cells;
 use gpu_kernels::engine::access::image::Image;
 use gpu_kernels::engine::access::lanes::{each, next_round};
 use gpu_kernels::engine::access::sheet::{Room, Sheet};

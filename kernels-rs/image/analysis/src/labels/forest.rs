@@ -2,7 +2,7 @@
 //!
 //! Each node has a parent, which only ever gets lower. A root is its own parent, and the lowest of its set.
 
-use gpu_kernels::engine::access::cells::Update;
+use gpu_kernels::Update;
 
 /// Nodes, given the way to update the parent of each atomically.
 #[derive(Clone, Copy)]

@@ -3,7 +3,8 @@
 //! A thread takes a patch of 32 labels, and measures each distinct one by the bits of a mask. Those meet in
 //! a small table for the tile, so that a huge component costs the output only one update for each tile.
 
-use gpu_kernels::engine::access::cells::{Cells, Update};
+use gpu_kernels::Update;
+use gpu_kernels::engine::access::cells::Cells;
 use gpu_kernels::engine::access::image::Image;
 use gpu_kernels::engine::access::lanes::each;
 use gpu_kernels::engine::access::sheet::{Room, Sheet};

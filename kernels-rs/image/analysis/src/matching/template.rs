@@ -32,11 +32,10 @@ impl Masked<'_> {
     #[inline(always)]
     unsafe fn has(self, [x, y]: [u32; 2], channel: u32) -> bool {
         let [template, mask, ..] = self.0.sources;
-        // SAFETY: the caller's promise is the same.
         let is_set = || {
-            unsafe { Cells::<u8>::new(mask) }
-                .get(x * mask.channels + channel.min(mask.channels - 1), y)
-                != 0
+            // SAFETY: the caller's promise is the same.
+            let cells = unsafe { Cells::<u8>::new(mask) };
+            cells.get(x * mask.channels + channel.min(mask.channels - 1), y) != 0
         };
         x < template.width && y < template.height && (!mask.exists() || is_set())
     }
