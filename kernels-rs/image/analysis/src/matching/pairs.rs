@@ -69,15 +69,16 @@ pub(super) unsafe fn correlate<const WIDE: bool>(
 /// As for [`add_pairs`].
 #[inline(always)]
 unsafe fn slide(
-    mut sums: [i32; PLACES],
+    sums: [i32; PLACES],
     row: &[Pair; PLACES + SIDE],
     weights: &[Pair],
 ) -> [i32; PLACES] {
-    for (pixels, &weights) in row.windows(PLACES).step_by(2).zip(weights) {
-        for (sums, pixels) in sums.as_chunks_mut().0.iter_mut().zip(pixels.as_chunks().0) {
-            // SAFETY: the caller's promise is the same.
-            *sums = unsafe { add_pairs(*sums, pixels, weights) };
-        }
+    let mut sums: [[i32; 8]; PLACES / 8] = bytemuck::cast(sums);
+    for (pair, &weights) in weights.iter().enumerate() {
+        // An array, as only a loop of a known length keeps the sums in registers.
+        let Some(pixels) = row[2 * pair..].first_chunk::<PLACES>() else { break };
+        // SAFETY: the caller's promise is the same.
+        sums = each(|at| unsafe { add_pairs(sums[at], &pixels.as_chunks().0[at], weights) });
     }
-    sums
+    bytemuck::cast(sums)
 }
