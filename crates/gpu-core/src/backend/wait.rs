@@ -9,6 +9,7 @@ use crate::types::error::Result;
 const BRIEF: Duration = Duration::from_millis(1);
 /// A nap takes this share of the time waited so far, which bounds the delay that it adds.
 const NAP_SHARE: u32 = 16;
+const SHORTEST_NAP: Duration = Duration::from_micros(50);
 const LONGEST_NAP: Duration = Duration::from_millis(2);
 
 /// Whether `is_done` comes to hold within a brief spin.
@@ -28,10 +29,15 @@ pub(crate) fn until(mut is_done: impl FnMut() -> Result<bool>) -> Result<()> {
     let start = Instant::now();
     let mut has_ended = briefly(&mut is_done)?;
     while !has_ended {
-        thread::sleep(LONGEST_NAP.min(start.elapsed() / NAP_SHARE));
+        thread::sleep(nap(start.elapsed()));
         has_ended = is_done()?;
     }
     Ok(())
+}
+
+/// How long to sleep before the next look, after having `waited` so long.
+pub(crate) fn nap(waited: Duration) -> Duration {
+    (waited / NAP_SHARE).clamp(SHORTEST_NAP, LONGEST_NAP)
 }
 
 /// The most memory that may be waiting to be freed when `bytes` more are asked for. With two of that

@@ -5,12 +5,13 @@ use std::fmt;
 use gpu_kernels::engine::run::reduce::RawResult;
 
 use crate::runtime::results::QueuedResults;
+use crate::runtime::watcher::Awaited;
 use crate::types::error::Result;
 
 /// The result of a reduction, once the stream gets that far.
 ///
 /// It borrows nothing: the matrix and the stream may be reused or dropped meanwhile. Dropping it
-/// does not wait.
+/// does not wait. It can be awaited, on any executor, and so can a reference to it.
 ///
 /// Its values can be scalars in an [`Expr`](crate::Expr), on any stream of the device. They are then read on
 /// the device, so the host need not wait for them. A result of `None` is NaN there.
@@ -61,6 +62,29 @@ impl<T> Pending<T> {
         let RawPending { queued, shape } = &self.raw;
         let results = queued.as_ref().map(QueuedResults::wait).transpose()?.unwrap_or_default();
         Ok((self.decode)(&results, *shape))
+    }
+}
+
+impl<'a, T> IntoFuture for &'a Pending<T> {
+    type Output = Result<T>;
+    type IntoFuture = Awaited<'a, T>;
+
+    fn into_future(self) -> Self::IntoFuture {
+        Box::pin(async {
+            if let Some(queued) = &self.raw.queued {
+                queued.arrival().await?;
+            }
+            self.wait()
+        })
+    }
+}
+
+impl<T: 'static> IntoFuture for Pending<T> {
+    type Output = Result<T>;
+    type IntoFuture = Awaited<'static, T>;
+
+    fn into_future(self) -> Self::IntoFuture {
+        Box::pin(async move { (&self).await })
     }
 }
 

@@ -146,6 +146,13 @@ impl<P: PixelKind> HostMem<P> {
         self.kind
     }
 
+    /// Ends once the transfers and kernels that use it have, so that its slices need not wait. It works on
+    /// any executor.
+    pub async fn transfers(&self) -> Result<()> {
+        self.device().backend().require_unforked()?;
+        self.matrix.buffer().record().settle().await
+    }
+
     /// Waits for the work that writes it, and gives its pixels, or its bytes for [`Dyn`].
     pub fn as_slice(&self) -> Result<&[P::Unit]> {
         let (start, len) = self.settled(Access::Read)?;

@@ -1,10 +1,12 @@
 //! Points in a stream's work, to wait for and to time.
 
 use std::fmt;
+use std::sync::Arc;
 use std::time::Duration;
 
 use super::device::Device;
 use super::stream::Stream;
+use super::watcher::{self, Awaited};
 use crate::backend;
 use crate::backend::Marker;
 use crate::backend::options::EventOptions;
@@ -13,7 +15,7 @@ use crate::types::error::{Error, Result};
 /// A point in a stream's work, made by [`Device::event`].
 ///
 /// Matrices order themselves across streams, so events are needed only for timing and for work
-/// that the library cannot see.
+/// that the library cannot see. A reference to one can be awaited, on any executor.
 ///
 /// ```
 /// # use gpu_core::{Device, EventOptions, Size};
@@ -28,7 +30,7 @@ use crate::types::error::{Error, Result};
 /// # Ok::<(), gpu_core::Error>(())
 /// ```
 pub struct Event {
-    marker: Box<dyn Marker>,
+    marker: Arc<dyn Marker>,
     device: Device,
     options: EventOptions,
     recorded: bool,
@@ -37,7 +39,7 @@ pub struct Event {
 impl Event {
     pub(crate) fn new(device: &Device, options: EventOptions) -> Result<Self> {
         backend::outside_callback()?;
-        let marker = device.backend().marker(options)?;
+        let marker = device.backend().marker(options)?.into();
         Ok(Self { marker, device: device.clone(), options, recorded: false })
     }
 
@@ -86,6 +88,18 @@ impl Event {
         start.synchronize()?;
         self.synchronize()?;
         self.marker.since(&*start.marker)
+    }
+}
+
+impl<'a> IntoFuture for &'a Event {
+    type Output = Result<()>;
+    type IntoFuture = Awaited<'a, ()>;
+
+    fn into_future(self) -> Self::IntoFuture {
+        let marker = self.marker.clone();
+        Box::pin(watcher::until(move || {
+            backend::outside_callback().and_then(|()| marker.is_reached())
+        }))
     }
 }
 

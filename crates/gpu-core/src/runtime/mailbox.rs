@@ -22,6 +22,7 @@ const SMALLEST_WORDS: usize = 8;
 const ARENA_WORDS: usize = 1 << 15;
 
 /// Room for results, in an *arena* of page-locked memory that it shares with others.
+#[derive(Clone)]
 pub(super) struct Mailbox {
     start: NonNull<AtomicU64>,
     words: usize,

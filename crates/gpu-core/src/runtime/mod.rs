@@ -16,3 +16,4 @@ pub(crate) mod record;
 pub(crate) mod results;
 pub(crate) mod stream;
 pub(crate) mod timeline;
+pub(crate) mod watcher;

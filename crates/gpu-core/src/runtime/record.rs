@@ -67,6 +67,15 @@ impl Record {
             .try_for_each(|(timeline, number)| timeline.wait_on_host(*number))
     }
 
+    /// Ends once all the work so far on the buffer has.
+    pub(crate) async fn settle(&self) -> Result<()> {
+        backend::outside_callback()?;
+        for (timeline, number) in self.conflicts(Access::Write, None) {
+            timeline.reach(number).await?;
+        }
+        Ok(())
+    }
+
     /// Notes that submission `number` of `timeline` makes `access`. The greater number is kept, as
     /// threads that share a stream may get here in either order.
     pub(super) fn note(&self, timeline: &Arc<Timeline>, number: u64, access: Access) {

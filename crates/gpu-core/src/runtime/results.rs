@@ -13,6 +13,7 @@ use super::buffer::Buffer;
 use super::mailbox::Mailbox;
 use super::stream::Stream;
 use super::timeline::Timeline;
+use super::watcher;
 use crate::backend::{self, wait};
 use crate::types::error::{Error, Result};
 
@@ -57,17 +58,18 @@ impl QueuedResults {
         &self.copies
     }
 
-    /// Whether the results are there. This asks the stream too, so that a fault is not taken for
-    /// slowness.
+    /// Whether the results are there.
     pub(crate) fn poll(&self) -> Result<bool> {
         self.copies.device().backend().require_unforked()?;
-        if self.mailbox.is_written() {
-            return Ok(true);
-        }
-        match (self.timeline.is_idle()?, self.mailbox.is_written()) {
-            (true, false) => Err(Error::invalid("the kernel ended without reporting its result")),
-            (_, written) => Ok(written),
-        }
+        has_arrived(&self.mailbox, &self.timeline)
+    }
+
+    /// Ends once [`wait`](Self::wait) would return at once.
+    pub(crate) async fn arrival(&self) -> Result<()> {
+        self.copies.device().backend().require_unforked()?;
+        // A forgotten future may leave this copy to be read after the mailbox's reuse, which does no harm.
+        let (mailbox, timeline) = (Mailbox::clone(&self.mailbox), self.timeline.clone());
+        watcher::until(move || has_arrived(&mailbox, &timeline)).await
     }
 
     pub(crate) fn wait(&self) -> Result<SmallVec<[RawResult; 8]>> {
@@ -78,6 +80,17 @@ impl QueuedResults {
         })?;
         let results = self.mailbox.words().as_chunks().0.iter();
         Ok(results.map(|words| words.each_ref().map(|word| word.load(Ordering::Relaxed))).collect())
+    }
+}
+
+/// This asks the stream too, so that a fault is not taken for slowness.
+fn has_arrived(mailbox: &Mailbox, timeline: &Timeline) -> Result<bool> {
+    if mailbox.is_written() {
+        return Ok(true);
+    }
+    match (timeline.is_idle()?, mailbox.is_written()) {
+        (true, false) => Err(Error::invalid("the kernel ended without reporting its result")),
+        (_, written) => Ok(written),
     }
 }
 

@@ -12,6 +12,7 @@ use std::sync::{Arc, Weak};
 use parking_lot::Mutex;
 
 use super::record::{Access, Record};
+use super::watcher;
 use crate::backend;
 use crate::backend::{Marker, Queue, wait};
 use crate::types::error::Result;
@@ -137,6 +138,14 @@ impl Timeline {
         let mark = self.mark_covering(number)?;
         wait::until(|| mark.marker.is_reached())?;
         self.finished.fetch_max(mark.number, Ordering::AcqRel);
+        Ok(())
+    }
+
+    /// As [`wait_on_host`](Self::wait_on_host), but lets the thread go.
+    pub(super) async fn reach(&self, number: u64) -> Result<()> {
+        let Mark { number, marker } = self.mark_covering(number)?;
+        watcher::until(move || marker.is_reached()).await?;
+        self.finished.fetch_max(number, Ordering::AcqRel);
         Ok(())
     }
 

@@ -4,6 +4,7 @@ use std::sync::mpsc;
 use std::time::Duration;
 
 use gpu_core::{EventOptions, Grid, HostMem, HostMemKind, Size, Use};
+use pollster::block_on;
 
 use crate::support::{assert_refused, gpu_stream, range};
 use crate::{apart, turn};
@@ -67,6 +68,9 @@ fn everything_after_a_fault_is_an_error_and_nothing_hangs() {
         stream.on_complete(move |status| sender.send(status).unwrap()).unwrap();
 
         for outcome in [
+            block_on(&results[0]).map(drop),
+            block_on(&event),
+            block_on(pinned.transfers()),
             results[0].wait().map(drop),
             results[1].wait().map(drop),
             pinned.as_slice().map(drop),

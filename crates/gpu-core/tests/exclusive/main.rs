@@ -3,7 +3,9 @@
 
 mod device_wide;
 mod faults;
+mod futures;
 mod heap;
+mod pools;
 #[cfg(target_os = "linux")]
 mod process;
 mod races;

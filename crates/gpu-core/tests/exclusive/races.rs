@@ -13,10 +13,12 @@ use crate::{apart, turn};
 const SIZE: Size = Size::new(100, 100);
 
 /// Holds a stream shut until it drops.
-struct Gate(#[expect(dead_code, reason = "dropping it opens the gate")] mpsc::Sender<()>);
+pub(crate) struct Gate(
+    #[expect(dead_code, reason = "dropping it opens the gate")] mpsc::Sender<()>,
+);
 
 impl Gate {
-    fn shut(stream: &Stream) -> Self {
+    pub(crate) fn shut(stream: &Stream) -> Self {
         let (sender, receiver) = mpsc::channel();
         // The limit turns a deadlock into a failure.
         stream.on_complete(move |_| _ = receiver.recv_timeout(Duration::from_secs(10))).unwrap();
@@ -24,7 +26,7 @@ impl Gate {
     }
 
     /// Opens the gate once everything else has had ample time, and lets the caller go on meanwhile.
-    fn open_late(self) {
+    pub(crate) fn open_late(self) {
         thread::spawn(move || {
             thread::sleep(Duration::from_millis(200));
             drop(self);
@@ -33,20 +35,20 @@ impl Gate {
 }
 
 /// A stream that has all that these tests need. Loading a kernel can wait for every stream.
-fn warm_stream() -> Stream {
+pub(crate) fn warm_stream() -> Stream {
     let stream = gpu_stream();
     assert_eq!(range(&stream, &stream.copy(&filled(&stream, 1)).unwrap()), (1, 1));
     stream.pool().trim();
     stream
 }
 
-fn filled(stream: &Stream, value: u8) -> GpuMat<u8> {
+pub(crate) fn filled(stream: &Stream, value: u8) -> GpuMat<u8> {
     let image = stream.filled(SIZE, value).unwrap();
     stream.synchronize().unwrap();
     image
 }
 
-fn pinned(stream: &Stream, value: u8) -> HostMem<u8> {
+pub(crate) fn pinned(stream: &Stream, value: u8) -> HostMem<u8> {
     let mut host = HostMem::zeros(stream.device(), SIZE, HostMemKind::PageLocked).unwrap();
     host.as_mut_slice().unwrap().fill(value);
     host
