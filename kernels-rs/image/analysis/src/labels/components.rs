@@ -336,7 +336,7 @@ unsafe impl Tiled for FindRoots {
     }
 }
 
-/// Writes the label of each pixel, from the bits, the parents, and the [`Numbers`] of the roots.
+/// Writes the label of each pixel, from the bits, the parents, and the `Numbers` of the roots.
 #[derive(Debug)]
 pub struct Paint;
 

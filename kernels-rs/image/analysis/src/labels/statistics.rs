@@ -13,7 +13,7 @@ use gpu_kernels::engine::run::contract::Item;
 use gpu_kernels::engine::run::gather::Images;
 use gpu_kernels::engine::run::tiled::{Tiled, Tiling};
 
-/// The `f64`s that hold a label's totals: the sums of x and of y as `u64`, and then five words of a [`Measure`].
+/// The `f64`s that hold a label's totals: the sums of x and of y as `u64`, and then five words of a `Measure`.
 pub const TOTALS: usize = 5;
 const PATCH: [u32; 2] = [8, 4];
 const TILE: [u32; 2] = [256, 32];
