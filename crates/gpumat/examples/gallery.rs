@@ -76,7 +76,7 @@ fn analysis(stream: &Stream, grey: &GpuMat<u8>) -> Result<[Colour; 4]> {
     let turns = stream.merge::<[i32; 3]>([&labels; 3])?;
     let turns = turns.expr() * [0.618, 0.414, 0.732];
     let tints = labels.expr().gt(0) * (80 + 175 * (&turns - turns.clone().floor()));
-    let part = grey.roi(Rect::new(108, 70, 24, 24))?;
+    let part = grey.roi(Rect::new(66, 43, 24, 24))?;
     let scores = stream.match_template(grey, part, MatchMethod::CoefficientNormed)?;
     Ok([
         shown(stream, &stream.equalise(grey)?)?,
