@@ -45,7 +45,7 @@ run_tests() {
 # Without pools, each matrix is an allocation of its exact size. Left out are the tests that count
 # on pools, those that fault, exhaust or hold up the GPU on purpose, and the command line's.
 sanitize_suite() {
-  local skipped=(pool warm_ waits_for_its_stream faults:: races:: device_wide:: process:: resources:: a_million_operations)
+  local skipped=(pool warm_ waits_for_its_stream faults:: races:: device_wide:: process:: resources:: captures:: are_held queued_runs a_million_operations)
   selection=("${skipped[@]/#/--skip=}" "${@:2}")
   run_sanitizer "${1:-all}" suite image kernels exclusive
 }
@@ -53,7 +53,7 @@ sanitize_suite() {
 sanitize_families() {
   export GPUMAT_TEST_OPERATIONS=${GPUMAT_TEST_OPERATIONS:-800}
   # The last three are a user's transform, search and gather.
-  selection=(tour:: random_programs parameters_and_tables sources_and_masks a_lens_)
+  selection=(tour:: random_programs each_run_may parameters_and_tables sources_and_masks a_lens_)
   run_sanitizer "${1:-all}" exclusive image kernels
 }
 

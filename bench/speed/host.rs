@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 use gpu_bench_report::Host;
-use gpu_core::{Expr, Grid, HostMem, HostMemKind, Size, Stream};
+use gpu_core::{Expr, GpuMat, Grid, HostMem, HostMemKind, Size, Stream};
 
 use crate::bare::Captured;
 use crate::calls::{Calls, Wait};
@@ -30,8 +30,8 @@ pub(crate) fn measure(stream: &Stream, timer: &mut Timer, ceilings: Ceilings) ->
         empty_launch_us: empty_launch(stream, timer),
         min_into_us,
         bare_launch_us,
-        python_min_us: python(timer, "call"),
-        python_import_us: python(timer, "import"),
+        python_min_us: python(timer, "host/python_call", &["call"]).map(|[us]| us),
+        python_import_us: python(timer, "host/python_import", &["import"]).map(|[us]| us),
         min_max_loc_result_us: latency(stream, timer),
         new_expression_us: new_expression(stream, timer),
         upload_share: transfer(timer, "host/upload", ceilings.upload, true),
@@ -55,39 +55,56 @@ fn empty_launch(stream: &Stream, timer: &mut Timer) -> Option<f64> {
 /// short bursts, so that both meet the same host and neither a full queue.
 fn call_cost(stream: &Stream, timer: &mut Timer) -> [Option<f64>; 2] {
     const BURST: u32 = 100;
-    let burst = |call: &mut dyn FnMut() -> Result<()>| {
-        stream.synchronize()?;
+    let burst = |stream: &Stream, call: &mut dyn FnMut() -> Result<()>| {
         let start = Instant::now();
         (0..BURST).try_for_each(|_| call())?;
-        anyhow::Ok(start.elapsed() / BURST)
+        let each = start.elapsed() / BURST;
+        stream.synchronize()?;
+        anyhow::Ok(each)
     };
     let (mut safe, mut bare) = (Vec::new(), Vec::new());
     let timed = timer.sample_once("host/min_into", || {
         let zeros = || stream.zeros::<u8>(Size::new(640, 480));
         let (a, b, mut to) = (zeros()?, zeros()?, zeros()?);
-        let mut call = || Ok(stream.min_into(&a, &b, &mut to)?);
-        call()?;
-        let captured = Captured::of(stream, &mut call)?;
+        let captured = {
+            // SAFETY: only wrapped matrices can be captured. These outlive every launch, on this stream.
+            let wrap = |it: &GpuMat<u8>| unsafe {
+                stream.wrap::<u8>(it.as_ptr().cast_mut(), it.size(), ())
+            };
+            let (a, b, mut to) = (wrap(&a)?, wrap(&b)?, wrap(&to)?);
+            stream.min_into(&a, &b, &mut to)?;
+            Captured::of(stream, || Ok(stream.min_into(&a, &b, &mut to)?))?
+        };
+        // Calls on a stream whose handle has been given out each ask whether it is being captured.
+        let own = stream.device().stream()?;
+        let mut call = || Ok(own.min_into(&a, &b, &mut to)?);
         for _ in 0..500 {
-            safe.push(micros(burst(&mut call)?));
-            // SAFETY: the matrices are alive, and the stream is synchronised before they go.
-            bare.push(micros(burst(&mut || unsafe { captured.launch() })?));
+            safe.push(micros(burst(&own, &mut call)?));
+            // SAFETY: the matrices are alive, and each burst ends before the next starts.
+            bare.push(micros(burst(stream, &mut || unsafe { captured.launch() })?));
         }
-        Ok(stream.synchronize()?)
+        Ok(())
     });
     [safe, bare].map(|mut samples| timed.map(|()| median(&mut samples)))
 }
 
-/// What Python pays for a `call` or its `import`, if `python3` has the wheel.
-fn python(timer: &mut Timer, what: &str) -> Option<f64> {
-    let run = |program| Command::new("python3").args(["-c", program, what]).output();
-    if !run("import gpumat").is_ok_and(|output| output.status.success()) {
+/// The figures that time_python.py prints for `arguments`, if `python3` has the wheel.
+pub(crate) fn python<const N: usize>(
+    timer: &Timer,
+    name: &str,
+    arguments: &[&str],
+) -> Option<[f64; N]> {
+    let run = |program| Command::new("python3").args(["-c", program]).args(arguments).output();
+    if !timer.selects(name) || !run("import gpumat").is_ok_and(|output| output.status.success()) {
         return None;
     }
-    timer.sample_once(&format!("host/python_{what}"), || {
+    timer.sample_once(name, || {
         let output = run(include_str!("time_python.py"))?;
         ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-        Ok(String::from_utf8(output.stdout)?.trim().parse()?)
+        let printed = String::from_utf8(output.stdout)?;
+        let figures: Vec<f64> =
+            printed.split_whitespace().map(str::parse).collect::<Result<_, _>>()?;
+        Ok(figures[..].try_into()?)
     })
 }
 

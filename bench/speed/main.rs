@@ -10,6 +10,7 @@ mod image;
 mod operands;
 mod oracle;
 mod peers;
+mod pipeline;
 mod timer;
 mod variants;
 mod workload;
@@ -66,6 +67,7 @@ fn main() -> Result<()> {
     let programs: Vec<_> = programs?;
     run.time(|workload| workload.size != LARGE);
     run.report.image_rows = image::measure(&run.stream, &run.timer);
+    run.report.pipelines = pipeline::measure(&run.stream, &run.timer);
     run.report.host = host::measure(&run.stream, &mut run.timer, run.ceilings);
     run.time_cpu()?;
     run.time_cold()?;

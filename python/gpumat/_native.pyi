@@ -4,6 +4,7 @@ With `dst`, it writes that in place and returns it. `mask` is uint8 or bool, and
 """
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from typing import Any, Literal, NoReturn, TypeAlias, final, overload
 
 import numpy
@@ -1162,6 +1163,9 @@ class Stream:
 
     def waitEvent(self, event: Event) -> None:
         """Holds its later work back until the event's has finished."""
+
+    def batch(self) -> AbstractContextManager[None]:
+        """Sends the kernels that this stream is given inside a `with` to the GPU together."""
 
     def cudaPtr(self) -> int:
         """Its CUDA handle, or 0."""

@@ -40,6 +40,29 @@ pub struct Report {
     /// The image operations.
     #[serde(default)]
     pub image_rows: Vec<ImageRow>,
+    /// Many steps for each frame, on the same GPU.
+    #[serde(default)]
+    pub pipelines: Vec<PipelineRow>,
+}
+
+/// One frame's work, with a batch and without.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct PipelineRow {
+    /// Such as `pipeline/640x480`.
+    pub name: String,
+    /// As separate calls.
+    pub separate: Pace,
+    /// In a batch.
+    pub batched: Pace,
+}
+
+/// What a frame costs, when frames follow each other as fast as they can.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Pace {
+    /// The time in which its calls return.
+    pub host_us: f64,
+    /// The time from one frame's result to the next.
+    pub frame_us: f64,
 }
 
 /// One image operation, timed with its stream held.
@@ -174,6 +197,7 @@ impl Report {
     pub fn is_empty(&self) -> bool {
         self.rows.is_empty()
             && self.image_rows.is_empty()
+            && self.pipelines.is_empty()
             && self.cpu_rows.is_empty()
             && self.cold_ms.is_empty()
             && self.host == Host::default()

@@ -1,6 +1,6 @@
 //! A run as a page of Markdown.
 
-use crate::{Host, PeerStatus, Report, Row, summary};
+use crate::{Host, PeerStatus, PipelineRow, Report, Row, summary};
 
 /// The peers' keys and titles, in the order of their columns.
 const PEERS: [(&str, &str); 8] = [
@@ -49,6 +49,8 @@ gpumat is over 3% slower. A peer's cell is empty where it has no such function o
     let title = format!("Image operations, on an {}", report.image_gpu);
     page += &section(&title, &["Row", "On the device", "On the host"], 1, images.collect());
 
+    page += &pipelines(&report.pipelines);
+
     for (size, rows) in by_size(&report.rows) {
         page += &timings(&size, &rows, Some(*copy_gb_s));
     }
@@ -56,6 +58,22 @@ gpumat is over 3% slower. A peer's cell is empty where it has no such function o
         page += &timings(&format!("The CPU at {size}, on one thread"), &rows, None);
     }
     page
+}
+
+fn pipelines(rows: &[PipelineRow]) -> String {
+    let line = |PipelineRow { name, separate, batched }: &PipelineRow| {
+        let host = [separate, batched].map(|pace| format!("{:.1}", pace.host_us));
+        let rates = [separate, batched].map(|pace| format!("{:.0}", 1e6 / pace.frame_us));
+        [name.clone()].into_iter().chain(host).chain(rates).collect()
+    };
+    let header = [
+        "Row",
+        "Host, separately",
+        "Host, in a batch",
+        "Frames/s, separately",
+        "Frames/s, in a batch",
+    ];
+    section("Twelve steps for each frame", &header, 1, rows.iter().map(line).collect())
 }
 
 /// The rows of each size, in the order in which the sizes first come.

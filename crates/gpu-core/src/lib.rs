@@ -106,5 +106,6 @@ pub mod extend {
     pub use crate::launch::transfer::upload_table;
     pub use crate::mat::blank::Blank;
     pub use crate::mat::output::{AnyDestination, AnyOutput};
+    pub use crate::runtime::batch::{OpenSpan, graph_count, is_captured};
     pub use crate::runtime::device::loaded_kernels;
 }

@@ -344,6 +344,37 @@ fn a_hand_written_kernel_is_ordered_against_other_streams() {
 
 #[test]
 #[ignore = "needs a GPU"]
+fn declared_and_hand_written_kernels_share_a_batch() {
+    let stream = Device::cuda(0).unwrap().stream().unwrap();
+    let kernel = stream.device().load(&TRANSPOSE).unwrap();
+    for width in 30..50 {
+        let from = Sample::<i32>::new(&stream, Rect::new(3, 1, width, 37));
+        let mut to = Sample::<i32>::new(&stream, Rect::new(1, 1, 37, width));
+        let work = |stream: &Stream| {
+            let ramp = stream.transform(&RAMP, (from.region.size(),))?;
+            let mut negatives = stream.filled::<i32>(Size::new(1, 1), 0)?;
+            let params = Transposition {
+                from: from.view().ptr_step_sz(),
+                to: to.view().ptr_step_sz(),
+                negatives: negatives.ptr_step().data,
+            };
+            let uses =
+                [Use::read(&from.parent), Use::write(&mut to.parent), Use::write(&mut negatives)];
+            let grid = |down| Grid::new([4, down, 1], [TILE as u32, TILE as u32, 1]);
+            // SAFETY: the blocks are tiles, and `uses` names all that the kernel touches.
+            let launch = |down| unsafe { stream.launch(&kernel, grid(down), &params, &uses) };
+            assert!(launch(1 << 16).is_err(), "the driver refuses this grid at once");
+            launch(3)?;
+            Ok([stream.copy(&ramp)?, stream.transform(&RAMP, (ramp.size(),))?])
+        };
+        let [copy, ramp] = stream.batch(work).unwrap().map(|it| stream.download(&it).unwrap());
+        assert_eq!(copy.as_slice(), ramp.as_slice());
+        to.assert(&stream, |at| Some(from.at(Point::new(at.y, at.x))));
+    }
+}
+
+#[test]
+#[ignore = "needs a GPU"]
 fn rejected_ptx_comes_with_the_driver_s_log() {
     let ptx = ".version 7.0\n.target sm_70\n.address_size 64\n.visible .entry bad(.param .u32 n) { frobnicate.u32 %r1; }";
     // SAFETY: the entry takes one u32.

@@ -13,8 +13,8 @@ use parking_lot::Mutex;
 use super::info::DeviceInfo;
 use super::options::{EventOptions, HostMemKind};
 use super::{
-    Backend, Callback, Code, Function, HostMemory, Launch, Marker, Queue, QueueSource, Unlocked,
-    workers,
+    Backend, Callback, Code, Function, HostMemory, Launch, Marker, Parameter, Queue, QueueSource,
+    Unlocked, workers,
 };
 use crate::types::device_id::DeviceId;
 use crate::types::error::{Error, Result, contain};
@@ -169,7 +169,7 @@ impl Queue for Immediate {
     unsafe fn launch(&self, launch: &Launch<'_>) -> Result<()> {
         // SAFETY: the caller vouches for the job and the parameters.
         contain("a kernel", || unsafe {
-            (launch.entry.host)(launch.job, launch.params, workers::share)
+            (launch.entry.host)(launch.job, launch.params.start, workers::share)
         })
     }
 
@@ -177,10 +177,10 @@ impl Queue for Immediate {
         &self,
         entry: &'static GatherEntry,
         job: &GatherJob,
-        params: *const (),
+        params: Parameter,
     ) -> Result<()> {
         // SAFETY: the caller vouches for the job and the parameters.
-        contain("a kernel", || unsafe { (entry.host)(job, params, workers::share) })
+        contain("a kernel", || unsafe { (entry.host)(job, params.start, workers::share) })
     }
 
     fn call_back(&self, callback: Callback) -> Result<()> {

@@ -129,8 +129,30 @@ pub(crate) enum Code<'a> {
 
 /// A hand-written kernel.
 pub(crate) trait Function: Send + Sync {
-    /// `queue` must be of its device, and the kernel sound to run with the value at `params`.
-    unsafe fn launch(&self, queue: &dyn Queue, grid: Grid, params: *const ()) -> Result<()>;
+    /// `queue` must be of its device, and the kernel sound to run with `params`.
+    unsafe fn launch(
+        self: Arc<Self>,
+        queue: &dyn Queue,
+        grid: Grid,
+        params: Parameter,
+    ) -> Result<()>;
+}
+
+/// Where the value of a kernel's parameter is.
+#[derive(Clone, Copy)]
+pub(crate) struct Parameter {
+    start: *const (),
+    #[cfg_attr(
+        not(feature = "driver"),
+        expect(dead_code, reason = "only a GPU's batches copy it")
+    )]
+    bytes: usize,
+}
+
+impl Parameter {
+    pub(crate) fn of<T>(value: &T) -> Self {
+        Self { start: std::ptr::from_ref(value).cast(), bytes: size_of::<T>() }
+    }
 }
 
 /// Host memory that is freed when this drops.
@@ -157,7 +179,7 @@ impl HostMemory for Unlocked {
 pub(crate) struct Launch<'a> {
     pub(crate) entry: &'static Entry,
     pub(crate) job: &'a Job,
-    pub(crate) params: *const (),
+    pub(crate) params: Parameter,
     /// Shared memory for each block, beyond what the kernel declares.
     #[cfg_attr(not(feature = "driver"), expect(dead_code, reason = "only a GPU has blocks"))]
     pub(crate) shared_bytes: usize,
@@ -184,6 +206,15 @@ pub(crate) enum Shape {
 
 pub(crate) type Callback = Box<dyn FnOnce(Result<()>) + Send>;
 
+/// A stretch of calls, in which a queue treats launches in a certain way.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Span {
+    /// It may hold them back, until anything else is asked of it.
+    Batch,
+    /// Other code is adding work, so it holds nothing back.
+    ForeignWork,
+}
+
 /// Work that runs in order.
 ///
 /// The unsafe methods share one contract: the memory that they name must stay valid, and free of
@@ -201,6 +232,30 @@ pub(crate) trait Queue: Any + Send + Sync {
 
     fn priority(&self) -> Result<i32> {
         Ok(0)
+    }
+
+    /// Spans may nest, and overlap on several threads.
+    fn open(&self, _span: Span) -> Result<()> {
+        Ok(())
+    }
+
+    /// Ends a span that was opened.
+    fn close(&self, _span: Span) -> Result<()> {
+        Ok(())
+    }
+
+    /// Sends the launches that it has held back.
+    fn flush(&self) -> Result<()> {
+        Ok(())
+    }
+
+    fn graph_count(&self) -> usize {
+        0
+    }
+
+    /// Whether another library is capturing it into a graph. It then takes only launches.
+    fn is_captured(&self) -> Result<bool> {
+        Ok(false)
     }
 
     unsafe fn zero(&self, start: *mut u8, bytes: usize) -> Result<()>;
@@ -229,7 +284,7 @@ pub(crate) trait Queue: Any + Send + Sync {
         &self,
         entry: &'static GatherEntry,
         job: &GatherJob,
-        params: *const (),
+        params: Parameter,
     ) -> Result<()>;
 
     fn call_back(&self, callback: Callback) -> Result<()>;

@@ -87,7 +87,9 @@ impl Aliased {
     /// the work on it so far, and later work waits for the stream.
     pub fn order_on(&self, stream: &Stream) -> Result<()> {
         stream.require_device(self.device(), "matrix")?;
-        stream.timeline().submit(&[(self.0.record(), Access::Write)], |_| Ok(()))
+        let (timeline, uses) = (stream.timeline(), [(self.0.record(), Access::Write)]);
+        // Even if a capture forbids the wait, the work from before it may be using the memory.
+        timeline.submit(&uses, |queue| queue.flush()).inspect_err(|_| timeline.note(&uses))
     }
 
     /// Waits for all work on it.

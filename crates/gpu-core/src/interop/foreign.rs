@@ -25,7 +25,9 @@ impl Stream {
     /// # Safety
     /// The rows must be initialised memory of this stream's device from this point of the stream
     /// on. They must stay valid, and nothing else may access them, until the matrix is dropped
-    /// and all work on it has finished, except as ordered by [`with_uses`](Self::with_uses).
+    /// and all work on it has finished, except as ordered by [`with_uses`](Self::with_uses). To
+    /// replay a graph in which a call on the matrix was captured is such an access, and needs the
+    /// device to be open still.
     #[doc(alias = "createGpuMatFromCudaMemory")]
     pub unsafe fn wrap<P: PixelKind>(
         &self,
@@ -63,7 +65,9 @@ impl Stream {
     /// A buffer that other streams use only after this one's work so far, which may be making it.
     pub(crate) fn foreign_buffer(&self, start: NonNull<u8>, bytes: usize, owner: Lent) -> Buffer {
         let buffer = Buffer::foreign(self.device(), start, bytes, owner);
-        self.timeline().note(&[(buffer.record(), Access::Write)]);
+        if self.timeline().queue().is_captured() != Ok(true) {
+            self.timeline().note(&[(buffer.record(), Access::Write)]);
+        }
         buffer
     }
 }

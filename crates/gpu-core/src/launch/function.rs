@@ -8,6 +8,7 @@ use gpu_kernels::{MinMaxLocKernel, TransformKernel};
 use smallvec::SmallVec;
 
 use super::operands::Operands;
+use crate::backend::Parameter;
 use crate::mat::MatView;
 use crate::mat::arguments::{Input, Mask, Views};
 use crate::mat::masked::Masked;
@@ -213,7 +214,7 @@ impl<'a, A, O> FunctionCall<'a, TransformKernel<A, O>> {
         operands.check(stream, entry)?;
         // SAFETY: the words were packed from the types that the kernel declared, and are as many as
         // any kernel takes. Their tables are among the operands.
-        unsafe { operands.transform_checked(stream, entry, arguments.words.as_ptr().cast(), 0) }
+        unsafe { operands.transform_checked(stream, entry, Parameter::of(&arguments.words), 0) }
     }
 }
 

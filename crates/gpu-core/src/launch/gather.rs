@@ -13,6 +13,7 @@ use gpu_kernels::engine::run::report::Reporting;
 use super::operands::{Operands, Uses};
 use super::pending::{Pending, RawPending, ResultShape};
 use super::transfer::upload_table;
+use crate::backend::Parameter;
 use crate::mat::output::AnyOutput;
 use crate::mat::{GpuMat, MatView};
 use crate::runtime::buffer::Buffer;
@@ -145,7 +146,7 @@ impl<'a> Gathering<'a> {
             stream.write_outputs(self.outputs, cover.overwrites, || {
                 stream
                     .timeline()
-                    .submit(&uses, |queue| queue.gather(entry, &job, ptr::from_ref(params).cast()))
+                    .submit(&uses, |queue| queue.gather(entry, &job, Parameter::of(params)))
             })
         }
         .map(Some)

@@ -5,7 +5,7 @@ use gpu_kernels::engine::run::kernel::{Entry, Kernel, Kind};
 use gpu_kernels::engine::run::reduce::{Params, RawResult};
 
 use super::operands::{Operands, Uses};
-use crate::backend::{Launch, Shape};
+use crate::backend::{Launch, Parameter, Shape};
 use crate::mat::MatView;
 use crate::mat::nd::MatViewND;
 use crate::runtime::buffer::Buffer;
@@ -77,13 +77,8 @@ impl Operands<'_> {
         let enqueue = |results: *mut RawResult, on_device: &Buffer| {
             let copies = on_device.start().cast();
             let params = Params { scratch, results, copies, layers: layers as u32, extra };
-            let launch = Launch {
-                entry,
-                job: &job,
-                params: (&raw const params).cast(),
-                shared_bytes,
-                shape,
-            };
+            let launch =
+                Launch { entry, job: &job, params: Parameter::of(&params), shared_bytes, shape };
             let mut uses = Uses::new();
             self.list_uses(&mut uses);
             uses.push((on_device.record(), Access::Write));

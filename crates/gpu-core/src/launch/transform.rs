@@ -1,13 +1,11 @@
 //! Launching element-wise kernels.
 
-use std::ptr;
-
 use gpu_kernels::engine::run::job::{Job, MAX_OPERANDS, MoreJobs};
 use gpu_kernels::engine::run::kernel::{Entry, Kernel, Kind};
 
 use super::check::check_overlaps;
 use super::operands::{Operands, Uses};
-use crate::backend::{Launch, Shape};
+use crate::backend::{Launch, Parameter, Shape};
 use crate::mat::MatView;
 use crate::mat::arguments::Outputs;
 use crate::mat::output::AnyOutput;
@@ -28,7 +26,7 @@ impl Operands<'_> {
             self.transform_checked(
                 stream,
                 kernel.entry(),
-                ptr::from_ref(params).cast(),
+                Parameter::of(params),
                 kernel.shared_bytes(params),
             )
         }
@@ -59,7 +57,7 @@ impl Operands<'_> {
         &self,
         stream: &Stream,
         entry: &'static Entry,
-        params: *const (),
+        params: Parameter,
         shared_bytes: usize,
     ) -> Result<()> {
         let Kind::Transform(tuning) = entry.kind else {
@@ -112,7 +110,7 @@ impl Operands<'_> {
         let launch = Launch {
             entry,
             job,
-            params: ptr::from_ref::<MoreJobs>(more).cast(),
+            params: Parameter::of::<MoreJobs>(more),
             shared_bytes: kernel.shared_bytes(&()),
             shape,
         };

@@ -60,7 +60,8 @@ impl Allocation {
         bytes: usize,
         origin: Origin,
     ) -> Self {
-        Self { start, bytes, device: device.clone(), record: Record::default(), origin }
+        let record = Record::new(matches!(origin, Origin::Foreign(_)));
+        Self { start, bytes, device: device.clone(), record, origin }
     }
 
     /// Uninitialised device memory. Running out is an error only once the caches are released.
@@ -70,6 +71,7 @@ impl Allocation {
         allocator: &Arc<dyn Allocator>,
     ) -> Result<Self> {
         let (device, timeline) = (stream.device(), stream.timeline());
+        device.release_postponed();
         let mut allocation = Self::unused(device, NonNull::dangling(), bytes, Origin::Nothing);
         // Allocating counts as a write, as other streams must wait for it.
         let attempt = || {
@@ -93,10 +95,14 @@ impl Allocation {
     }
 
     /// Drops `origin` once all work on the memory has ended, or leaks it if that is unknown.
-    fn release(&self, origin: Origin) {
-        let (mut origin, has_ended) = (Some(origin), self.record.wait(Access::Write).is_ok());
+    fn release(self, origin: Origin) {
+        let waited = self.record.wait(Access::Write);
         self.device.backlog().remove(self.bytes);
-        if has_ended {
+        if waited == Err(Error::Captured) {
+            return self.postpone(origin);
+        }
+        let mut origin = Some(origin);
+        if waited.is_ok() {
             let is_the_user_s =
                 matches!(origin, Some(Origin::Foreign(_) | Origin::Host(_, Some(_))));
             let mut release = || drop(self.device.backend().while_current(&mut || origin = None));
@@ -105,13 +111,23 @@ impl Allocation {
         mem::forget(origin);
     }
 
-    fn free(&self, allocator: &dyn Allocator) -> Result<()> {
+    fn free(self, allocator: Arc<dyn Allocator>) {
         let timeline = self.record.only_user().unwrap_or_else(|| self.device.reaper().clone());
         let stream = StreamRef { device: &self.device, timeline: &timeline };
-        timeline.submit(&[(&self.record, Access::Write)], |_| {
+        let freed = timeline.submit(&[(&self.record, Access::Write)], |queue| {
+            queue.flush()?;
             // SAFETY: the memory came from this allocator, and the stream now follows every use.
             contain("the allocator", || unsafe { allocator.free(self.start, self.bytes, stream) })?
-        })
+        });
+        if freed == Err(Error::Captured) {
+            self.postpone(Origin::Device(allocator));
+        }
+    }
+
+    /// Keeps the memory for later, as nothing can wait for a stream that is being captured.
+    fn postpone(mut self, origin: Origin) {
+        self.origin = origin;
+        self.device.clone().postponed().lock().push(self);
     }
 }
 
@@ -126,7 +142,7 @@ impl Drop for Allocation {
         let mut rest = Self::unused(&self.device, self.start, self.bytes, Origin::Nothing);
         rest.record = mem::take(&mut self.record);
         match origin {
-            Origin::Device(allocator) => release_outside(move || drop(rest.free(&*allocator))),
+            Origin::Device(allocator) => release_outside(move || rest.free(allocator)),
             // The CPU has no work outstanding.
             _ if self.device.id() == DeviceId::Cpu => {}
             // The rest cannot be released in stream order, so another thread waits.

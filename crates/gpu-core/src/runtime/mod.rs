@@ -6,6 +6,7 @@
 pub(crate) mod allocation;
 pub(crate) mod allocator;
 mod backlog;
+pub(crate) mod batch;
 pub(crate) mod buffer;
 pub(crate) mod cache;
 pub(crate) mod device;

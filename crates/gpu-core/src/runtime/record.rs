@@ -39,9 +39,19 @@ pub(crate) struct Record {
     /// The address of the stream that has the only use, or 0, so that it can skip the lock. A use
     /// that conflicts with a call was noted before it, as borrows order the two.
     only_user: AtomicUsize,
+    is_foreign: bool,
 }
 
 impl Record {
+    pub(super) fn new(is_foreign: bool) -> Self {
+        Self { is_foreign, ..Self::default() }
+    }
+
+    /// Whether the buffer is another library's device memory.
+    pub(super) fn is_foreign(&self) -> bool {
+        self.is_foreign
+    }
+
     /// The work on streams other than `own` that must finish before `access`.
     pub(super) fn conflicts(&self, access: Access, own: Option<&Timeline>) -> Conflicts {
         if own

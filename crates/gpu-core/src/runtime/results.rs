@@ -74,6 +74,9 @@ impl QueuedResults {
 
     pub(crate) fn wait(&self) -> Result<SmallVec<[RawResult; 8]>> {
         self.copies.device().backend().require_unforked()?;
+        if !self.mailbox.is_written() {
+            self.timeline.queue().flush()?;
+        }
         let start = Instant::now();
         wait::until(|| {
             if start.elapsed() < SPIN { Ok(self.mailbox.is_written()) } else { self.poll() }

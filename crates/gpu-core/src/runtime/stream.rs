@@ -94,6 +94,8 @@ impl Stream {
     }
 
     /// Its `CUstream`, which is null for the null stream. The CPU has none.
+    ///
+    /// This sends the launches of an open [batch](Self::batch), so ask again there before each use.
     #[doc(alias = "cudaPtr")]
     pub fn as_raw(&self) -> Option<*mut c_void> {
         self.timeline().queue().raw()

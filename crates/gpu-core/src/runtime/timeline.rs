@@ -15,7 +15,7 @@ use super::record::{Access, Record};
 use super::watcher;
 use crate::backend;
 use crate::backend::{Marker, Queue, wait};
-use crate::types::error::Result;
+use crate::types::error::{Error, Result};
 
 /// Events that a stream keeps. To lose one is safe: a later one covers its work too.
 const MAX_MARKS: usize = 32;
@@ -58,12 +58,19 @@ impl Timeline {
 
     /// Runs `enqueue` so that its work follows whatever conflicts with `uses`, and so that
     /// whatever conflicts with them later follows it.
+    ///
+    /// Captured work runs whenever its graph is replayed, which no record can know. So it may use only
+    /// memory whose owner answers for that.
     pub(crate) fn submit<T>(
         self: &Arc<Self>,
         uses: &[(&Record, Access)],
         enqueue: impl FnOnce(&dyn Queue) -> Result<T>,
     ) -> Result<T> {
         backend::outside_callback()?;
+        if self.queue.is_captured()? {
+            let is_all_foreign = uses.iter().all(|(record, _)| record.is_foreign());
+            return if is_all_foreign { enqueue(self.queue()) } else { Err(Error::Captured) };
+        }
         for &(record, access) in uses {
             for (other, number) in record.conflicts(access, Some(self)) {
                 self.wait_for(&other, number)?;

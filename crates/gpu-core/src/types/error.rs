@@ -126,6 +126,14 @@ pub enum Error {
     #[error("a host callback cannot use a device; send the work to another thread")]
     InCallback,
 
+    /// Another library is capturing a stream into a graph, and this call cannot be part of one.
+    #[error(
+        "a stream that this needs is being captured into a CUDA graph; a call can be captured only if \
+         it is on that stream, all its matrices are the other library's, and it neither allocates, \
+         reduces, transfers nor waits"
+    )]
+    Captured,
+
     /// A host callback, an allocator or, on the CPU, a kernel of yours panicked.
     #[error("{what} panicked: {message}")]
     #[non_exhaustive]

@@ -1,6 +1,8 @@
 //! Tests that need the device to themselves, because they count its allocations, exhaust, fault or
 //! reset it, or hold a stream shut. They choose their device as the main suite does.
 
+mod batches;
+mod captures;
 mod device_wide;
 mod faults;
 mod futures;

@@ -179,6 +179,14 @@ fn filters(stream: &Stream, image: &GpuMat) -> Result<Vec<GpuMat>> {
 
 #[test]
 #[ignore = "needs a GPU"]
+fn every_operation_gives_the_same_in_a_batch() {
+    let stream = gpu_stream();
+    let [batched, separate] = [stream.batch(tour), tour(&stream)].map(Result::unwrap);
+    Within::Exactly.assert(&batched, &separate, Depth::F64, "the tour");
+}
+
+#[test]
+#[ignore = "needs a GPU"]
 fn every_kernel_gives_what_the_cpu_does() {
     let (stream, on_cpu) = (gpu_stream(), tour(&Device::cpu().unwrap().stream().unwrap()).unwrap());
     Within::Exactly.assert(&tour(&stream).unwrap(), &on_cpu, Depth::F64, "the tour");

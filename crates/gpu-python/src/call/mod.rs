@@ -9,6 +9,7 @@ pub(crate) mod transfer;
 
 use std::sync::Arc;
 
+use gpu_core::extend::is_captured;
 use gpu_core::{DeviceId, Expr, MatView, MatViewMut, Stream};
 use pyo3::prelude::*;
 use smallvec::SmallVec;
@@ -169,10 +170,20 @@ impl Session {
             is_shared |= array.block().is_shared();
         }
         let device = device.map_or_else(|| current::device(py), Ok)?;
-        let peers = if is_shared { peers::current(py, device)? } else { SmallVec::new() };
+        let mut peers = if is_shared { peers::current(py, device)? } else { SmallVec::new() };
         // On the other library's own stream, there is nothing to order.
         let stream = stream.as_ref().or(peers.first()).cloned();
-        Ok(Self { stream: stream.map_or_else(|| current::default_stream(py, device), Ok)?, peers })
+        let stream = stream.map_or_else(|| current::default_stream(py, device), Ok)?;
+        if let Some(peer) = peers.first()
+            && is_captured(peer)?
+        {
+            // On any other stream, the call would run now and be missing from the graph.
+            if !Arc::ptr_eq(peer, &stream) {
+                return Err(gpu_core::Error::Captured.into());
+            }
+            peers.truncate(1);
+        }
+        Ok(Self { stream, peers })
     }
 
     /// Runs `work` with the arrays claimed, after what other libraries have queued and before what

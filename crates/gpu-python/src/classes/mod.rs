@@ -1,5 +1,6 @@
 //! The methods of the module's classes.
 
+mod batch;
 pub(crate) mod device_info;
 pub(crate) mod event;
 mod expr;

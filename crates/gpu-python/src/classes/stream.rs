@@ -2,6 +2,7 @@
 
 use pyo3::prelude::*;
 
+use super::batch::Batch;
 use super::event::Event;
 use crate::arguments::numbers::{Count, extract};
 use crate::arguments::stream::Stream;
@@ -49,6 +50,10 @@ impl Stream {
         let py = event.py();
         let event: Py<Event> = extract(event, "an Event")?;
         Ok(py.detach(|| self.0.wait_for(&event.get().0.read()))?)
+    }
+
+    fn batch(&self) -> Batch {
+        Batch::of(self.0.clone())
     }
 
     #[pyo3(name = "cudaPtr")]

@@ -85,8 +85,8 @@ impl Drop for Block {
         if !*self.is_shared.get_mut() {
             return;
         }
-        // The memory is reused only after what other libraries have queued by now. That fails only
-        // if the GPU has, which ends their work too.
+        // The memory is reused only after what other libraries have queued by now. If the GPU has
+        // failed, that has ended their work too.
         for stream in self.borrowers.get_mut().iter() {
             drop(self.memory.order_on(stream));
         }

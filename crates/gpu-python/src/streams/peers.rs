@@ -113,6 +113,9 @@ pub(crate) unsafe fn with_stranger(
 
 /// Makes `later` wait for the work that `earlier` has now.
 pub(crate) fn order(earlier: &Stream, later: &Stream) -> Result<()> {
+    if std::ptr::eq(earlier, later) {
+        return Ok(());
+    }
     let mut end = earlier.device().event(EventOptions::default().without_timing())?;
     end.record(earlier)?;
     Ok(later.wait_for(&end)?)

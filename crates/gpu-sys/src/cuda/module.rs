@@ -14,7 +14,7 @@ use super::{Context, Error, Result, Stream, raw};
 /// A kernel, with the module that holds it.
 #[derive(Debug)]
 pub struct Function {
-    handle: Handle<CUfunc_st>,
+    pub(super) handle: Handle<CUfunc_st>,
     module: Handle<CUmod_st>,
     context: Context,
 }
@@ -87,7 +87,7 @@ impl Drop for Function {
 }
 
 /// The shape of a launch.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Launch {
     /// Blocks in the grid.
     pub blocks: [u32; 3],
@@ -97,6 +97,15 @@ pub struct Launch {
     pub shared_bytes: u32,
     /// Lets the kernel start before the previous one has ended. This needs CUDA 11.8.
     pub overlap: bool,
+}
+
+impl Launch {
+    /// Whether every GPU takes a grid and a block with these sides.
+    pub fn is_within_limits(&self) -> bool {
+        const LIMITS: [u32; 6] = [i32::MAX as u32, 65_535, 65_535, 1024, 1024, 64];
+        let sides = self.blocks.into_iter().chain(self.threads);
+        sides.zip(LIMITS).all(|(side, limit)| (1..=limit).contains(&side))
+    }
 }
 
 impl Stream {

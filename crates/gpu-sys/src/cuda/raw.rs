@@ -99,8 +99,26 @@ functions! {
     fn cuStreamIsCapturing(stream: CUstream, status: *mut u32);
     fn cuStreamBeginCapture_v2(stream: CUstream, mode: u32);
     fn cuStreamEndCapture(stream: CUstream, graph: *mut CUgraph);
+
+    fn cuGraphCreate(graph: *mut CUgraph, flags: u32);
+    fn cuGraphDestroy(graph: CUgraph);
+    fn cuGraphAddKernelNode(
+        node: *mut CUgraphNode, graph: CUgraph, awaited: *const CUgraphNode, count: usize,
+        launch: *const CUDA_KERNEL_NODE_PARAMS
+    );
     fn cuGraphGetNodes(graph: CUgraph, nodes: *mut CUgraphNode, count: *mut usize);
     fn cuGraphKernelNodeGetParams(node: CUgraphNode, launch: *mut CUDA_KERNEL_NODE_PARAMS);
+    fn cuGraphExecKernelNodeSetParams(
+        graph: CUgraphExec, node: CUgraphNode, launch: *const CUDA_KERNEL_NODE_PARAMS
+    );
+    fn cuGraphLaunch(graph: CUgraphExec, stream: CUstream);
+    fn cuGraphExecDestroy(graph: CUgraphExec);
+    // These came with CUDA 11.4 and 12.3.
+    fn cuGraphInstantiateWithFlags(ready: *mut CUgraphExec, graph: CUgraph, flags: u64);
+    fn cuGraphAddDependencies_v2(
+        graph: CUgraph, from: *const CUgraphNode, to: *const CUgraphNode,
+        edges: *const CUgraphEdgeData, count: usize
+    );
 
     fn cuEventCreate(event: *mut CUevent, flags: u32);
     fn cuEventDestroy_v2(event: CUevent);

@@ -49,6 +49,11 @@ impl Stream {
         Self { handle: Handle(raw.cast()), context: context.clone(), owner: Some(owner) }
     }
 
+    /// Its context.
+    pub fn context(&self) -> &Context {
+        &self.context
+    }
+
     /// Its `CUstream`.
     pub fn raw(&self) -> *mut c_void {
         self.handle.0.cast()
@@ -67,7 +72,7 @@ impl Stream {
     pub fn is_capturing(&self) -> Result<bool> {
         /// `CUDA_ERROR_STREAM_CAPTURE_IMPLICIT`: this is the null stream, and one that joins it is.
         const JOINS_A_CAPTURE: u32 = 906;
-        let _current = self.context.enter()?;
+        let _current = self.context.enter_to_enqueue()?;
         let mut status = CU_STREAM_CAPTURE_STATUS_NONE;
         // SAFETY: the stream is alive, and the driver writes one integer.
         match unsafe { raw::cuStreamIsCapturing(self.handle.0, &raw mut status) } {

@@ -27,7 +27,7 @@ macro_rules! handles {
 handles! {
     CUcontext => CUctx_st, CUstream => CUstream_st, CUevent => CUevent_st, CUmodule => CUmod_st,
     CUfunction => CUfunc_st, CUmemoryPool => CUmemPoolHandle_st, CUgraph => CUgraph_st,
-    CUgraphNode => CUgraphNode_st
+    CUgraphNode => CUgraphNode_st, CUgraphExec => CUgraphExec_st
 }
 
 macro_rules! constants {
@@ -114,6 +114,17 @@ structs! {
 // cust's bindings date from CUDA 11.4, and lack the rest.
 
 pub const CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION: u32 = 6;
+pub const CU_GRAPH_KERNEL_NODE_PORT_PROGRAMMATIC: u8 = 1;
+pub const CU_GRAPH_DEPENDENCY_TYPE_PROGRAMMATIC: u8 = 1;
+
+#[derive(Debug, Default)]
+#[repr(C)]
+pub struct CUgraphEdgeData {
+    pub from_port: u8,
+    pub to_port: u8,
+    pub type_: u8,
+    pub reserved: [u8; 5],
+}
 
 #[derive(Debug)]
 #[repr(C)]

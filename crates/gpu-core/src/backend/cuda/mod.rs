@@ -1,9 +1,12 @@
 //! The CUDA back end.
 
 mod error;
+mod graphs;
 mod kernels;
+mod launches;
 mod pool;
 mod queue;
+mod sender;
 mod streams;
 mod target;
 mod unpack;
@@ -18,6 +21,7 @@ use parking_lot::Mutex;
 use self::kernels::{Kernels, Loaded};
 use self::pool::Pool;
 use self::queue::CudaQueue;
+use self::sender::Sender;
 use self::streams::Streams;
 use super::info::{DeviceInfo, GpuInfo};
 use super::options::{EventOptions, HostMemKind};
@@ -129,7 +133,7 @@ impl Gpu {
     }
 
     fn release_unused(&self) -> Result<()> {
-        self.streams.synchronize(&self.context)?;
+        self.streams.trim(&self.context)?;
         Ok(self.pool.iter().try_for_each(Pool::trim)?)
     }
 
@@ -153,6 +157,7 @@ impl Backend for Arc<Gpu> {
     }
 
     fn queue(&self, source: QueueSource) -> Result<Box<dyn Queue>> {
+        let is_exposed = !matches!(source, QueueSource::New(_));
         let stream = match source {
             QueueSource::New(options) => {
                 gpu_sys::Stream::new(&self.context, options.joins_null_stream, options.priority)?
@@ -163,9 +168,9 @@ impl Backend for Arc<Gpu> {
                 gpu_sys::Stream::foreign(&self.context, raw, owner)
             },
         };
-        let stream = Arc::new(stream);
-        self.streams.add(&stream);
-        Ok(Box::new(CudaQueue { stream, gpu: self.clone() }))
+        let sender = Arc::new(Sender::new(stream, is_exposed));
+        self.streams.add(&sender);
+        Ok(Box::new(CudaQueue { sender, gpu: self.clone() }))
     }
 
     fn priorities(&self) -> Result<RangeInclusive<i32>> {

@@ -2,7 +2,7 @@
 
 use std::any::Any;
 use std::ffi::c_void;
-use std::ptr::{self, NonNull};
+use std::ptr::NonNull;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -12,15 +12,19 @@ use gpu_sys::callback::release_outside;
 use gpu_sys::{Event, EventFlags, Rows};
 
 use super::kernels::Loaded;
+use super::launches::Parameters;
 use super::pool::Pool;
+use super::sender::Sender;
 use super::{Gpu, STAGING_BYTES, streams};
 use crate::backend::cpu::copy_rows;
-use crate::backend::{Callback, Code, Function, Launch, Marker, OrderedMemory, Queue, Shape};
+use crate::backend::{
+    Callback, Code, Function, Launch, Marker, OrderedMemory, Parameter, Queue, Shape, Span,
+};
 use crate::plan::grid::{self, Grid};
 use crate::types::error::{Error, Result};
 
 pub(super) struct CudaQueue {
-    pub(super) stream: Arc<gpu_sys::Stream>,
+    pub(super) sender: Arc<Sender>,
     pub(super) gpu: Arc<Gpu>,
 }
 
@@ -32,11 +36,11 @@ impl CudaQueue {
     /// As [`gpu_sys::Stream::launch`].
     unsafe fn start(
         &self,
-        kernel: &Loaded,
+        kernel: Arc<Loaded>,
         Grid { blocks, threads }: Grid,
         shared_bytes: u32,
         overlap: bool,
-        parameters: &[*const c_void],
+        parameters: Parameters,
     ) -> Result<()> {
         let count = threads.into_iter().fold(1, u32::saturating_mul);
         if count > kernel.max_threads {
@@ -46,34 +50,39 @@ impl CudaQueue {
             )));
         }
         // SAFETY: the caller vouches for the launch, and the device keeps the kernel loaded.
-        Ok(unsafe {
-            self.stream.launch(
-                &kernel.function,
+        unsafe {
+            self.sender.launch(
+                kernel,
                 gpu_sys::Launch { blocks, threads, shared_bytes, overlap },
                 parameters,
             )
-        }?)
+        }
     }
 }
 
 impl Function for Loaded {
-    unsafe fn launch(&self, queue: &dyn Queue, grid: Grid, params: *const ()) -> Result<()> {
+    unsafe fn launch(
+        self: Arc<Self>,
+        queue: &dyn Queue,
+        grid: Grid,
+        params: Parameter,
+    ) -> Result<()> {
         let queue: &CudaQueue = (queue as &dyn Any)
             .downcast_ref()
             .ok_or_else(|| Error::invalid("the stream is not a GPU's"))?;
         // SAFETY: the caller's promise is the same.
-        unsafe { queue.start(self, grid, 0, false, &[params.cast()]) }
+        unsafe { queue.start(self, grid, 0, false, [params, Parameter::of(&())]) }
     }
 }
 
 impl OrderedMemory for CudaQueue {
     fn allocate(&self, bytes: usize) -> Result<NonNull<u8>> {
-        self.gpu.allocated(bytes, self.pool()?.allocate(bytes, &self.stream))
+        self.gpu.allocated(bytes, self.pool()?.allocate(bytes, self.sender.unflushed()?))
     }
 
     unsafe fn free(&self, start: NonNull<u8>, bytes: usize) -> Result<()> {
         // SAFETY: the caller's promise is the same.
-        Ok(unsafe { self.pool()?.free(start.as_ptr(), bytes, &self.stream) }?)
+        Ok(unsafe { self.pool()?.free(start.as_ptr(), bytes, self.sender.flushed()?) }?)
     }
 }
 
@@ -83,22 +92,42 @@ impl Queue for CudaQueue {
     }
 
     fn raw(&self) -> Option<*mut c_void> {
-        Some(self.stream.raw())
+        Some(self.sender.expose())
     }
 
     fn priority(&self) -> Result<i32> {
-        Ok(self.stream.priority()?)
+        self.sender.priority()
+    }
+
+    fn open(&self, span: Span) -> Result<()> {
+        self.sender.open(span)
+    }
+
+    fn close(&self, span: Span) -> Result<()> {
+        self.sender.close(span)
+    }
+
+    fn flush(&self) -> Result<()> {
+        self.sender.flush()
+    }
+
+    fn graph_count(&self) -> usize {
+        self.sender.graph_count()
+    }
+
+    fn is_captured(&self) -> Result<bool> {
+        self.sender.is_captured()
     }
 
     unsafe fn zero(&self, start: *mut u8, bytes: usize) -> Result<()> {
         // SAFETY: the caller's promise is the same.
-        Ok(unsafe { self.stream.zero(start, bytes) }?)
+        Ok(unsafe { self.sender.flushed()?.zero(start, bytes) }?)
     }
 
     unsafe fn copy(&self, to: Plane, from: Plane, row_bytes: usize, rows: usize) -> Result<()> {
         let side = |Plane { start, pitch }| Rows { start, pitch };
         // SAFETY: the caller's promise is the same.
-        Ok(unsafe { self.stream.copy_rows(side(to), side(from), row_bytes, rows) }?)
+        Ok(unsafe { self.sender.flushed()?.copy_rows(side(to), side(from), row_bytes, rows) }?)
     }
 
     /// The driver would keep a core busy until the stream got to such a copy.
@@ -142,11 +171,11 @@ impl Queue for CudaQueue {
                 grid::reduction(&job.walk, layers, resident, reducing)
             }
         };
-        let parameters = [ptr::from_ref(job).cast(), params.cast()];
+        let parameters = [Parameter::of(job), params];
         // SAFETY: the caller vouches for the parameters, the grid is the kind that the entry
         // expects, and in the sm_90 build every entry starts by awaiting its predecessor.
         unsafe {
-            self.start(&kernel, grid, shared_bytes, self.gpu.kernels.target() >= 90, &parameters)
+            self.start(kernel, grid, shared_bytes, self.gpu.kernels.target() >= 90, parameters)
         }
     }
 
@@ -154,20 +183,23 @@ impl Queue for CudaQueue {
         &self,
         entry: &'static GatherEntry,
         job: &GatherJob,
-        params: *const (),
+        params: Parameter,
     ) -> Result<()> {
         let kernel = self.gpu.kernel(entry.name, Code::Embedded(entry.ptx))?;
         let (room, overlaps) = (job.cover.room_bytes, self.gpu.kernels.target() >= 90);
         grid::gather(&job.cover, entry.threads).try_for_each(|(first, grid)| {
             let job = GatherJob { first, ..*job };
-            let parameters = [ptr::from_ref(&job).cast(), params.cast()];
+            let parameters = [Parameter::of(&job), params];
             // SAFETY: as for any other launch.
-            unsafe { self.start(&kernel, grid, room, overlaps, &parameters) }
+            unsafe { self.start(kernel.clone(), grid, room, overlaps, parameters) }
         })
     }
 
     fn call_back(&self, callback: Callback) -> Result<()> {
-        Ok(self.stream.add_callback(Box::new(|status| callback(status.map_err(Into::into))))?)
+        Ok(self
+            .sender
+            .flushed()?
+            .add_callback(Box::new(|status| callback(status.map_err(Into::into))))?)
     }
 
     fn plain_marker(&self) -> Result<Arc<dyn Marker>> {
@@ -175,29 +207,31 @@ impl Queue for CudaQueue {
     }
 
     fn record(&self, marker: &dyn Marker) -> Result<()> {
-        Ok(self.stream.record(marker.downcast()?)?)
+        self.sender.flushed()?.record(marker.downcast()?)?;
+        // Another thread may have begun a capture just before, and the event then stands for nothing.
+        self.sender.unflushed().map(drop)
     }
 
     fn wait_for(&self, marker: &dyn Marker) -> Result<()> {
         match marker.downcast() {
-            Ok(event) => Ok(self.stream.wait_for(event)?),
+            Ok(event) => Ok(self.sender.flushed()?.wait_for(event)?),
             Err(_) => marker.synchronize(),
         }
     }
 
     fn is_idle(&self) -> Result<bool> {
-        Ok(self.stream.is_idle()?)
+        Ok(self.sender.flushed()?.is_idle()?)
     }
 
     fn synchronize(&self) -> Result<()> {
-        streams::synchronize(&self.gpu.context, &self.stream)
+        streams::synchronize(&self.gpu.context, self.sender.flushed()?)
     }
 }
 
 impl Drop for CudaQueue {
     fn drop(&mut self) {
-        let (gpu, stream) = (self.gpu.clone(), self.stream.clone());
-        release_outside(move || drop(gpu.streams.retire(&gpu.context, &stream)));
+        let (gpu, sender) = (self.gpu.clone(), self.sender.clone());
+        release_outside(move || drop(gpu.streams.retire(&gpu.context, &sender)));
     }
 }
 

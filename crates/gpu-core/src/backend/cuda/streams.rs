@@ -8,6 +8,7 @@ use std::sync::{Arc, Weak};
 use gpu_sys::{Context, Event, EventFlags, Stream};
 use parking_lot::Mutex;
 
+use super::sender::Sender;
 use crate::backend::{push_and_prune, wait};
 use crate::types::error::Result;
 
@@ -30,19 +31,20 @@ fn end_of(context: &Context, stream: &Stream) -> Result<Event> {
 /// Every stream that a GPU's queues have used.
 #[derive(Default)]
 pub(super) struct Streams {
-    live: Mutex<Vec<Weak<Stream>>>,
+    live: Mutex<Vec<Weak<Sender>>>,
     /// The ends of those that were dropped before their work had finished.
     retired: Mutex<Vec<Arc<Event>>>,
 }
 
 impl Streams {
-    pub(super) fn add(&self, stream: &Arc<Stream>) {
-        push_and_prune(&mut self.live.lock(), Arc::downgrade(stream), |it| it.strong_count() > 0);
+    pub(super) fn add(&self, sender: &Arc<Sender>) {
+        push_and_prune(&mut self.live.lock(), Arc::downgrade(sender), |it| it.strong_count() > 0);
     }
 
-    /// Keeps track of the work of `stream`, whose queue is being dropped.
-    pub(super) fn retire(&self, context: &Context, stream: &Stream) -> Result<()> {
-        if stream.is_capturing()? || stream.is_idle()? {
+    /// Keeps track of the work of a stream whose queue is being dropped.
+    pub(super) fn retire(&self, context: &Context, sender: &Sender) -> Result<()> {
+        let stream = sender.flushed()?;
+        if stream.is_idle()? {
             return Ok(());
         }
         let end = Arc::new(end_of(context, stream)?);
@@ -50,14 +52,15 @@ impl Streams {
         Ok(())
     }
 
-    /// Waits for all their work, but for that of a stream which its owner is capturing.
-    pub(super) fn synchronize(&self, context: &Context) -> Result<()> {
+    /// Drops their graphs and waits for all their work, but for that of a stream which is captured.
+    pub(super) fn trim(&self, context: &Context) -> Result<()> {
         let live: Vec<_> = self.live.lock().iter().filter_map(Weak::upgrade).collect();
         let mut ends = self.retired.lock().clone();
-        for stream in &live {
-            if !stream.is_capturing()? {
-                ends.push(Arc::new(end_of(context, stream)?));
+        for sender in &live {
+            if !sender.is_captured()? {
+                ends.push(Arc::new(end_of(context, sender.flushed()?)?));
             }
+            sender.forget_graphs();
         }
         Ok(ends.iter().try_for_each(|end| end.synchronize())?)
     }

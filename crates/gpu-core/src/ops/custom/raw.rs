@@ -9,14 +9,15 @@ use gpu_kernels::{PtrStep, PtrStepSz, RawKernel};
 use smallvec::SmallVec;
 
 use crate::backend;
-use crate::backend::{Code, Function};
+use crate::backend::{Code, Function, Parameter, Span};
 use crate::mat::Mat;
 use crate::mat::nd::MatND;
 use crate::mat::storage::{Storage, StorageMut};
 use crate::plan::grid::Grid;
+use crate::runtime::batch::OpenSpan;
 use crate::runtime::buffer::Buffer;
 use crate::runtime::device::Device;
-use crate::runtime::record::Access;
+use crate::runtime::record::{Access, Record};
 use crate::runtime::stream::Stream;
 use crate::types::error::Result;
 use crate::types::pixel::Pixel;
@@ -128,9 +129,9 @@ impl Stream {
             return Ok(());
         }
         // SAFETY: the caller vouches for the kernel, and `uses` orders its memory.
-        self.with_uses(uses, || unsafe {
-            kernel.function.launch(self.timeline().queue(), grid, std::ptr::from_ref(params).cast())
-        })?
+        self.timeline().submit(&self.records_of(uses)?, |queue| unsafe {
+            kernel.function.clone().launch(queue, grid, Parameter::of(params))
+        })
     }
 
     /// Runs `enqueue`, which gives this stream work of another library's through
@@ -151,9 +152,7 @@ impl Stream {
     /// # Ok::<(), gpu_core::Error>(())
     /// ```
     pub fn with_uses<T>(&self, uses: &[Use<'_>], enqueue: impl FnOnce() -> T) -> Result<T> {
-        uses.iter().try_for_each(|used| self.require_device(used.buffer.device(), "matrix"))?;
-        let records: SmallVec<[_; 8]> =
-            uses.iter().map(|used| (used.buffer.record(), used.access)).collect();
+        let (records, _span) = (self.records_of(uses)?, OpenSpan::new(self, Span::ForeignWork)?);
         let (mut enqueue, mut outcome) = (Some(enqueue), None);
         // Work that was queued before a panic must be recorded too.
         let mut run = || {
@@ -163,5 +162,10 @@ impl Stream {
         Ok(outcome
             .expect("the back end runs the work or fails")
             .unwrap_or_else(|panic| panic::resume_unwind(panic)))
+    }
+
+    fn records_of<'a>(&self, uses: &[Use<'a>]) -> Result<SmallVec<[(&'a Record, Access); 8]>> {
+        uses.iter().try_for_each(|used| self.require_device(used.buffer.device(), "matrix"))?;
+        Ok(uses.iter().map(|used| (used.buffer.record(), used.access)).collect())
     }
 }

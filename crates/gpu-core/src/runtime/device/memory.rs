@@ -10,6 +10,7 @@ use super::Device;
 use crate::backend;
 use crate::backend::HostMemory;
 use crate::backend::options::HostMemKind;
+use crate::runtime::allocation::Allocation;
 use crate::runtime::allocator::Allocator;
 use crate::runtime::backlog::Backlog;
 use crate::runtime::cache::Cache;
@@ -20,6 +21,8 @@ pub(super) struct Accounts {
     allocator: RwLock<Option<Arc<dyn Allocator>>>,
     caches: Mutex<Vec<Weak<Cache>>>,
     backlog: Backlog,
+    /// Memory that was dropped while a stream that had used it was being captured.
+    postponed: Mutex<Vec<Allocation>>,
     device_allocations: AtomicU64,
     host_allocations: AtomicU64,
 }
@@ -69,10 +72,11 @@ impl Device {
             std::mem::replace(&mut *self.0.accounts.allocator.write(), allocator);
     }
 
-    /// Empties the pool of every stream, waits for all their work, and gives the memory that no matrix
-    /// or result uses back to the system.
+    /// Empties every stream's pool and its cache of graphs, waits for all their work, and gives the
+    /// memory that no matrix or result uses back to the system.
     pub fn trim(&self) -> Result<()> {
         backend::outside_callback()?;
+        self.release_postponed();
         gpu_sys::callback::await_releases();
         let caches: Vec<_> =
             self.0.accounts.caches.lock().iter().filter_map(Weak::upgrade).collect();
@@ -82,6 +86,14 @@ impl Device {
 
     pub(in crate::runtime) fn backlog(&self) -> &Backlog {
         &self.0.accounts.backlog
+    }
+
+    pub(in crate::runtime) fn postponed(&self) -> &Mutex<Vec<Allocation>> {
+        &self.0.accounts.postponed
+    }
+
+    pub(in crate::runtime) fn release_postponed(&self) {
+        let _dropped_outside_the_lock = std::mem::take(&mut *self.postponed().lock());
     }
 
     pub(crate) fn new_cache(&self) -> Arc<Cache> {

@@ -100,6 +100,8 @@ impl Device {
     #[doc(alias = "resetDevice")]
     pub fn reset(id: DeviceId) -> Result<()> {
         backend::outside_callback()?;
+        let device = open_devices().iter().find(|device| device.id() == id).cloned();
+        device.into_iter().for_each(|device| device.release_postponed());
         gpu_sys::callback::await_releases();
         let mut opened = open_devices();
         let Some(index) = opened.iter().position(|device| device.id() == id) else { return Ok(()) };

@@ -35,8 +35,8 @@ impl Device {
     ///
     /// # Safety
     /// `raw` must be a stream of this device's primary context, other than the per-thread default
-    /// one, and must stay valid until `owner` is dropped. It must not be capturing a graph while the
-    /// library uses it.
+    /// one, and must stay valid until `owner` is dropped. A capture of it must not begin while
+    /// another thread is in a call on it.
     #[doc(alias = "wrapStream")]
     pub unsafe fn wrap_stream(
         &self,

@@ -81,7 +81,7 @@ impl Queue for Arc<Model> {
         unreachable!("the model has no kernels")
     }
 
-    unsafe fn gather(&self, _: &GatherEntry, _: &GatherJob, _: *const ()) -> Result<()> {
+    unsafe fn gather(&self, _: &GatherEntry, _: &GatherJob, _: backend::Parameter) -> Result<()> {
         unreachable!("the model has no kernels")
     }
 

@@ -2,7 +2,7 @@
 //!
 //! The threads share matrices behind locks, which they hold only while they enqueue. They change
 //! the model under the same locks, so it has the program's order. The device runs far behind, and
-//! each result is checked long after it was asked for.
+//! each result is checked long after it was asked for. Parts of each program are in batches.
 
 mod model;
 mod worker;
@@ -10,6 +10,7 @@ mod worker;
 use std::sync::RwLock;
 use std::{array, thread};
 
+use gpu_core::extend::graph_count;
 use gpu_core::{Device, DeviceId, Stream};
 
 use self::model::{Modelled, SIZE};
@@ -63,21 +64,28 @@ fn run(device: &Device, operations: u64) -> [Usage; 2] {
     let matrices = array::from_fn(|_| RwLock::new(Modelled::random(&streams[0], &mut random)));
     let world = World { streams, matrices };
 
+    let own: Vec<_> = (0..threads()).map(|_| device.stream().unwrap()).collect();
+    let mut graphs = 0;
+
     let usage = (0..ROUNDS).map(|_| {
         thread::scope(|scope| {
-            for _ in 0..threads() {
-                let worker = Worker::new(&world, random.fork());
+            for own in &own {
+                let worker = Worker::new(&world, own, random.fork());
                 scope.spawn(move || worker.run(operations.div_ceil(ROUNDS * threads())));
             }
         });
         for matrix in &world.matrices {
             matrix.read().unwrap().check(&world.streams[0]);
         }
+        graphs += world.streams.iter().chain(&own).map(graph_count).sum::<usize>();
         Usage::of(device)
     });
     let usage: Vec<_> = usage.collect();
     let [warm, last] = [usage[1], usage[usage.len() - 1]];
-    println!("{operations} operations on {device}: {warm:?} when warm, {last:?} at the end");
+    println!(
+        "{operations} operations and {graphs} graphs on {device}: {warm:?} when warm, {last:?} at the end"
+    );
+    assert!(graphs > 0 || device.id() == DeviceId::Cpu || operations < 100_000);
     // Lists of spare mailboxes and events still double now and then, by tens of kilobytes.
     assert!(last.heap <= warm.heap + (128 << 10), "{usage:#?}");
     [warm, last]

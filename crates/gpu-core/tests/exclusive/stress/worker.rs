@@ -19,39 +19,72 @@ type Check = Box<dyn FnOnce() + Send>;
 
 pub(super) struct Worker<'w> {
     world: &'w World,
+    /// A stream that no other thread gives work.
+    own: &'w Stream,
     random: Rng,
+    operations: u64,
     checks: VecDeque<Check>,
     /// Page-locked memory, with what it must hold.
     pinned: (HostMem<u8>, Vec<u8>),
 }
 
 impl<'w> Worker<'w> {
-    pub(super) fn new(world: &'w World, random: Rng) -> Self {
+    pub(super) fn new(world: &'w World, own: &'w Stream, random: Rng) -> Self {
         let pinned = HostMem::zeros(world.streams[0].device(), TILE, HostMemKind::PageLocked);
         Self {
             world,
+            own,
             random,
+            operations: 0,
             checks: VecDeque::new(),
             pinned: (pinned.unwrap(), vec![0; TILE.area()]),
         }
     }
 
     pub(super) fn run(mut self, operations: u64) {
-        for _ in 0..operations {
+        while self.operations < operations {
             let stream = self.any_stream();
-            match self.random.u8(..100) {
-                0..40 => self.element_wise(stream),
-                40..70 => self.reduce(stream),
-                70..82 => self.replace(stream),
-                82..94 => self.transfer(stream),
-                94..99 => self.copy_between_halves(stream),
-                _ => stream.on_complete(|_| thread::sleep(Duration::from_micros(300))),
+            match self.random.u8(..20) {
+                0 => stream
+                    .batch(|stream| (0..self.random.u8(..16)).try_for_each(|_| self.step(stream))),
+                1 => self.routine(stream),
+                2 => self.routine(self.own),
+                _ => self.step(stream),
             }
             .unwrap();
-            let due = self.checks.len().saturating_sub(OUTSTANDING);
-            self.checks.drain(..due).for_each(|check| check());
         }
         self.checks.into_iter().for_each(|check| check());
+    }
+
+    fn step(&mut self, stream: &Stream) -> Result<()> {
+        self.operations += 1;
+        match self.random.u8(..100) {
+            0..40 => self.with_three(|this, sources, to| {
+                let kind = this.random.u8(..8);
+                this.element_wise(stream, kind, sources, to)
+            }),
+            40..70 => self.reduce(stream),
+            70..82 => self.replace(stream),
+            82..94 => self.transfer(stream),
+            94..99 => self.copy_between_halves(stream),
+            _ => stream.on_complete(|_| thread::sleep(Duration::from_micros(300))),
+        }?;
+        let due = self.checks.len().saturating_sub(OUTSTANDING);
+        self.checks.drain(..due).for_each(|check| check());
+        Ok(())
+    }
+
+    /// A batch that has the same kernels each time, and so becomes a graph. Other threads may take its
+    /// matrices before it has ended.
+    fn routine(&mut self, stream: &Stream) -> Result<()> {
+        self.operations += 5;
+        stream.batch(|stream| {
+            self.with_three(|this, sources, to| {
+                (0..5).try_for_each(|kind| this.element_wise(stream, kind, sources, to))
+            })?;
+            thread::yield_now();
+            Ok(())
+        })
     }
 
     fn size(&mut self) -> Size {
@@ -87,36 +120,38 @@ impl<'w> Worker<'w> {
         work(self, [&read[0], &read[1]], &mut written.unwrap())
     }
 
-    fn element_wise(&mut self, stream: &Stream) -> Result<()> {
-        self.with_three(|this, sources, to| {
-            let size = this.size();
-            let [(a, x), (b, y)] = sources.map(|source| source.read(this.region(size)));
-            let (region, value) = (this.region(size), this.random.u8(..));
-            match this.random.u8(..8) {
-                0 => stream.fill(to.write(region, |_, _| value), value),
-                1 => {
-                    let mut to = to.write(region, |at, old| if y[at] != 0 { x[at] } else { old });
-                    stream.copy_into(a, to.masked_mut(b))
-                }
-                2 => stream.min_into(a, b, to.write(region, |at, _| x[at].min(y[at]))),
-                3 => stream.max_assign(to.write(region, |at, old| old.max(x[at])), a),
-                4 => stream.eval_into(
-                    a.expr().abs_diff(b),
-                    to.write(region, |at, _| x[at].abs_diff(y[at])),
-                ),
-                5 => {
-                    let temporary = this.any_stream().convert::<f32>(a, Scale::new(-1.0, 0.0))?;
-                    let to = to.write(region, |at, _| 255 - x[at]);
-                    stream.convert_into(&temporary, Scale::new(1.0, 255.0), to)
-                }
-                6 => {
-                    let (range, peak) = (this.any_stream().min_max(b)?, y.iter().max().unwrap());
-                    let to = to.write(region, |at, _| peak.saturating_sub(x[at]));
-                    stream.eval_into(range.max() - a, to)
-                }
-                _ => stream.copy_into(a, to.write(region, |at, _| x[at])),
+    fn element_wise(
+        &mut self,
+        stream: &Stream,
+        kind: u8,
+        sources: [&Modelled; 2],
+        to: &mut Modelled,
+    ) -> Result<()> {
+        let size = self.size();
+        let [(a, x), (b, y)] = sources.map(|source| source.read(self.region(size)));
+        let (region, value) = (self.region(size), self.random.u8(..));
+        match kind {
+            0 => stream.fill(to.write(region, |_, _| value), value),
+            1 => {
+                let mut to = to.write(region, |at, old| if y[at] != 0 { x[at] } else { old });
+                stream.copy_into(a, to.masked_mut(b))
             }
-        })
+            2 => stream.min_into(a, b, to.write(region, |at, _| x[at].min(y[at]))),
+            3 => stream.max_assign(to.write(region, |at, old| old.max(x[at])), a),
+            4 => stream
+                .eval_into(a.expr().abs_diff(b), to.write(region, |at, _| x[at].abs_diff(y[at]))),
+            5 => {
+                let temporary = self.any_stream().convert::<f32>(a, Scale::new(-1.0, 0.0))?;
+                let to = to.write(region, |at, _| 255 - x[at]);
+                stream.convert_into(&temporary, Scale::new(1.0, 255.0), to)
+            }
+            6 => {
+                let (range, peak) = (self.any_stream().min_max(b)?, y.iter().max().unwrap());
+                let to = to.write(region, |at, _| peak.saturating_sub(x[at]));
+                stream.eval_into(range.max() - a, to)
+            }
+            _ => stream.copy_into(a, to.write(region, |at, _| x[at])),
+        }
     }
 
     fn any_stream(&mut self) -> &'w Stream {
