@@ -7,7 +7,9 @@ use half::f16;
 
 use super::{UNIT_STEPS, Update};
 
-pub(crate) use super::packed::{f32_to_bytes, max_u16x2, min_u16x2};
+pub(crate) use super::packed::{
+    clamp_to_byte, f32_to_bytes, max_u16x2, min_u16x2, truncate_to_bytes,
+};
 /// The same where each half holds a byte.
 pub(crate) use super::packed::{max_u16x2 as max_byte_pairs, min_u16x2 as min_byte_pairs};
 #[cfg(target_arch = "x86_64")]
@@ -76,6 +78,13 @@ pub(crate) fn permute(low: u32, high: u32, selector: u32) -> u32 {
 pub(crate) fn dot_bytes(a: u32, b: u32, sum: u32) -> u32 {
     let pairs = a.to_le_bytes().into_iter().zip(b.to_le_bytes());
     pairs.fold(sum, |sum, (a, b)| sum.wrapping_add(u32::from(a) * u32::from(b)))
+}
+
+/// The same where those of `b` are signed.
+#[inline(always)]
+pub(crate) fn dot_signed_bytes(a: u32, b: u32, sum: u32) -> u32 {
+    let pairs = a.to_le_bytes().into_iter().zip(b.to_le_bytes());
+    pairs.fold(sum, |sum, (a, b)| sum.wrapping_add_signed(i32::from(a) * i32::from(b as i8)))
 }
 
 /// `sum + (value * weight >> 16)`, for numbers from 0 to 2^15.
@@ -245,6 +254,12 @@ pub(crate) unsafe fn store_words(to: *mut u32, words: usize, chunk: [u32; 4]) {
 /// A place in the memory that the threads of a block share.
 pub(crate) type SharedAddress = *mut u8;
 
+/// The place as an ordinary pointer.
+#[inline(always)]
+pub(crate) fn shared_pointer(address: SharedAddress) -> *mut u8 {
+    address
+}
+
 /// The place that is `bytes` further on.
 #[inline(always)]
 pub(crate) fn shared_offset(start: SharedAddress, bytes: u32) -> SharedAddress {
@@ -344,3 +359,7 @@ pub(crate) unsafe fn find_together<T: Pod>(
         .map(|index| (index, test(index)))
         .find_map(|(index, (holds, value))| holds.then_some((index, value)))
 }
+
+/// Waits for the previous kernel of the stream, which on a CPU has ended.
+#[inline(always)]
+pub(crate) fn await_predecessor() {}

@@ -36,6 +36,8 @@ instruction! {
         = "shf.r.wrap.b32 {}, {}, {}, {};";
     fn dot_bytes(a: u32 as reg32, b: u32 as reg32, sum: u32 as reg32) -> u32 as reg32
         = "dp4a.u32.u32 {}, {}, {}, {};";
+    fn dot_signed_bytes(a: u32 as reg32, b: u32 as reg32, sum: u32 as reg32) -> u32 as reg32
+        = "dp4a.u32.s32 {}, {}, {}, {};";
     fn join_halves(low: u8 as reg16, high: u8 as reg16) -> u32 as reg32 = "mov.b32 {}, {{{}, {}}};";
     fn f16_bits_to_f32(bits: u16 as reg16) -> f32 as reg32 = "cvt.f32.f16 {}, {};";
     fn f32_to_f16_bits(value: f32 as reg32) -> u16 as reg16 = "cvt.rn.f16.f32 {}, {};";
@@ -90,22 +92,33 @@ instruction! {
     fn f32_to_f16x2(low: f32 as reg32, high: f32 as reg32) -> u32 as reg32
         = "cvt.rn.f16x2.f32 {0}, {2}, {1};";
 }
+// The driver makes one instruction of two conversions and their packing.
+#[cfg(target_feature = "sm_90")]
+instruction! {
+    fn pack_u8(high: i32 as reg32, low: i32 as reg32, above: u32 as reg32) -> u32 as reg32
+        = "cvt.pack.sat.u8.s32.b32 {}, {}, {}, {};";
+    fn pack_i8(high: i32 as reg32, low: i32 as reg32, above: u32 as reg32) -> u32 as reg32
+        = "cvt.pack.sat.s8.s32.b32 {}, {}, {}, {};";
+    fn truncate_to_i32(value: f32 as reg32) -> i32 as reg32 = "cvt.rzi.s32.f32 {}, {};";
+    fn clamp_to_byte(value: i32 as reg32) -> i32 as reg32 = "min.relu.s32 {}, {}, 255;";
+}
 #[cfg(target_feature = "sm_90")]
 #[inline(always)]
 pub(crate) fn f32_to_bytes([a, b, c, d]: [f32; 4], signed: bool) -> u32 {
-    instruction! {
-        fn pack_u8(high: i32 as reg32, low: i32 as reg32, above: u32 as reg32) -> u32 as reg32
-            = "cvt.pack.sat.u8.s32.b32 {}, {}, {}, {};";
-        fn pack_i8(high: i32 as reg32, low: i32 as reg32, above: u32 as reg32) -> u32 as reg32
-            = "cvt.pack.sat.s8.s32.b32 {}, {}, {}, {};";
-    }
-    // The driver makes one instruction of each pair.
     let pack = if signed { pack_i8 } else { pack_u8 };
     pack(f32_to_i32(b), f32_to_i32(a), pack(f32_to_i32(d), f32_to_i32(c), 0))
 }
+#[cfg(target_feature = "sm_90")]
+#[inline(always)]
+pub(crate) fn truncate_to_bytes([a, b, c, d]: [f32; 4]) -> u32 {
+    let above = pack_u8(truncate_to_i32(d), truncate_to_i32(c), 0);
+    pack_u8(truncate_to_i32(b), truncate_to_i32(a), above)
+}
 
 #[cfg(not(target_feature = "sm_90"))]
-pub(crate) use super::packed::{f32_to_bytes, max_u16x2, min_u16x2};
+pub(crate) use super::packed::{
+    clamp_to_byte, f32_to_bytes, max_u16x2, min_u16x2, truncate_to_bytes,
+};
 #[cfg(not(target_feature = "sm_90"))]
 instruction! {
     /// In this form, the driver makes one instruction of it for a GPU that has that.
@@ -291,6 +304,17 @@ pub(crate) fn shared_offset(start: u32, bytes: u32) -> u32 {
 #[inline(always)]
 pub(crate) fn shared_step(start: u32, bytes: u32) -> u32 {
     opaque_sum(start, bytes)
+}
+
+#[inline(always)]
+pub(crate) fn shared_pointer(address: u32) -> *mut u8 {
+    let pointer;
+    // SAFETY: this only converts an address.
+    unsafe {
+        asm!("cvta.shared.u64 {}, {};",
+            out(reg64) pointer, in(reg64) u64::from(address), options(pure, nomem, nostack));
+    }
+    pointer
 }
 
 element_access!("global", *mut u8 as reg64, load_element, store_element);

@@ -137,6 +137,16 @@ pub fn add_high_half(sum: i32, value: i32, weight: i32) -> i32 {
     arch::add_high_half(sum, value, weight)
 }
 
+/// The nearest byte to `value`.
+#[doc(hidden)]
+#[inline(always)]
+pub fn clamp_to_byte(value: i32) -> u8 {
+    let clamped = arch::clamp_to_byte(value);
+    // SAFETY: that is its range. Knowing so saves the compiler a mask.
+    unsafe { core::hint::assert_unchecked(clamped.cast_unsigned() < 256) };
+    clamped as u8
+}
+
 /// The byte at or below `value`, with saturation. It is 0 for NaN.
 #[doc(hidden)]
 #[inline(always)]

@@ -6,12 +6,14 @@
 use std::ops::Range;
 
 use gpu_core::extend::{AnyOutput, Gathering, Operands, invalid};
-use gpu_core::{Depth, GpuMat, MatView, Result, Scalar, Stream};
+use gpu_core::{Depth, DeviceId, GpuMat, MatView, Result, Scalar, Stream};
 use gpu_filter_kernels::filter::{Filter, Finish, MAX_WEIGHTS, Window};
 use gpu_filter_kernels::join::Plus;
 use gpu_filter_kernels::kernels::{
-    BOX, CORRELATE, ERODE_3, ERODE_RECTANGLE, ERODE_SHAPE, PLUS, WEIGHTED,
+    BOX, CORRELATE, ERODE_3, ERODE_RECTANGLE, ERODE_SHAPE, PLUS, WEIGHTED, short_kernel,
 };
+use gpu_filter_kernels::short::{LONGEST, ShortFilter};
+use gpu_kernels::engine::run::tiled::are_tiles_wide;
 use gpu_kernels::families::builtin::{MAX, MIN};
 use gpu_kernels::math::saturate_cast;
 
@@ -79,15 +81,21 @@ impl Plan {
         Ok(Self { total, weights, size, offset, border })
     }
 
-    /// As a kernel takes it, unless it has too many weights.
-    pub(super) fn filter(&self, from: MatView<'_>, depth: Depth) -> Result<Option<Filter>> {
+    fn window(&self, from: MatView<'_>) -> Result<Window> {
         let (outside, flip) = (outside(self.border, from)?, self.total.flip(from.depth()));
-        let window =
-            Window { size: self.size.map(|side| side as u32), offset: self.offset, outside, flip };
-        let finish = match self.total {
+        Ok(Window { size: self.size.map(|side| side as u32), offset: self.offset, outside, flip })
+    }
+
+    fn finish(&self, depth: Depth) -> Finish {
+        match self.total {
             Total::Sum { scale, delta, rounds_down } => Finish { scale, delta, depth, rounds_down },
             _ => Finish { scale: 1.0, delta: 0.0, depth, rounds_down: false },
-        };
+        }
+    }
+
+    /// As a kernel takes it, unless it has too many weights.
+    pub(super) fn filter(&self, from: MatView<'_>, depth: Depth) -> Result<Option<Filter>> {
+        let (window, finish) = (self.window(from)?, self.finish(depth));
         let [first, second]: [&[f32]; 2] = match &self.weights {
             Weights::Even => [&[]; 2],
             Weights::Separable([across, down]) => [across, down],
@@ -115,8 +123,13 @@ impl Plan {
     }
 
     fn launch(&self, stream: &Stream, from: MatView<'_>, to: AnyOutput<'_>) -> Result<Option<()>> {
-        let Some(filter) = self.filter(from, to.pixel_type().depth())? else { return Ok(None) };
-        let gathering = Gathering { sources: &[from], outputs: &[to] };
+        let (gathering, depth) =
+            (Gathering { sources: &[from], outputs: &[to] }, to.pixel_type().depth());
+        if let Some(short) = self.as_short(from, depth)?
+            && let Some(kernel) = short_kernel(&short)
+        {
+            return gathering.try_launch(stream, kernel, &short);
+        }
         let is_3x3_on_bytes =
             (self.size, self.offset, from.depth()) == ([3; 2], [-1; 2], Depth::U8);
         let kernels = match (self.total, &self.weights) {
@@ -124,10 +137,34 @@ impl Plan {
             (Total::Sum { .. }, Weights::Separable(_)) => &WEIGHTED,
             (Total::Sum { .. }, Weights::Each(_)) => &CORRELATE,
             (_, Weights::Each(_)) => &ERODE_SHAPE,
-            _ if is_3x3_on_bytes => return gathering.try_launch(stream, &ERODE_3, &filter.window),
+            _ if is_3x3_on_bytes => {
+                return gathering.try_launch(stream, &ERODE_3, &self.window(from)?);
+            }
             _ => &ERODE_RECTANGLE,
         };
-        gathering.try_launch(stream, kernels.get(from.depth()), &filter)
+        let Some(filter) = &self.filter(from, depth)? else { return Ok(None) };
+        gathering.try_launch(stream, kernels.get(from.depth()), filter)
+    }
+
+    /// As the kernels that work on words take it. A CPU's vectors are quicker without those.
+    fn as_short(&self, from: MatView<'_>, depth: Depth) -> Result<Option<ShortFilter>> {
+        const ONES: [f32; LONGEST] = [1.0; _];
+        let is_in_vectors = from.device().id() == DeviceId::Cpu && are_tiles_wide();
+        let [width, height] = self.size;
+        let weights = match (self.total, &self.weights) {
+            _ if is_in_vectors || from.depth() != Depth::U8 || width.max(height) > LONGEST => {
+                return Ok(None);
+            }
+            (Total::Sum { .. }, Weights::Even) => [&ONES[..width], &ONES[..height]],
+            (Total::Sum { .. }, Weights::Separable([across, down])) => [&across[..], down],
+            _ => return Ok(None),
+        };
+        Ok(ShortFilter::new(
+            weights,
+            self.window(from)?,
+            self.finish(depth),
+            from.channels() as u32,
+        ))
     }
 
     /// What it gives as a part of another filter, and in which depth, if its source has `depth`.

@@ -2,7 +2,7 @@
 
 use gpu_core::extend::{AnyOutput, Gathering, invalid};
 use gpu_core::{GpuMat, Input, MatView, Output, PixelKind, Result, Size, Stream};
-use gpu_geometry_kernels::kernels::{PICK, TRANSPOSE};
+use gpu_geometry_kernels::kernels::{PICK, TRANSPOSE, TRANSPOSE_BYTES};
 use gpu_geometry_kernels::moves::{Picks, Progression};
 
 use super::kernels::mover;
@@ -219,12 +219,15 @@ impl Orientation {
         let sides = require_sides(from.size(), "input")?;
         require_result(from, self.size_of(from), to)?;
         if self.is_transposed {
+            let gathering = Gathering { sources: &[from], outputs: &[to] };
+            let is_done = from.pixel_type().bytes() == 1
+                && gathering.try_launch(stream, &TRANSPOSE_BYTES, &self.are_reversed)?.is_some();
             let (kernel, _) = mover(&TRANSPOSE, from, to);
-            return Gathering { sources: &[from], outputs: &[to] }.launch(
-                stream,
-                kernel,
-                &self.are_reversed,
-            );
+            return if is_done {
+                Ok(())
+            } else {
+                gathering.launch(stream, kernel, &self.are_reversed)
+            };
         }
         let axes = [0, 1].map(|axis| match self.are_reversed[axis] {
             true => Progression { start: sides[axis] as i32 - 1, step: -1.0 },

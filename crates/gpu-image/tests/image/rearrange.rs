@@ -18,6 +18,11 @@ fn images(random: &mut Rng) -> Vec<Image> {
         [(1, 1), (40_000, 1), (2, 40_000), (65, 97)]
             .map(|(width, height)| (Size::new(width, height), Depth::U8, 3)),
     );
+    // Single bytes move in squares of words, and in tiles of those.
+    all.extend(
+        [(3, 2), (64, 128), (68, 131), (131, 260), (260, 132)]
+            .map(|(width, height)| (Size::new(width, height), Depth::U8, 1)),
+    );
     all.into_iter()
         .map(|(size, depth, channels)| Image::random(random, size, depth, channels))
         .collect()

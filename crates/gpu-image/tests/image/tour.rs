@@ -89,6 +89,12 @@ fn tour(stream: &Stream) -> Result<Vec<f64>> {
     let large = stream.resize(&surface, Size::new(640, 70), Interpolation::Linear)?;
     keep(stream.median_blur(&large, 3, Border::Wrap)?);
     keep(stream.box_blur(&large, Size::new(7, 3), Border::Wrap)?);
+    keep(stream.rotate(&matrix(Depth::U8, 1)?, Turn::Anticlockwise)?);
+    // Larger images have larger tiles.
+    for size in [Size::new(701, 380), Size::new(2048, 1030)] {
+        let image = stream.resize(&matrix(Depth::U8, 1)?, size, Interpolation::Cubic)?;
+        keep(stream.gaussian_blur(&image, Size::new(5, 5), [0.0; 2], Border::Wrap)?);
+    }
     for &depth in Depth::ALL {
         for channels in [1, 2, 3, 4] {
             analyses(stream, &matrix(depth, channels)?, &surface)?.into_iter().for_each(&mut keep);
@@ -152,6 +158,10 @@ fn filters(stream: &Stream, image: &GpuMat) -> Result<Vec<GpuMat>> {
         stream.gaussian_blur(image, Size::new(19, 5), [2.0; 2], Border::constant(7))?,
         stream.gaussian_blur(image, Size::new(3, 3), [2.0; 2], border)?,
         stream.gaussian_blur(image, Size::new(5, 5), [2.0; 2], border)?,
+        stream.gaussian_blur(image, Size::new(3, 9), [2.0; 2], border)?,
+        stream.gaussian_blur(image, Size::new(7, 7), [2.0; 2], border)?,
+        stream.box_blur(image, Size::new(3, 13), border)?,
+        stream.box_blur(image, Size::new(15, 15), border)?,
         stream.box_blur(image, Size::new(50, 3), border)?,
         stream.box_blur(image, Size::new(1, 50), border)?,
         stream.laplacian(image, 5, border)?,
@@ -171,8 +181,11 @@ fn filters(stream: &Stream, image: &GpuMat) -> Result<Vec<GpuMat>> {
     results.push(stream.morph(image, Morph::Erode, &shape)?);
     // Those that a depth does not have are refused.
     results.extend(stream.morph(image, Morph::HitOrMiss, &shape));
-    results
-        .extend(stream.derivative::<[i16; 3]>(image, [1, 0], sobel, border).map(GpuMat::into_dyn));
+    for aperture in [sobel, Aperture::Sobel(5)] {
+        results.extend(
+            stream.derivative::<[i16; 3]>(image, [1, 0], aperture, border).map(GpuMat::into_dyn),
+        );
+    }
     results.extend([3, 5, 7].into_iter().flat_map(|side| stream.median_blur(image, side, border)));
     Ok(results)
 }

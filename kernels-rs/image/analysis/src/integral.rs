@@ -296,20 +296,27 @@ unsafe impl<T: Element, A: Total> Tiled for Integral<T, A> {
             // The result's first pixel is treated as one more, which is 0.
             let (mut left, stretch) = (0, in_row * channels * RUN as u32);
             while left < width + channels {
+                // An item has a column in each half of the stretch, so that their reads overlap.
                 tile.share(
-                    [stretch, 1],
+                    [stretch / 2, 1],
                     #[inline(always)]
-                    |cell, _| {
-                        let x = (left + cell).wrapping_sub(channels);
-                        let start = above.get(x.wrapping_add(layer * width), top / BAND as u32);
-                        let column = down_band(source, [x, top], start, layers.is_squared(layer));
-                        (0..BAND).for_each(|y| {
-                            sums.set(
-                                cell,
-                                y as u32,
-                                if x < width { column[y] } else { A::zeroed() },
-                            )
-                        });
+                    |first, _| {
+                        let cells = [first, first + stretch / 2];
+                        let columns: [_; 2] = each(
+                            #[inline(always)]
+                            |half| {
+                                let x = (left + cells[half]).wrapping_sub(channels);
+                                let start =
+                                    above.get(x.wrapping_add(layer * width), top / BAND as u32);
+                                let column =
+                                    down_band(source, [x, top], start, layers.is_squared(layer));
+                                each::<_, BAND>(|y| if x < width { column[y] } else { A::zeroed() })
+                            },
+                        );
+                        for half in 0..2 {
+                            (0..BAND)
+                                .for_each(|y| sums.set(cells[half], y as u32, columns[half][y]));
+                        }
                     },
                 );
                 tile.sync();

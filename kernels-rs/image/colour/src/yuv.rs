@@ -34,9 +34,9 @@ unsafe impl<const C: usize, const N: usize> Gather<N> for Decode<C> {
             )
         };
         let items = patch.items();
-        let read = from.columns::<N>(each(|index| items[index] as i32));
+        let read = from.pairs_of_rows::<N>(each(|index| items[index] as i32));
         for top in patch.rows.clone().step_by(2) {
-            let rows = [read(top as i32), read(top as i32 + 1)];
+            let rows = read(top as i32);
             for row in 0..2 {
                 let element = |index: usize, channel: usize| {
                     rows[row].get(channel).map_or(u8::MAX, |plane| plane[index])

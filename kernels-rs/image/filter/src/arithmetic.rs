@@ -78,7 +78,7 @@ impl Finish {
     }
 
     #[inline(always)]
-    fn scaled(&self, sum: f32) -> f32 {
+    pub(crate) fn scaled(&self, sum: f32) -> f32 {
         mul_add(sum, self.scale, self.delta)
     }
 

@@ -4,7 +4,7 @@ use gpu_kernels::engine::access::border::Outside;
 use gpu_kernels::engine::run::gather::GatherKernel;
 use gpu_kernels::engine::run::kernel::Kernel;
 use gpu_kernels::engine::run::transform::Everywhere;
-use gpu_kernels::{__gather as gather, __table as table, Depth};
+use gpu_kernels::{__gather as gather, __table as table, Depth, Element};
 
 use crate::arithmetic::{Gradients, Least, Sums};
 use crate::filter::{Filter, Window};
@@ -13,6 +13,7 @@ use crate::join::{AndNot, Exceeds, Join, Plus};
 use crate::median::Median;
 use crate::pyramid::Pyramid;
 use crate::separable::Separable;
+use crate::short::{self, Short, ShortFilter};
 use crate::small::{Lowest, Middle, Small};
 
 gpu_kernels::__embed_ptx! {
@@ -54,7 +55,7 @@ macro_rules! by_depth {
 /// Separable weighted sums.
 pub static WEIGHTED: ByDepth<GatherKernel<Filter>> =
     by_depth!("weighted" for T in [u8 u16 i16 f32] Tiled Separable<Sums<T, false>>);
-/// Two of them at once.
+/// Two separable sums at once.
 pub static GRADIENTS: ByDepth<GatherKernel<Filter>> =
     by_depth!("gradients" for T in [u8 u16 i16 f32] Tiled Separable<Gradients<T>>);
 /// Sums over a box.
@@ -63,6 +64,27 @@ pub static BOX: ByDepth<GatherKernel<Filter>> =
 /// Weighted sums of any shape.
 pub static CORRELATE: ByDepth<GatherKernel<Filter>> =
     by_depth!("correlate" for T in [u8 u16 i16 f32] Tiled Grid<Sums<T, false>>);
+
+/// The kernel of [`Short`] for each depth, and for the most rows and words that it takes.
+macro_rules! shorts {
+    ($($type:ident: $($rows:literal $words:literal),+;)+) => {
+        &[$($((<$type>::DEPTH, [$rows, $words], gather!(
+            concat!("short_", stringify!($type), "_r", $rows, "w", $words),
+            Short<$type, $rows, $words>,
+            threads: short::THREADS
+        ))),+),+]
+    };
+}
+
+static SHORT: &[(Depth, [u32; 2], GatherKernel<ShortFilter>)] = shorts! {
+    u8: 3 3, 5 3, 5 5, 9 3, 9 9, 15 5, 15 15;
+    i16: 3 3, 5 5;
+};
+
+/// The quickest kernel that takes `filter`, if any does.
+pub fn short_kernel(filter: &ShortFilter) -> Option<&'static GatherKernel<ShortFilter>> {
+    SHORT.iter().find(|&&(depth, most, _)| filter.fits(depth, most)).map(|(.., kernel)| kernel)
+}
 
 /// Erosions by a rectangle.
 pub static ERODE_RECTANGLE: ByDepth<GatherKernel<Filter>> =

@@ -20,4 +20,5 @@ mod order;
 pub mod pyramid;
 mod run;
 pub mod separable;
+pub mod short;
 pub mod small;

@@ -61,6 +61,7 @@ unsafe impl<A: Arithmetic> Tiled for Separable<A> {
     type Sheets = Sheets<A::Element, A::Kept>;
     const SOURCES: &[Item] = A::SOURCES;
     const OUTPUTS: &[Item] = A::OUTPUTS;
+    const FETCHES_FIRST: bool = true;
 
     fn tiling(images: &Images, filter: &Filter) -> Option<Tiling> {
         let (source, [across, down]) = (filter.window.source(images)?, filter.window.size);

@@ -5,7 +5,8 @@
 
 use core::marker::PhantomData;
 
-use gpu_kernels::engine::access::lanes::{each, each_in_rows};
+use gpu_kernels::engine::access::lanes::each;
+use gpu_kernels::engine::access::outlet::Outlet;
 use gpu_kernels::engine::access::pairs::{BytePair, bytes_from};
 use gpu_kernels::engine::access::sheet::{Room, Sheet};
 use gpu_kernels::engine::access::tile::Tile;
@@ -123,14 +124,15 @@ impl<K: Rank<SIDE>, T: Ranked, const SIDE: usize, const ROWS: usize, const FETCH
         }
     }
 
-    /// An item of four bytes in each row. `from` starts `SIDE / 2` words before them.
+    /// An item of four bytes in each of `rows`, or of the first `ROWS`. `from` starts `SIDE / 2` words before them.
     ///
     /// # Safety
     /// The same.
     #[inline(always)]
     unsafe fn words(
-        (from, to): (Sheet<u32, false>, Sheet<u32, false>),
+        (from, to): (Sheet<u32, false>, Outlet<u8>),
         (channels, flip): (u32, u32),
+        rows: u32,
     ) {
         let taps: [[u32; SIDE]; FETCHED] = each(|y| {
             // SAFETY: the caller vouches for the cells.
@@ -154,10 +156,13 @@ impl<K: Rank<SIDE>, T: Ranked, const SIDE: usize, const ROWS: usize, const FETCH
                 })
             },
         );
-        let words: [[u32; 1]; ROWS] =
-            each_in_rows(|y, _| BytePair::join([halves[0][y], halves[1][y]]) ^ flip);
-        // SAFETY: as above.
-        (0..ROWS).for_each(|y| unsafe { to.write(y as u32, words[y]) });
+        for y in 0..ROWS {
+            let word = BytePair::join([halves[0][y], halves[1][y]]) ^ flip;
+            if (y as u32) < rows {
+                // SAFETY: as above.
+                unsafe { to.at(0, y as u32).put(word) };
+            }
+        }
     }
 }
 
@@ -170,6 +175,7 @@ unsafe impl<K: Rank<SIDE>, T: Ranked, const SIDE: usize, const ROWS: usize, cons
     type Sheets = [Sheet<T, false>; 2];
     const SOURCES: &[Item] = &[Item::moved::<T>(1)];
     const OUTPUTS: &[Item] = Self::SOURCES;
+    const FETCHES_FIRST: bool = true;
 
     fn tiling(images: &Images, window: &Window) -> Option<Tiling> {
         const { assert!(FETCHED == ROWS + SIDE - 1 && 16 % ROWS == 0) };
@@ -199,6 +205,7 @@ unsafe impl<K: Rank<SIDE>, T: Ranked, const SIDE: usize, const ROWS: usize, cons
         };
         // SAFETY: the caller's promise is the same. Bytes of the tile start one chunk into their sheet.
         unsafe {
+            let outlet = Outlet::new(tile, images.outputs[0], results.cast());
             let source = window.fetch(tile, images.sources[0], sheet);
             tile.share(
                 each(|axis| tile.size[axis].div_ceil(item[axis])),
@@ -211,12 +218,15 @@ unsafe impl<K: Rank<SIDE>, T: Ranked, const SIDE: usize, const ROWS: usize, cons
                         _ if WIDE => Self::elements::<LANES, 2, 6>(sheets, pixels),
                         1 => {
                             let words = sheet.at(x + 16 - 4 * (SIDE as u32 / 2), y).cast();
-                            Self::words((words, sheets.1.cast()), pixels);
+                            Self::words((words, outlet.at(x, y)), pixels, tile.size[1] - y);
                         }
                         _ => Self::elements::<1, ROWS, FETCHED>(sheets, pixels),
                     }
                 },
             );
+            if !WIDE && size_of::<T>() == 1 {
+                return outlet.close(tile);
+            }
             tile.sync();
             tile.put_sheet(images.outputs[0], results);
         }

@@ -6,7 +6,7 @@ use core::ops::Add;
 
 use bytemuck::Pod;
 use gpu_kernels::engine::access::lanes::each;
-use gpu_kernels::math::{add_high_half, mul_add};
+use gpu_kernels::math::{add_high_half, clamp_to_byte, mul_add};
 use gpu_kernels::{Element, f16};
 
 use crate::weights::WEIGHT_BITS;
@@ -100,7 +100,7 @@ impl Sample for u8 {
                     (0..TAPS).fold(2, |sum, tap| add_high_half(sum, taps[tap], weights[tap]));
                 (quarters >> 2) as u8 & !u8::from(ties_to_even & (quarters & 3 == 0))
             }
-            _ => ((0..TAPS).fold(1 << 21, |sum, tap| sum + product(tap)) >> 22).clamp(0, 255) as u8,
+            _ => clamp_to_byte((0..TAPS).fold(1 << 21, |sum, tap| sum + product(tap)) >> 22),
         }
     }
 
@@ -125,7 +125,7 @@ impl Sample for u8 {
         let bits = WEIGHT_BITS + kept_bits;
         // With kept bits, the total needs all 32 of its own, and is read as unsigned.
         let rounded = total.wrapping_add(1 << (bits - 1)) >> bits;
-        if kept_bits > 0 { rounded as u8 } else { rounded.clamp(0, 255) as u8 }
+        if kept_bits > 0 { rounded as u8 } else { clamp_to_byte(rounded) }
     }
 }
 

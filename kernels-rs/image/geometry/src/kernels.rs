@@ -11,7 +11,7 @@ use gpu_kernels::{__gather as gather, Depth, f16};
 
 use crate::axis::Axis;
 use crate::convolve::Convolve;
-use crate::moves::{Pick, Picks, Transpose};
+use crate::moves::{Pick, Picks, Transpose, TransposeBytes};
 use crate::resize::Resize;
 use crate::table::{Weigh, Weighed};
 use crate::tensor::boxes::{ToSource, Unplacing};
@@ -80,6 +80,9 @@ macro_rules! by_unit {
 pub static PICK: ByUnit<Picks> = by_unit!("pick", Pick, 4);
 /// Transposes and quarter turns.
 pub static TRANSPOSE: ByUnit<[bool; 2]> = by_unit!("transpose", Transpose, 1);
+/// Most of those whose pixels are one byte.
+pub static TRANSPOSE_BYTES: GatherKernel<[bool; 2]> =
+    gather!("transpose_words", TransposeBytes, threads: 128);
 
 /// Linear resizes.
 pub static RESIZE_LINEAR: ByPixel<[Axis; 2]> =

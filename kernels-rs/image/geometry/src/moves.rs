@@ -3,14 +3,19 @@
 use core::marker::PhantomData;
 
 use bytemuck::Pod;
-use gpu_kernels::engine::access::border::{Edge, Fill};
+use gpu_kernels::engine::access::border::{Edge, Fill, Outside};
 use gpu_kernels::engine::access::canvas::Canvas;
 use gpu_kernels::engine::access::image::{Image, Pixels};
 use gpu_kernels::engine::access::lanes::{each, in_turn};
+use gpu_kernels::engine::access::outlet::Outlet;
 use gpu_kernels::engine::access::patch::Patch;
+use gpu_kernels::engine::access::sheet::{Room, Sheet};
+use gpu_kernels::engine::access::tile::Tile;
 use gpu_kernels::engine::access::transposed::{TILE_SIDE, transposed};
+use gpu_kernels::engine::access::words;
 use gpu_kernels::engine::run::contract::Item;
 use gpu_kernels::engine::run::gather::{Cover, Gather, Images};
+use gpu_kernels::engine::run::tiled::{Tiled, Tiling};
 
 /// The source's row or column for each of the output's: `start` plus the whole part of a multiple.
 #[derive(Clone, Copy, Debug)]
@@ -119,6 +124,75 @@ unsafe impl<T: Pod, const C: usize> Gather<1> for Transpose<T, C> {
                     None => {}
                 });
             }
+        }
+    }
+}
+
+/// The same for pixels of one byte, in squares of four words. If the source's columns are taken from the
+/// last, it must have whole words of them.
+#[derive(Debug)]
+pub struct TransposeBytes;
+
+// SAFETY: the sheet has each square of the tile, and each item writes its own.
+unsafe impl Tiled for TransposeBytes {
+    type Params = [bool; 2];
+    type Sheets = (Sheet<u8, true>, Sheet<u8, false>);
+    const SOURCES: &[Item] = &[Item::bits::<u8>(1)];
+    const OUTPUTS: &[Item] = Self::SOURCES;
+    const FETCHES_FIRST: bool = true;
+
+    fn tiling(images: &Images, are_reversed: &[bool; 2]) -> Option<Tiling> {
+        let (source, output) = (images.sources[0], images.outputs[0]);
+        let fits = source.size() == [output.height, output.width]
+            && (!are_reversed[0] || source.width.is_multiple_of(4));
+        fits.then_some(Tiling::fixed(output.size(), [128, 64]))
+    }
+
+    #[inline(always)]
+    fn sheets(_: &Images, _: &[bool; 2], size: [u32; 2], room: &mut Room) -> Self::Sheets {
+        (room.sheet_to_fetch([size[1], size[0]]), room.sheet(size))
+    }
+
+    #[inline(always)]
+    unsafe fn write<const WIDE: bool>(
+        images: &Images,
+        &are_reversed: &[bool; 2],
+        tile: &Tile<WIDE>,
+        (sheet, results): Self::Sheets,
+    ) {
+        let (source, [width, rows]) = (images.sources[0], tile.size);
+        // Where `length` from `start` on lie, in a line that may be reversed.
+        let place = |axis: usize, start: u32, length: u32, line: u32| match are_reversed[axis] {
+            true => line - start - length,
+            false => start,
+        };
+        let (starts, size) = ([tile.corner[1], tile.corner[0]], [rows, width]);
+        let corner = each(|axis| place(axis, starts[axis], size[axis], source.size()[axis]) as i32);
+        let outside = Outside { edge: Edge::None, fill: Fill::default() };
+        // SAFETY: these are its operands and sheets.
+        unsafe {
+            let outlet = Outlet::new(tile, images.outputs[0], results);
+            let fetched = tile.fetch((source, &outside, 0), corner, size, sheet);
+            tile.sync();
+            tile.share(
+                [width.div_ceil(4), rows.div_ceil(4)],
+                #[inline(always)]
+                |x, y| {
+                    let (x, y) = (4 * x, 4 * y);
+                    let column = fetched.at(place(0, y, 4, rows), 0).cast::<u32>();
+                    let square = words::transposed(each(|line| {
+                        let word =
+                            column.get(0, place(1, (x + line as u32).min(width - 1), 1, width));
+                        if are_reversed[0] { word.swap_bytes() } else { word }
+                    }));
+                    for line in 0..4 {
+                        if y + line < rows {
+                            outlet.at(x, y + line).put(square[line as usize]);
+                        }
+                    }
+                },
+            );
+            outlet.close(tile);
         }
     }
 }

@@ -14,7 +14,7 @@ use gpu_kernels::engine::access::lanes::{each, in_turn};
 use gpu_kernels::engine::access::patch::Patch;
 use gpu_kernels::engine::run::contract::Item;
 use gpu_kernels::engine::run::gather::{Cover, Gather, Images};
-use gpu_kernels::math::{Float, floor, mul_add};
+use gpu_kernels::math::{Float, floor, mul_add, to_f32};
 
 use crate::blend::{curve, dot};
 
@@ -261,7 +261,7 @@ fn interpolate<T: Element, const C: usize, const TAPS: usize>(
     [across, down]: [f32; 2],
 ) -> [T; C] {
     each(|channel| {
-        let rows = each(|y| between::<TAPS>(each(|x| taps[y][x][channel].as_f32()), across));
+        let rows = each(|y| between::<TAPS>(each(|x| to_f32(taps[y][x][channel])), across));
         T::round_from_f32(between::<TAPS>(rows, down))
     })
 }

@@ -53,29 +53,15 @@ impl<T: Pod, const C: usize> Pixels<T, C> {
 
     /// A function that reads the four pixels from `x` on in any row, as aligned words. There is one only
     /// for three or four bytes to a pixel, and where those words are inside the row.
-    ///
-    /// When a warp's threads are far apart, each of its loads takes several turns of the cache.
     #[inline(always)]
     pub fn four_from(self, x: i32) -> Option<impl Fn(i32) -> [[T; C]; 4]> {
         let fits =
-            size_of::<T>() == 1 && matches!(C, 3 | 4) && x >= 1 && x <= self.0.width as i32 - 6;
+            size_of::<T>() == 1 && matches!(C, 3 | 4) && x >= 1 && x <= self.0.width as i32 - 5;
+        let start = move |y| self.0.address(self.offset(x as u32, 0), within(y, self.0.height));
         fits.then_some(
             #[inline(always)]
-            move |y| {
-                let start = self.0.address(self.offset(x as u32, 0), within(y, self.0.height));
-                let skipped = start.addr() % 4;
-                // SAFETY: these words start within the pixel before, and end within the two after.
-                let word = |index: usize| unsafe {
-                    u32::from_le(arch::load_element(start.sub(skipped).add(4 * index)))
-                };
-                let words: [u32; C] = each(|index| {
-                    arch::funnel_shift(word(index), word(index + 1), 8 * skipped as u32)
-                });
-                each_in_rows(|pixel, channel| {
-                    let byte = pixel * C + channel;
-                    bytemuck::cast((words[byte / 4] >> (8 * (byte % 4))) as u8)
-                })
-            },
+            // SAFETY: the row has a pixel on each side of them.
+            move |y| unsafe { Self::load_run(start(y)) },
         )
     }
 }

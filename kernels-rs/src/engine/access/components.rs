@@ -4,6 +4,7 @@ use bytemuck::{Pod, Zeroable};
 
 use super::image::{Image, Pixels};
 use super::lanes::{Planar, each, each_in_rows};
+use crate::math::clamp_to_byte;
 
 /// A matrix that makes three bytes of three others, in fixed point.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,7 +27,7 @@ impl Mix {
         let (a, b, c) = (i32::from(a).max(self.floor), i32::from(b), i32::from(c));
         each(|index| {
             let [of_a, of_b, of_c, constant] = self.rows[index];
-            ((constant + of_b * b + of_c * c + of_a * a) >> Self::BITS).clamp(0, 255) as u8
+            clamp_to_byte((constant + of_b * b + of_c * c + of_a * a) >> Self::BITS)
         })
     }
 }
@@ -102,15 +103,39 @@ impl Components {
     /// The same for many rows: a function that reads the pixels at `xs` in any row.
     #[inline(always)]
     pub fn columns<const N: usize>(self, xs: [i32; N]) -> impl Fn(i32) -> Planar<u8, 3, N> + Copy {
-        let read: [_; 3] =
-            each(|index| self.planes[index].columns::<N>(move |at| (self.byte(index, xs[at]), 0)));
+        let read = self.bytes(xs);
+        #[inline(always)]
+        move |y| self.colours([read(0, y), read(1, y), read(2, y)])
+    }
+
+    /// The same for an even row and the next. If they share their chroma, they share the work on it.
+    #[inline(always)]
+    pub fn pairs_of_rows<const N: usize>(
+        self,
+        xs: [i32; N],
+    ) -> impl Fn(i32) -> [Planar<u8, 3, N>; 2] {
+        let (read, [_, b, c]) = (self.bytes(xs), self.decoding.components);
         #[inline(always)]
         move |y| {
-            let [a, b, c] = each(
-                #[inline(always)]
-                |index| read[index].read(self.row(index, y))[0],
-            );
-            each_in_rows(|channel, at| self.decoding.mix.apply([a[at], b[at], c[at]])[channel])
+            let (upper, a) = ([read(0, y), read(1, y), read(2, y)], read(0, y + 1));
+            match b.shift[1] & c.shift[1] {
+                1 => [self.colours(upper), self.colours([a, upper[1], upper[2]])],
+                _ => [self.colours(upper), self.colours([a, read(1, y + 1), read(2, y + 1)])],
+            }
         }
+    }
+
+    /// A function that reads one component of the pixels at `xs`, given its index and a row.
+    #[inline(always)]
+    fn bytes<const N: usize>(self, xs: [i32; N]) -> impl Fn(usize, i32) -> [u8; N] + Copy {
+        let columns: [_; 3] =
+            each(|index| self.planes[index].columns::<N>(move |at| (self.byte(index, xs[at]), 0)));
+        #[inline(always)]
+        move |index, y| columns[index].read(self.row(index, y))[0]
+    }
+
+    #[inline(always)]
+    fn colours<const N: usize>(&self, [a, b, c]: [[u8; N]; 3]) -> Planar<u8, 3, N> {
+        each_in_rows(|channel, at| self.decoding.mix.apply([a[at], b[at], c[at]])[channel])
     }
 }

@@ -40,6 +40,8 @@ impl<const WIDE: bool> Tile<WIDE> {
     /// Fetches `width` elements in each of `rows`, from element `left` and row `top` of `image` on, as
     /// one phase. Gives the part of `sheet` that holds them, with the bits of `flip` turned in each word.
     ///
+    /// It awaits the stream's previous kernel, but only once it has worked out its addresses.
+    ///
     /// # Safety
     /// `image` must be a source of the running kernel that exists, with elements of the size of `T`.
     /// `sheet` must have been [made to fetch](super::sheet::Room::sheet_to_fetch) at least that many.
@@ -63,6 +65,7 @@ impl<const WIDE: bool> Tile<WIDE> {
         unsafe {
             if !WIDE && is_aligned && is_inside {
                 part.fetch_chunks::<WIDE, true>(self, chunks, top..bottom);
+                arch::await_predecessor();
                 return part.cells(left, top);
             }
             let rows = match outside.edge {
@@ -87,10 +90,11 @@ impl<const WIDE: bool> Tile<WIDE> {
                     0 => (around(left..right, columns.clone()), around(rows.clone(), 0..0)),
                     _ => (around(left..right, 0..0), around(top..bottom, rows.clone())),
                 };
-                self.share([across, down], |x, y| part.fetch_element(column(x), row(y)));
+                self.deal::<true>([across, down], |x, y| part.fetch_element(column(x), row(y)));
                 round = arch::next_round(round);
             }
         }
+        arch::await_predecessor();
         part.cells(left, top)
     }
 }
@@ -149,6 +153,7 @@ impl<T: Pod, const STAGGERED: bool> Part<'_, T, STAGGERED> {
                 each(|turn| rows.start + (group + turn as u32 * groups) as i32);
             let from: [_; TOGETHER] =
                 each(|turn| self.address::<IS_PLAIN>(x, ys[turn].min(rows.end - 1)));
+            arch::await_predecessor();
             // SAFETY: the caller vouches for the chunks and their cells.
             unsafe {
                 let windows: [Window<u8, { CHUNK as usize }>; TOGETHER] =
@@ -196,6 +201,7 @@ impl<T: Pod, const STAGGERED: bool> Part<'_, T, STAGGERED> {
     unsafe fn fetch_element(&self, x: i32, y: i32) {
         let channels = self.image.channels as i32;
         let (pixel, channel) = (x.div_euclid(channels), x.rem_euclid(channels) as u32);
+        arch::await_predecessor();
         // SAFETY: the caller vouches for the image and the cell.
         unsafe {
             let element = self.outside.read(Pixels::new(self.image), [pixel, y], channel);

@@ -4,7 +4,7 @@ use core::marker::PhantomData;
 
 use bytemuck::Pod;
 
-use super::lanes::each;
+use super::lanes::{each, each_in_rows};
 use crate::arch;
 
 /// A matrix together with its size. A row has at most `i32::MAX` bytes.
@@ -128,6 +128,32 @@ impl<T: Pod, const C: usize> Pixels<T, C> {
         each(|channel| unsafe { arch::load_element(from.add(channel * size_of::<T>())) })
     }
 
+    /// The `RUN` pixels at `from`, which have three or four bytes. When a warp's threads are far apart, each
+    /// load takes several turns of the cache, so this reads them as a few aligned words.
+    ///
+    /// # Safety
+    /// The row must have them, and a pixel on each side.
+    #[inline(always)]
+    pub(super) unsafe fn load_run<const RUN: usize>(from: *mut u8) -> [[T; C]; RUN] {
+        let skipped = from.addr() % 4;
+        let word = |index: usize| {
+            // The last word is needed only if the run starts late in the first.
+            let is_needed = 4 * index < RUN * C || 4 * index < RUN * C + skipped;
+            // SAFETY: each such word has a byte of the run.
+            if is_needed {
+                u32::from_le(unsafe { arch::load_element(from.sub(skipped).add(4 * index)) })
+            } else {
+                0
+            }
+        };
+        let words: [u32; 5] = each(word);
+        each_in_rows(|pixel, channel| {
+            let byte = pixel * C + channel;
+            let word = arch::funnel_shift(words[byte / 4], words[byte / 4 + 1], 8 * skipped as u32);
+            bytemuck::cast(arch::permute(word, 0, 0x4440 + byte as u32 % 4) as u8)
+        })
+    }
+
     /// The pixel that is nearest to `x` and `y`.
     #[inline(always)]
     pub fn read(self, x: i32, y: i32, channel: u32) -> [T; C] {
@@ -147,11 +173,13 @@ impl<T: Pod, const C: usize> Pixels<T, C> {
     #[inline(always)]
     pub fn square<const SIDE: usize>(self, [x, y]: [i32; 2], channel: u32) -> Square<T, C, SIDE> {
         let fits =
-            |start: i32, length: u32| (start as u32) < length.saturating_sub(SIDE as u32 - 1);
+            |start: i32, side: u32, length: u32| (start as u32) < length.saturating_sub(side - 1);
+        let margin = u32::from(Square::<T, C, SIDE>::IS_IN_WORDS);
         Square {
             image: self,
             start: self.0.address(self.offset(x as u32, channel), y as u32),
-            is_inside: fits(x, self.0.width) & fits(y, self.0.height),
+            is_inside: fits(x - margin as i32, SIDE as u32 + 2 * margin, self.0.width)
+                & fits(y, SIDE as u32, self.0.height),
         }
     }
 }
@@ -165,6 +193,9 @@ pub struct Square<T, const C: usize, const SIDE: usize> {
 }
 
 impl<T: Pod, const C: usize, const SIDE: usize> Square<T, C, SIDE> {
+    const IS_IN_WORDS: bool =
+        cfg!(target_arch = "nvptx64") && size_of::<T>() == 1 && C >= 3 && SIDE > 1;
+
     /// The rows of each of `squares`, if they are all inside their image.
     #[inline(always)]
     pub fn read_all<const N: usize>(squares: [Self; N]) -> Option<[[[[T; C]; SIDE]; SIDE]; N]> {
@@ -176,7 +207,12 @@ impl<T: Pod, const C: usize, const SIDE: usize> Square<T, C, SIDE> {
             let (pitch, step) =
                 (image.0.pitch as usize, image.channels() as usize * size_of::<T>());
             // SAFETY: every square is inside.
-            each(|y| each(|x| unsafe { Pixels::load(start.add(y * pitch + x * step)) }))
+            each(|y| unsafe {
+                match Self::IS_IN_WORDS {
+                    true => Pixels::load_run(start.add(y * pitch)),
+                    false => each(|x| Pixels::load(start.add(y * pitch + x * step))),
+                }
+            })
         }))
     }
 }

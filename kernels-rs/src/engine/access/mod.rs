@@ -21,6 +21,7 @@ mod halo;
 pub mod image;
 pub mod lanes;
 pub mod mask;
+pub mod outlet;
 pub mod packet;
 pub mod pairs;
 pub mod parameter;
@@ -37,3 +38,4 @@ mod together;
 pub mod transposed;
 #[cfg(target_arch = "nvptx64")]
 mod warp_store;
+pub mod words;

@@ -118,6 +118,12 @@ impl<T: Pod, const STAGGERED: bool> Sheet<T, STAGGERED> {
         self.start
     }
 
+    /// Its first cell as an ordinary pointer, and its pitch.
+    #[inline(always)]
+    pub(super) fn as_rows(self) -> (*mut u8, u32) {
+        (arch::shared_pointer(self.start), self.pitch)
+    }
+
     /// The first `N` cells of row `y`.
     ///
     /// # Safety

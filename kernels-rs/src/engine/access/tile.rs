@@ -34,10 +34,21 @@ impl<const WIDE: bool> Tile<WIDE> {
     /// Calls `work` once with each pair of numbers below `counts`, of which there are fewer than 2^21.
     /// The threads of a warp have neighbouring first numbers.
     #[inline(always)]
-    pub fn share(&self, counts: [u32; 2], mut work: impl FnMut(u32, u32)) {
+    pub fn share(&self, counts: [u32; 2], work: impl FnMut(u32, u32)) {
+        self.deal::<false>(counts, work);
+    }
+
+    /// The same, from the last thread if `BACKWARDS`. Two short lists in one phase then run side by side.
+    #[inline(always)]
+    pub(super) fn deal<const BACKWARDS: bool>(
+        &self,
+        counts: [u32; 2],
+        mut work: impl FnMut(u32, u32),
+    ) {
         #[cfg(target_arch = "nvptx64")]
         {
-            let mut index = arch::thread_index()[0];
+            let thread = arch::thread_index()[0];
+            let mut index = if BACKWARDS { arch::block_size()[0] - 1 - thread } else { thread };
             while index < counts[0] * counts[1] {
                 let [first, second] = unflatten(index, counts[0]);
                 work(first, second);

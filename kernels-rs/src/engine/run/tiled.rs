@@ -46,6 +46,9 @@ pub unsafe trait Tiled {
     const SOURCES: &'static [Item];
     /// The elements of each output.
     const OUTPUTS: &'static [Item];
+    /// Whether all threads [fetch](Tile::fetch) before any other access to an operand. The launch then
+    /// leaves it to that to await the previous kernel.
+    const FETCHES_FIRST: bool = false;
 
     /// How to cut up the work, unless it cannot take these `images` and `params`.
     fn tiling(images: &Images, params: &Self::Params) -> Option<Tiling>;
@@ -108,9 +111,17 @@ pub unsafe fn run<K: Tiled, const REGISTERS: u32>(job: &GatherJob, params: &K::P
     }
     let ([across, down, _], launch) = (arch::block_index(), (&job.images, params, &job.cover));
     let room = arch::dynamic_shared_address();
-    arch::await_predecessor();
+    if !K::FETCHES_FIRST {
+        arch::await_predecessor();
+    }
     // SAFETY: the caller's promise is the same.
     unsafe { write_tile::<K, false>(launch, [across, job.first[0] + down], room) }
+}
+
+/// Whether this CPU's tiles are [wide](Tile).
+#[cfg(not(target_arch = "nvptx64"))]
+pub fn are_tiles_wide() -> bool {
+    arch::has_vectors()
 }
 
 /// Runs a tiled kernel to its end. A CPU without vectors takes a GPU's tiles and items.
@@ -132,7 +143,7 @@ pub unsafe fn run<K: Tiled>(job: &GatherJob, params: &K::Params, share: super::k
     struct CacheLine([u8; 64]);
     thread_local!(static ROOM: RefCell<Vec<CacheLine>> = const { RefCell::new(Vec::new()) });
 
-    let (mut cover, is_wide) = (job.cover, arch::has_vectors());
+    let (mut cover, is_wide) = (job.cover, are_tiles_wide());
     if is_wide && cover.widens {
         let most = (WIDEST / cover.tile_items).max(1);
         cover.tile_items *= most.min(cover.items.div_ceil(cover.tile_items));

@@ -93,24 +93,30 @@ unsafe fn multiply(
     let (mut step, mut row) = (0, 0);
     // SAFETY: the caller's promise is the same.
     unsafe {
-        while row < rows {
-            let first = start[0] + 32 * step + MARGIN * channels;
-            let rights: [Right; 4] = each(|eighth| {
+        let rights_of = |step: u32, row: u32| -> [Right; 4] {
+            let (first, y) = (start[0] + 32 * step + MARGIN * channels, start[1] + row);
+            each(|eighth| {
                 Right::read(lane, |place, [byte, further]| {
                     table.get_within(
-                        [first + byte - (8 * eighth as u32 + place) * channels, start[1] + row],
+                        [first + byte - (8 * eighth as u32 + place) * channels, y],
                         further,
                     )
                 })
-            });
-            for half in 0..2 {
-                let left = Left::read(image.at(32 * (half as u32 * channels + step), row), lane);
-                sums[half] = each(|eighth| left.times(rights[eighth], sums[half][eighth]));
-            }
+            })
+        };
+        let mut rights = rights_of(0, 0);
+        while row < rows {
+            let lefts: [Left; 2] =
+                each(|half| Left::read(image.at(32 * (half as u32 * channels + step), row), lane));
             step = next_round(step);
             if step == steps {
                 (step, row) = (0, row + 1);
             }
+            // The next step's words are on their way while this one multiplies.
+            let next = rights_of(step, row.min(rows - 1));
+            sums =
+                each_in_rows(|half, eighth| lefts[half].times(rights[eighth], sums[half][eighth]));
+            rights = next;
         }
         for eighth in 0..8 {
             for (index, &[x, y]) in places_of(lane).iter().enumerate() {

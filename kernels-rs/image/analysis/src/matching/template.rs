@@ -143,6 +143,8 @@ unsafe impl Tiled for Outline {
     unsafe fn write<const WIDE: bool>(images: &Images, (): &(), tile: &Tile<WIDE>, (): ()) {
         /// The items of a phase. Each takes every so manyth element.
         const ITEMS: u32 = 1024;
+        /// The elements that an item has in flight.
+        const TOGETHER: u32 = 4;
         let (template, channel, [width, height]) =
             (Masked(images), tile.corner[1], images.sources[0].size());
         // SAFETY: these are its operands.
@@ -155,7 +157,12 @@ unsafe impl Tiled for Outline {
                 [template.has(place, channel).into(), value, value * value]
             };
             let of_item = |item: u32, _| {
-                (item..width * height).step_by(ITEMS as usize).map(moments).fold([0; 3], add)
+                let firsts = (item..width * height).step_by((TOGETHER * ITEMS) as usize);
+                firsts.fold([0; 3], |totals, first| {
+                    let found: [_; TOGETHER as usize] =
+                        each(|turn| moments(first + turn as u32 * ITEMS));
+                    found.into_iter().fold(totals, add)
+                })
             };
             let [count, sum, squares] =
                 tile.fold([ITEMS, 1], of_item, add).map(|total| total as f64);
