@@ -21,6 +21,13 @@ pub(crate) use ptx::*;
 /// Within 2^22 of this, each step of the bits adds one to the value. Adding it therefore rounds.
 pub(crate) const UNIT_STEPS: f32 = (3 << 22) as f32;
 
+/// A branch of a kernel that the host may leave out, if a launch cannot reach it.
+pub(crate) trait Case {
+    /// It is below 32.
+    #[cfg_attr(not(target_arch = "nvptx64"), allow(dead_code, reason = "a CPU has them all"))]
+    const NUMBER: u32;
+}
+
 /// An atomic change to a word. It orders no other access.
 #[derive(Clone, Copy, Debug)]
 pub enum Update {

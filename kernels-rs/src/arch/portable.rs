@@ -363,3 +363,8 @@ pub(crate) unsafe fn find_together<T: Pod>(
 /// Waits for the previous kernel of the stream, which on a CPU has ended.
 #[inline(always)]
 pub(crate) fn await_predecessor() {}
+
+/// Marks the start of a [`Case`](super::Case).
+#[inline(always)]
+#[expect(clippy::extra_unused_type_parameters, reason = "only a GPU's code has the mark")]
+pub(crate) fn start_case<C: super::Case>() {}

@@ -6,8 +6,8 @@ use core::mem::MaybeUninit;
 use bytemuck::Pod;
 use half::f16;
 
-use super::Update;
 use super::words::{from_words, word_of};
+use super::{Case, Update};
 
 /// Defines a safe function as one instruction that only maps registers to a register.
 macro_rules! instruction {
@@ -189,6 +189,13 @@ pub(crate) fn limit_registers<const COUNT: u32>() {
     unsafe {
         asm!("$header .maxnreg {}", const COUNT, options(nomem, nostack));
     }
+}
+
+/// The host finds this declaration, and puts a trap in its place to leave out what follows.
+#[inline(always)]
+pub(crate) fn start_case<C: Case>() {
+    // SAFETY: this is no instruction.
+    unsafe { asm!("{{ .reg .pred case_{}; }}", const C::NUMBER, options(nomem, nostack)) }
 }
 
 /// gpu-build replaces `$entry` with the name of the kernel that this is inlined into.

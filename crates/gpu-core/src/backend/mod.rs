@@ -20,7 +20,7 @@ use std::time::Duration;
 use gpu_kernels::engine::access::plane::Plane;
 use gpu_kernels::engine::run::gather::{GatherEntry, GatherJob};
 use gpu_kernels::engine::run::job::Job;
-use gpu_kernels::engine::run::kernel::{Entry, Ptx};
+use gpu_kernels::engine::run::kernel::{Entry, Needs, Ptx};
 use gpu_kernels::engine::run::reduce::Reducing;
 use gpu_kernels::engine::run::tuning::{Traffic, Tuning};
 
@@ -123,7 +123,8 @@ pub(crate) trait Backend: Send + Sync {
 #[derive(Clone, Copy)]
 #[cfg_attr(not(feature = "driver"), expect(dead_code, reason = "only a GPU runs PTX"))]
 pub(crate) enum Code<'a> {
-    Embedded(&'static Ptx),
+    /// It has at least the marked cases whose bits are set.
+    Embedded(&'static Ptx, u32),
     Text(&'a str),
 }
 
@@ -180,9 +181,8 @@ pub(crate) struct Launch<'a> {
     pub(crate) entry: &'static Entry,
     pub(crate) job: &'a Job,
     pub(crate) params: Parameter,
-    /// Shared memory for each block, beyond what the kernel declares.
     #[cfg_attr(not(feature = "driver"), expect(dead_code, reason = "only a GPU has blocks"))]
-    pub(crate) shared_bytes: usize,
+    pub(crate) needs: Needs,
     #[cfg_attr(not(feature = "driver"), expect(dead_code, reason = "only a GPU has grids"))]
     pub(crate) shape: Shape,
 }

@@ -4,6 +4,7 @@ use bytemuck::Pod;
 use gpu_kernels::custom::MAX_WORDS;
 use gpu_kernels::custom::arguments::{Argument, kind};
 use gpu_kernels::custom::image::MAX_SIDE;
+use gpu_kernels::engine::run::kernel::Needs;
 use gpu_kernels::{MinMaxLocKernel, TransformKernel};
 use smallvec::SmallVec;
 
@@ -214,7 +215,9 @@ impl<'a, A, O> FunctionCall<'a, TransformKernel<A, O>> {
         operands.check(stream, entry)?;
         // SAFETY: the words were packed from the types that the kernel declared, and are as many as
         // any kernel takes. Their tables are among the operands.
-        unsafe { operands.transform_checked(stream, entry, Parameter::of(&arguments.words), 0) }
+        unsafe {
+            operands.transform_checked(stream, entry, Parameter::of(&arguments.words), Needs::USUAL)
+        }
     }
 }
 
@@ -234,6 +237,6 @@ impl<'a, A, O> FunctionCall<'a, MinMaxLocKernel<A, O>> {
         let operands = arguments.operands(&[]);
         operands.check(stream, entry)?;
         // SAFETY: as for a transform.
-        unsafe { operands.reduce_checked(stream, entry, arguments.words, 0) }
+        unsafe { operands.reduce_checked(stream, entry, arguments.words, Needs::USUAL) }
     }
 }

@@ -1,7 +1,7 @@
 //! Launching reductions. Empty operands launch nothing, and so have no queued results.
 
 use gpu_kernels::engine::access::plane::Batch;
-use gpu_kernels::engine::run::kernel::{Entry, Kernel, Kind};
+use gpu_kernels::engine::run::kernel::{Entry, Kernel, Kind, Needs};
 use gpu_kernels::engine::run::reduce::{Params, RawResult};
 
 use super::operands::{Operands, Uses};
@@ -26,9 +26,9 @@ impl Operands<'_> {
         params: P,
     ) -> Result<Option<QueuedResults>> {
         self.check_with(stream, kernel, &params)?;
-        let shared_bytes = kernel.shared_bytes(&params);
+        let needs = kernel.needs(&params);
         // SAFETY: the operands meet the contract, and the kernel has accepted its parameters.
-        unsafe { self.reduce_checked(stream, kernel.entry(), params, shared_bytes) }
+        unsafe { self.reduce_checked(stream, kernel.entry(), params, needs) }
     }
 
     /// Enqueues a reduction of each plane of `matrix`, with the parameters that `params` makes of
@@ -56,13 +56,13 @@ impl Operands<'_> {
 
     /// # Safety
     /// The operands must have been checked for `entry`, and `extra` start with parameters that are
-    /// sound to run it with, given `shared_bytes`.
+    /// sound to run it with, given `needs`.
     pub(super) unsafe fn reduce_checked<Extra>(
         &self,
         stream: &Stream,
         entry: &'static Entry,
         extra: Extra,
-        shared_bytes: usize,
+        needs: Needs,
     ) -> Result<Option<QueuedResults>> {
         let Kind::Reduce(reducing) = entry.kind else {
             return Err(self.refusal(entry.name, "kind"));
@@ -77,8 +77,7 @@ impl Operands<'_> {
         let enqueue = |results: *mut RawResult, on_device: &Buffer| {
             let copies = on_device.start().cast();
             let params = Params { scratch, results, copies, layers: layers as u32, extra };
-            let launch =
-                Launch { entry, job: &job, params: Parameter::of(&params), shared_bytes, shape };
+            let launch = Launch { entry, job: &job, params: Parameter::of(&params), needs, shape };
             let mut uses = Uses::new();
             self.list_uses(&mut uses);
             uses.push((on_device.record(), Access::Write));

@@ -1,7 +1,7 @@
 //! Launching element-wise kernels.
 
 use gpu_kernels::engine::run::job::{Job, MAX_OPERANDS, MoreJobs};
-use gpu_kernels::engine::run::kernel::{Entry, Kernel, Kind};
+use gpu_kernels::engine::run::kernel::{Entry, Kernel, Kind, Needs};
 
 use super::check::check_overlaps;
 use super::operands::{Operands, Uses};
@@ -27,7 +27,7 @@ impl Operands<'_> {
                 stream,
                 kernel.entry(),
                 Parameter::of(params),
-                kernel.shared_bytes(params),
+                kernel.needs(params),
             )
         }
     }
@@ -51,14 +51,14 @@ impl Operands<'_> {
     }
 
     /// # Safety
-    /// The operands must have been checked for `entry`, and `params` and `shared_bytes` be sound to
+    /// The operands must have been checked for `entry`, and `params` and `needs` be sound to
     /// run it with.
     pub(super) unsafe fn transform_checked(
         &self,
         stream: &Stream,
         entry: &'static Entry,
         params: Parameter,
-        shared_bytes: usize,
+        needs: Needs,
     ) -> Result<()> {
         let Kind::Transform(tuning) = entry.kind else {
             return Err(self.refusal(entry.name, "kind"));
@@ -69,7 +69,7 @@ impl Operands<'_> {
         let (job, traffic) = (self.job(entry, self.is_flat()), self.traffic(entry));
         let shape =
             Shape::Transform { slots: job.walk.slots, traffic, tuning, policy: stream.policy() };
-        let launch = Launch { entry, job: &job, params, shared_bytes, shape };
+        let launch = Launch { entry, job: &job, params, needs, shape };
         let mut uses = Uses::new();
         self.list_uses(&mut uses);
         // SAFETY: the caller vouches for the operands and the parameters.
@@ -111,7 +111,7 @@ impl Operands<'_> {
             entry,
             job,
             params: Parameter::of::<MoreJobs>(more),
-            shared_bytes: kernel.shared_bytes(&()),
+            needs: kernel.needs(&()),
             shape,
         };
         let is_masked = sets.iter().any(|set| set.mask.is_some());

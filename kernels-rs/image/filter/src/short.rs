@@ -7,7 +7,7 @@
 use core::marker::PhantomData;
 
 use bytemuck::Pod;
-use gpu_kernels::engine::access::lanes::{each, next_round};
+use gpu_kernels::engine::access::lanes::{each, each_in_rows, next_round, unshared};
 use gpu_kernels::engine::access::outlet::Outlet;
 use gpu_kernels::engine::access::sheet::{Room, Sheet};
 use gpu_kernels::engine::access::tile::{Tile, unflatten};
@@ -144,19 +144,24 @@ impl<T: Outcome, const ROWS: usize, const WORDS: usize> Short<T, ROWS, WORDS> {
         // Total `n` is that of the window which ends `n` rows further down.
         let mut totals = [[0.0; 4]; ROWS];
         let (mut row, before) = (0, filter.window.size[1] - 1);
+        // A GPU would fetch each weight again for each row, unless it seems to be the thread's own.
+        let nothing = if WORDS <= 5 { rows >> 31 } else { 0 };
+        let across: [[u32; 4]; WORDS] = each_in_rows(|at, sum| filter.across[at][sum] | nothing);
         while row < before + rows {
             // SAFETY: the caller vouches for the cells.
             let words: [u32; WORDS] = unsafe { from.read(0) };
             let sums: [f32; 4] = each(|sum| {
-                let add = |total, at: usize| T::dot(words[at], filter.across[at][sum], total);
+                let add = |total, at: usize| T::dot(words[at], across[at][sum], total);
                 (0..WORDS).fold(0, add) as i32 as f32
             });
             for window in 0..ROWS {
                 let above = if window + 1 < ROWS { totals[window + 1] } else { [0.0; 4] };
                 totals[window] = each(|sum| mul_add(sums[sum], filter.down[window], above[sum]));
             }
+            // Left to the branch, the last row's work would need copies of the old totals.
+            let ended: [f32; 4] = each(|sum| unshared(totals[0][sum]));
             if row >= before {
-                let values = each(|sum| filter.finish.scaled(totals[0][sum]));
+                let values = each(|sum| filter.finish.scaled(ended[sum]));
                 // SAFETY: and for the elements.
                 unsafe { to.put(T::four(values, &filter.finish)) };
                 to = to.at(0, 1);

@@ -65,12 +65,26 @@ pub struct Entry {
 /// the launch then saves gathering its facts.
 pub type Accepts<Params> = Option<fn(&Params, &LaunchFacts<'_>) -> bool>;
 
+/// What a launch on a GPU must provide, which depends on the kernel's parameters.
+#[derive(Clone, Copy, Debug)]
+pub struct Needs {
+    /// Shared memory for each block, beyond what the kernel declares.
+    pub shared_bytes: usize,
+    /// A bit for each of the code's marked cases that it can reach. The others may be left out.
+    pub cases: u32,
+}
+
+impl Needs {
+    /// All of the kernel's code, and nothing else.
+    pub const USUAL: Self = Self { shared_bytes: 0, cases: u32::MAX };
+}
+
 /// A kernel whose own parameters are a `Params`.
 #[derive(Debug)]
 pub struct Kernel<Params> {
     entry: Entry,
     accepts: Accepts<Params>,
-    shared_bytes: fn(&Params) -> usize,
+    needs: fn(&Params) -> Needs,
 }
 
 impl<Params> Kernel<Params> {
@@ -82,9 +96,9 @@ impl<Params> Kernel<Params> {
     pub const unsafe fn new(
         entry: Entry,
         accepts: Accepts<Params>,
-        shared_bytes: fn(&Params) -> usize,
+        needs: fn(&Params) -> Needs,
     ) -> Self {
-        Self { entry, accepts, shared_bytes }
+        Self { entry, accepts, needs }
     }
 
     /// The kernel without its type.
@@ -102,9 +116,9 @@ impl<Params> Kernel<Params> {
         self.accepts
     }
 
-    /// The shared memory that a launch with `params` must give each block.
-    pub fn shared_bytes(&self, params: &Params) -> usize {
-        (self.shared_bytes)(params)
+    /// What a launch with `params` must provide.
+    pub fn needs(&self, params: &Params) -> Needs {
+        (self.needs)(params)
     }
 }
 
@@ -172,7 +186,7 @@ macro_rules! __kernel {
         let (kind, contract) = (Kind::$kind(<$body as Body>::$details), <$body as Body>::CONTRACT);
         let entry = Entry { name: $name, ptx: $ptx, kind, contract, lanes: LANES, host };
         // SAFETY: both functions above run `$body`, and all the rest is that body's own.
-        unsafe { Kernel::new(entry, <$body as Body>::ACCEPTS, <$body as Body>::shared_bytes) }
+        unsafe { Kernel::new(entry, <$body as Body>::ACCEPTS, <$body as Body>::needs) }
     }};
 }
 

@@ -4,7 +4,7 @@ use bytemuck::Pod;
 
 use super::contract::Contract;
 use super::job::Job;
-use super::kernel::Accepts;
+use super::kernel::{Accepts, Needs};
 use super::walk::{Span, Visitor};
 use crate::arch;
 use crate::engine::access::plane::{Batch, Position};
@@ -106,9 +106,9 @@ pub unsafe trait Reduce {
     /// The check of its parameters.
     const ACCEPTS: Accepts<Self::Extra> = Some(|_extra, launch| launch.batch == Batch::SINGLE);
 
-    /// The shared memory that a launch must give each block, beyond what the kernel declares.
-    fn shared_bytes(_extra: &Self::Extra) -> usize {
-        0
+    /// What a launch must provide.
+    fn needs(_extra: &Self::Extra) -> Needs {
+        Needs::USUAL
     }
 
     /// The work of one of the launch's layers.

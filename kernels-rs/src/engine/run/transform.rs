@@ -4,7 +4,7 @@ use core::marker::PhantomData;
 
 use super::contract::Contract;
 use super::job::Job;
-use super::kernel::Accepts;
+use super::kernel::{Accepts, Needs};
 use super::tuning::Tuning;
 use super::walk::Visitor;
 use crate::engine::access::plane::Position;
@@ -30,9 +30,9 @@ pub unsafe trait Transform {
     /// The check of its parameters.
     const ACCEPTS: Accepts<Self::Params> = None;
 
-    /// The shared memory that a launch must give each block, beyond what the kernel declares.
-    fn shared_bytes(_params: &Self::Params) -> usize {
-        0
+    /// What a launch must provide.
+    fn needs(_params: &Self::Params) -> Needs {
+        Needs::USUAL
     }
 
     /// What to read.

@@ -4,7 +4,9 @@ use core::hint::select_unpredictable;
 
 use half::f16;
 
+use super::cases::{Angle, Exponent, Power, Quotient};
 use super::program::{Operation, Stage, Step};
+use crate::arch;
 use crate::math::{Float, atan2, exp, floor, ln, pow, round_ties_even, saturate_cast, sqrt};
 use crate::types::element::{Depth, Element};
 
@@ -99,10 +101,16 @@ pub(super) fn operate<F: Arithmetic, V: Lanewise<F>>(operation: Operation, value
             )
         };
     }
+    macro_rules! case {
+        ($case:ty, $value:expr) => {{
+            arch::start_case::<$case>();
+            $value
+        }};
+    }
     match operation {
         Operation::Take => values.y(),
         Operation::Keep => values.x(),
-        Operation::Sqrt => values.zip(|x, _| x.square_root()),
+        Operation::Sqrt => case!(Quotient, values.zip(|x, _| x.square_root())),
         Operation::RoundToInteger => values.zip(|x, _| x.to_integer()),
         Operation::RoundToF16 => values.zip(|x, _| saturate_cast(saturate_cast::<f16>(x))),
         Operation::RoundToF32 if F::DEPTH == Depth::F32 => values.x(),
@@ -110,7 +118,7 @@ pub(super) fn operate<F: Arithmetic, V: Lanewise<F>>(operation: Operation, value
         Operation::Add => values.zip(F::plus),
         Operation::Subtract => values.zip(F::minus),
         Operation::Multiply => values.zip(F::times),
-        Operation::Divide => values.zip(F::over),
+        Operation::Divide => case!(Quotient, values.zip(F::over)),
         Operation::Min => values.zip(F::lesser),
         Operation::Max => values.zip(F::greater),
         Operation::Less => values.zip(|x, y| truth(x < y)),
@@ -128,10 +136,10 @@ pub(super) fn operate<F: Arithmetic, V: Lanewise<F>>(operation: Operation, value
         }
         Operation::Floor => rich!(|x, _y| floor(x)),
         Operation::Round => rich!(|x, _y| round_ties_even(x)),
-        Operation::Exp => rich!(|x, _y| exp(x)),
-        Operation::Ln => rich!(|x, _y| ln(x)),
-        Operation::Pow => rich!(|x, y| pow(x, y)),
-        Operation::Atan2 => rich!(|x, y| atan2(x, y)),
+        Operation::Exp => case!(Exponent, rich!(|x, _y| exp(x))),
+        Operation::Ln => case!(Exponent, rich!(|x, _y| ln(x))),
+        Operation::Pow => case!(Power, rich!(|x, y| pow(x, y))),
+        Operation::Atan2 => case!(Angle, rich!(|x, y| atan2(x, y))),
     }
 }
 

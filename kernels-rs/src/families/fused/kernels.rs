@@ -7,6 +7,7 @@ use core::mem::offset_of;
 
 use super::arrangement::Arrangement;
 use super::bins::Bins;
+use super::cases::{Writes, writing};
 use super::lanes::{narrow, pick};
 use super::machine::Machine;
 use super::program::Program;
@@ -18,7 +19,7 @@ use crate::engine::access::sink::{Blend, Sink};
 use crate::engine::access::source::{Matrix, Source};
 use crate::engine::run::contract::{Contract, Items, LaunchFacts, Masking, Matrices, MatrixFacts};
 use crate::engine::run::job::{Job, MAX_OPERANDS};
-use crate::engine::run::kernel::Accepts;
+use crate::engine::run::kernel::{Accepts, Needs};
 use crate::engine::run::reduce::{self, Reduce, Reducing, Reduction};
 use crate::engine::run::transform::Transform;
 use crate::engine::run::tuning::Tuning;
@@ -133,8 +134,9 @@ unsafe impl<F: Float, A: Arrangement<C>, const C: usize, const WIDE: bool> Trans
             && (F::DEPTH == Depth::F64 || sink.depth.fits_f32())
     });
 
-    fn shared_bytes(params: &Fused<Stores>) -> usize {
-        stash::shared_bytes(params.program.shelves(), Stores::BLOCK_THREADS)
+    fn needs(Fused { program, sink }: &Fused<Stores>) -> Needs {
+        let shared_bytes = stash::shared_bytes(program.shelves(), Stores::BLOCK_THREADS);
+        Needs { shared_bytes, cases: program.cases() | 1 << writing(sink.depth) }
     }
 
     #[inline(always)]
@@ -235,6 +237,7 @@ impl<F: Float, const C: usize> Rounded<F, C> {
                 } {
                     unreachable_unchecked();
                 }
+                arch::start_case::<Writes<T>>();
                 let (to, values) = (Matrix::<T>::new(plane), narrow(values));
                 match mask {
                     Some(mask) => to.blend(at, to.fetch_old(at), values, mask),
@@ -273,8 +276,9 @@ unsafe impl<S: Statistic, F: Float, A: Arrangement<C>, const C: usize> Reduce
         launch.batch == Batch::SINGLE && can_run::<F, A, C>(&extra.program, launch)
     });
 
-    fn shared_bytes(extra: &Fused<Goal>) -> usize {
-        stash::shared_bytes(extra.program.shelves(), reduce::BLOCK_THREADS as usize)
+    fn needs(Fused { program, .. }: &Fused<Goal>) -> Needs {
+        let shared_bytes = stash::shared_bytes(program.shelves(), reduce::BLOCK_THREADS as usize);
+        Needs { shared_bytes, cases: program.cases() }
     }
 
     #[inline(always)]

@@ -12,6 +12,7 @@ use half::f16;
 use super::arithmetic::{Lanewise, Staged, operate, run_stages};
 use super::arrangement::Arrangement;
 use super::bins::Bins;
+use super::cases::{ByChannel, OfPixel, Reads};
 use super::lanes::{copy, map, zip};
 use super::places;
 use super::program::{Fetch, MAX_INPUTS, Number, Program, ProgramInput, Stage, Step};
@@ -117,6 +118,7 @@ impl<'a, F: Float, A: Arrangement<C>, const C: usize> Machine<'a, F, A, C> {
             if const { F::DEPTH.fits_f32() && !T::DEPTH.fits_f32() } {
                 unreachable_unchecked();
             }
+            arch::start_case::<Reads<T>>();
             let (plane, bytes) = (self.input(index).plane, size_of::<[[T; C]; N]>());
             let can_touch = arch::HAS_ASYNC_COPY && A::READS_CHUNKS && chunk_bytes(bytes) > 1;
             let (true, Some(bins), Some(ahead)) = (can_touch, self.bins, at.ahead) else {
@@ -157,15 +159,18 @@ impl<'a, F: Float, A: Arrangement<C>, const C: usize> Machine<'a, F, A, C> {
                 Fetch::Constant => copy([[self.constant(index); C]; N]),
                 Fetch::Result => copy([[self.result(index); C]; N]),
                 Fetch::Constants => {
+                    arch::start_case::<ByChannel>();
                     let pixel = from_fn(|channel| self.constant(index + channel as u32));
                     copy(self.arrangement.repeat(pixel, at.x))
                 }
                 Fetch::Results => {
+                    arch::start_case::<ByChannel>();
                     let pixel = from_fn(|channel| self.result(index + channel as u32));
                     copy(self.arrangement.repeat(pixel, at.x))
                 }
                 Fetch::Saved => self.stash.restore(step.index),
                 Fetch::X | Fetch::Y | Fetch::Spread if A::IS_RICH => {
+                    arch::start_case::<OfPixel>();
                     let mut values = [[F::zeroed(); C]; N];
                     let operand = (step.operand, |further| self.number(index + further));
                     let channels = self.program.entry(offset_of!(Program, channels), 0);

@@ -16,6 +16,12 @@ use crate::types::error::{Error, Result};
 /// The most blocks of a reduction to run on one multiprocessor. On an H200, five are up to 6% slower.
 const MOST_RESIDENT: u32 = 4;
 
+/// How often a kernel is compiled with only the cases that a launch needs. After that it is compiled whole.
+const MOST_PARTIAL_FORMS: usize = 6;
+
+/// The forms in which one kernel has been compiled, each with the bits of its cases.
+type Forms = Vec<(u32, Arc<Loaded>)>;
+
 pub(super) struct Loaded {
     name: String,
     pub(super) function: Function,
@@ -31,8 +37,8 @@ pub(super) struct Kernels {
     target: u32,
     multiprocessors: u32,
     /// An embedded kernel's key is the address and length of its name, and the address of its PTX.
-    /// One that was loaded from text is never looked up, so its key is its own address.
-    loaded: RwLock<BTreeMap<[usize; 3], Arc<Loaded>>>,
+    /// Those that were loaded from text are never looked up, and have zeros.
+    loaded: RwLock<BTreeMap<[usize; 3], Forms>>,
 }
 
 impl Kernels {
@@ -45,25 +51,36 @@ impl Kernels {
     }
 
     pub(super) fn names(&self) -> Vec<String> {
-        self.loaded.read().values().map(|kernel| kernel.name.clone()).collect()
+        self.loaded.read().values().flatten().map(|(_, kernel)| kernel.name.clone()).collect()
     }
 
     /// An embedded kernel's name must be static, as its address identifies it.
     pub(super) fn get(&self, name: &str, code: Code<'_>) -> Result<Arc<Loaded>> {
-        let key = match code {
-            Code::Embedded(ptx) => {
-                Some([name.as_ptr().addr(), name.len(), ptr::from_ref(ptx).addr()])
-            }
-            Code::Text(_) => None,
-        };
-        if let Some(loaded) = key.and_then(|key| self.loaded.read().get(&key).cloned()) {
+        let Code::Embedded(ptx, mut cases) = code else {
+            let loaded = Arc::new(self.load(name, code)?);
+            self.loaded.write().entry([0; 3]).or_default().push((0, loaded.clone()));
             return Ok(loaded);
+        };
+        let key = [name.as_ptr().addr(), name.len(), ptr::from_ref(ptx).addr()];
+        let serving = |forms: &Forms, cases: u32| {
+            forms.iter().find(|(has, _)| cases & !has == 0).map(|(_, loaded)| loaded.clone())
+        };
+        if let Some(forms) = self.loaded.read().get(&key) {
+            if let Some(loaded) = serving(forms, cases) {
+                return Ok(loaded);
+            }
+            if forms.len() >= MOST_PARTIAL_FORMS {
+                cases = u32::MAX;
+            }
         }
         // Without the lock, so that other kernels can be launched while this one compiles.
-        let loaded = Arc::new(self.load(name, code)?);
-        let key = key.unwrap_or([Arc::as_ptr(&loaded).addr(), 0, 0]);
-        let first = self.loaded.write().entry(key).or_insert_with(|| loaded.clone()).clone();
-        Ok(first)
+        let new = Arc::new(self.load(name, Code::Embedded(ptx, cases))?);
+        let mut loaded = self.loaded.write();
+        let forms = loaded.entry(key).or_default();
+        Ok(serving(forms, cases).unwrap_or_else(|| {
+            forms.push((cases, new.clone()));
+            new
+        }))
     }
 
     fn load(&self, name: &str, code: Code<'_>) -> Result<Loaded> {
@@ -72,12 +89,14 @@ impl Kernels {
         };
         let ptx = match code {
             Code::Text(text) => terminated(text)?,
-            Code::Embedded(ptx) => module(ptx, name, self.target).ok_or_else(|| {
-                Error::invalid(format!(
-                    "the embedded PTX has no kernel `{name}` for sm_{}; build it again",
-                    self.target
-                ))
-            })?,
+            Code::Embedded(ptx, cases) => {
+                module(ptx, name, self.target, cases).ok_or_else(|| {
+                    Error::invalid(format!(
+                        "the embedded PTX has no kernel `{name}` for sm_{}; build it again",
+                        self.target
+                    ))
+                })?
+            }
         };
         let function = Function::load(&self.context, &ptx, &terminated(name)?)?;
         let (resident_blocks, max_threads) =

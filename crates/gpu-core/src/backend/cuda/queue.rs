@@ -159,9 +159,9 @@ impl Queue for CudaQueue {
     }
 
     unsafe fn launch(&self, launch: &Launch<'_>) -> Result<()> {
-        let Launch { entry, job, params, shape, .. } = *launch;
-        let shared_bytes = launch.shared_bytes as u32;
-        let kernel = self.gpu.kernel(entry.name, Code::Embedded(entry.ptx))?;
+        let Launch { entry, job, params, needs, shape } = *launch;
+        let shared_bytes = needs.shared_bytes as u32;
+        let kernel = self.gpu.kernel(entry.name, Code::Embedded(entry.ptx, needs.cases))?;
         let grid = match shape {
             Shape::Transform { slots, traffic, tuning, policy } => {
                 grid::transform(job.walk.rows, slots, traffic, tuning, policy)
@@ -185,7 +185,7 @@ impl Queue for CudaQueue {
         job: &GatherJob,
         params: Parameter,
     ) -> Result<()> {
-        let kernel = self.gpu.kernel(entry.name, Code::Embedded(entry.ptx))?;
+        let kernel = self.gpu.kernel(entry.name, Code::Embedded(entry.ptx, u32::MAX))?;
         let (room, overlaps) = (job.cover.room_bytes, self.gpu.kernels.target() >= 90);
         grid::gather(&job.cover, entry.threads).try_for_each(|(first, grid)| {
             let job = GatherJob { first, ..*job };

@@ -6,8 +6,8 @@ use std::io::{BufRead, BufReader, Write};
 
 use gpu_kernels::engine::run::kernel::Ptx;
 
-/// The PTX of the kernel `name` alone.
-pub(super) fn module(ptx: &Ptx, name: &str, target: u32) -> Option<CString> {
+/// The PTX of the kernel `name` alone, with a bit in `cases` for each marked case to keep.
+pub(super) fn module(ptx: &Ptx, name: &str, target: u32, cases: u32) -> Option<CString> {
     let targets = ptx.targets;
     let (family, kernel) = ptx.families.iter().find_map(|family| {
         Some((family, family.kernels.iter().position(|&kernel| kernel == name)?))
@@ -15,7 +15,17 @@ pub(super) fn module(ptx: &Ptx, name: &str, target: u32) -> Option<CString> {
     let index = kernel * targets.len() + targets.iter().position(|&built| built == target)?;
     let text = BufReader::new(brotli_decompressor::Decompressor::new(family.modules, 0));
     let module = String::from_utf8(text.split(0).nth(index)?.ok()?).ok()?;
-    CString::new(from_distances(&module)).ok()
+    CString::new(from_distances(&with_cases(&module, cases))).ok()
+}
+
+/// Puts a trap at the start of each other case. The driver drops what follows it before any costly work.
+fn with_cases(module: &str, cases: u32) -> String {
+    let mut pieces = module.split(".reg .pred case_");
+    let start = pieces.next().unwrap_or_default().to_owned();
+    pieces.filter_map(|piece| piece.split_once(';')).fold(start, |text, (number, rest)| {
+        let is_left_out = number.parse().is_ok_and(|number: u32| cases >> number & 1 == 0);
+        text + if is_left_out { "trap;" } else { "" } + rest
+    })
 }
 
 /// The number of each register or label is stored as its distance below the next unused one.
@@ -55,7 +65,7 @@ mod tests {
             .iter()
             .flat_map(|depth| PTX.targets.iter().map(move |target| (depth, target)))
         {
-            let ptx = module(&PTX, LAYERED_EXTREMA.get(true)[depth].entry().name, target)
+            let ptx = module(&PTX, LAYERED_EXTREMA.get(true)[depth].entry().name, target, 0)
                 .unwrap()
                 .into_string()
                 .unwrap();
@@ -63,6 +73,12 @@ mod tests {
             assert!(ptx.contains(&format!(".entry extrema_masked_layered_{depth}(")));
             assert_eq!(ptx.matches(".entry").count(), 1);
         }
+    }
+
+    #[test]
+    fn only_the_other_cases_become_traps() {
+        let module = "a; { .reg .pred case_0; } b; { .reg .pred case_17; } c;";
+        assert_eq!(with_cases(module, 1 << 17), "a; { trap; } b; {  } c;");
     }
 
     /// gpu-build's test has the same two texts.

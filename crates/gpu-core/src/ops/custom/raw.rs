@@ -89,7 +89,7 @@ impl Device {
     /// Loads a kernel that `gpu_kernels::raw_kernel!` declared.
     pub fn load<Params>(&self, kernel: &'static RawKernel<Params>) -> Result<LoadedKernel<Params>> {
         let (name, ptx) = kernel.entry();
-        self.load_code(name, Code::Embedded(ptx))
+        self.load_code(name, Code::Embedded(ptx, u32::MAX))
     }
 
     /// Compiles any PTX, and loads its entry `name`. A refusal carries the driver's log.

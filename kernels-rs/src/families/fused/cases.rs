@@ -1,0 +1,83 @@
+//! The parts of an interpreter that have much code, and that most programs do without.
+//!
+//! Each is marked where it starts. The host leaves out those that a launch cannot reach before the driver
+//! compiles the rest, which so takes a fraction of the time.
+
+use core::marker::PhantomData;
+
+use super::program::{Fetch, Operation, Program, Step};
+use crate::arch::Case;
+use crate::types::element::{Depth, Element};
+
+/// Reading an input of `T`.
+pub(super) struct Reads<T>(PhantomData<T>);
+
+impl<T: Element> Case for Reads<T> {
+    const NUMBER: u32 = reading(T::DEPTH);
+}
+
+/// Storing as `T`.
+pub(super) struct Writes<T>(PhantomData<T>);
+
+impl<T: Element> Case for Writes<T> {
+    const NUMBER: u32 = writing(T::DEPTH);
+}
+
+const fn reading(depth: Depth) -> u32 {
+    depth as u32
+}
+
+pub(super) const fn writing(depth: Depth) -> u32 {
+    Depth::ALL.len() as u32 + depth as u32
+}
+
+macro_rules! cases {
+    ($($(#[$doc:meta])* $name:ident = $number:literal;)*) => {$(
+        $(#[$doc])*
+        pub(super) struct $name;
+
+        impl Case for $name {
+            const NUMBER: u32 = $number;
+        }
+    )*};
+}
+
+cases! {
+    /// A number for each channel.
+    ByChannel = 16;
+    /// A division or a square root.
+    Quotient = 17;
+    /// What depends on the pixel's place.
+    OfPixel = 18;
+    /// An exponential or a logarithm.
+    Exponent = 19;
+    /// A power.
+    Power = 20;
+    /// An angle.
+    Angle = 21;
+}
+
+impl Step {
+    fn cases(self) -> impl Iterator<Item = u32> {
+        let of_operand = match self.operand {
+            Fetch::Constants | Fetch::Results => Some(ByChannel::NUMBER),
+            operand if operand.is_of_pixel() => Some(OfPixel::NUMBER),
+            operand => operand.depth().map(reading),
+        };
+        let of_operation = match self.operation {
+            Operation::Divide | Operation::Sqrt => Some(Quotient::NUMBER),
+            Operation::Exp | Operation::Ln => Some(Exponent::NUMBER),
+            Operation::Pow => Some(Power::NUMBER),
+            Operation::Atan2 => Some(Angle::NUMBER),
+            _ => None,
+        };
+        of_operand.into_iter().chain(of_operation)
+    }
+}
+
+impl Program {
+    /// A bit for each case that it reaches.
+    pub(super) fn cases(&self) -> u32 {
+        self.steps().iter().flat_map(|step| step.cases()).fold(0, |bits, case| bits | 1 << case)
+    }
+}
