@@ -12,6 +12,7 @@
 #include <iostream>
 #include <map>
 #include <memory>
+#include <optional>
 #include <sstream>
 #include <stdexcept>
 #include <string>
@@ -114,21 +115,6 @@ inline Workload read_request(const std::string& line, bool on_host) {
 // Gives the microseconds that some work takes.
 using Clock = std::function<double(const std::function<void()>&)>;
 
-inline Clock device_clock(cudaStream_t stream) {
-  cudaEvent_t start, end;
-  check(cudaEventCreate(&start));
-  check(cudaEventCreate(&end));
-  return [=](const auto& work) {
-    check(cudaEventRecord(start, stream));
-    work();
-    check(cudaEventRecord(end, stream));
-    check(cudaEventSynchronize(end));
-    float milliseconds;
-    check(cudaEventElapsedTime(&milliseconds, start, end));
-    return 1e3 * milliseconds;
-  };
-}
-
 inline double host_clock(const std::function<void()>& work) {
   const auto start = std::chrono::steady_clock::now();
   work();
@@ -136,11 +122,37 @@ inline double host_clock(const std::function<void()>& work) {
       .count();
 }
 
+static __global__ void spin(long long cycles) {
+  for (const long long start = clock64(); clock64() - start < cycles;) continue;
+}
+
+// As `held` in harness.py.
+inline Clock device_clock(cudaStream_t stream) {
+  cudaEvent_t start, end;
+  check(cudaEventCreate(&start));
+  check(cudaEventCreate(&end));
+  return [=](const auto& work) {
+    auto attempt = [&](double hold) {
+      spin<<<1, 1, 0, stream>>>(2'000 * hold);
+      check(cudaEventRecord(start, stream));
+      const double on_host = host_clock(work);
+      check(cudaEventRecord(end, stream));
+      check(cudaEventSynchronize(end));
+      return on_host;
+    };
+    if (const double on_host = attempt(200); on_host > 150 && on_host < 20'000)
+      attempt(2 * on_host);
+    float milliseconds;
+    check(cudaEventElapsedTime(&milliseconds, start, end));
+    return 1e3 * milliseconds;
+  };
+}
+
 // As `median_micros` in harness.py.
 inline double median_micros(const Call& call, const Clock& clock) {
   size_t number = 0;
+  call(number++);
   auto batch = [&](int count) {
-    call(number++);
     return clock([&] {
              for (int index = 0; index < count; ++index) call(number++);
            }) /
@@ -149,9 +161,22 @@ inline double median_micros(const Call& call, const Clock& clock) {
   const double estimate = batch(1);
   if (estimate > 20'000) return estimate;
   std::vector<double> samples(estimate > 2'000 ? 3 : 7);
-  for (double& sample : samples) sample = batch(std::clamp<int>(2'000 / estimate, 1, 500));
+  for (double& sample : samples) sample = batch(std::clamp<int>(2'000 / estimate, 1, 100));
   std::sort(samples.begin(), samples.end());
   return samples[samples.size() / 2];
+}
+
+// Prints what becomes of `time`, which gives nothing if the library has no such function.
+inline void answer(const std::string& row, const std::function<std::optional<double>()>& time) {
+  try {
+    const auto micros = time();
+    check(cudaGetLastError());
+    std::cout << (micros ? "timed " + row + ' ' + std::to_string(*micros) : "skipped " + row)
+              << std::endl;
+  } catch (const std::exception& error) {
+    std::cout << "refused " << row << ' ' << error.what() << std::endl;
+    cudaGetLastError();
+  }
 }
 
 // Answers every request. Without a stream, the operands are in host memory.
@@ -160,18 +185,10 @@ inline void serve(const std::string& version, const Prepare& prepare, cudaStream
   std::cout << "version " << version << std::endl;
   for (std::string line; std::getline(std::cin, line);) {
     const Workload work = read_request(line, !stream);
-    try {
-      if (const Call call = prepare(work)) {
-        const double micros = median_micros(call, clock);
-        check(cudaGetLastError());
-        std::cout << "timed " << work.row << ' ' << micros << std::endl;
-      } else {
-        std::cout << "skipped " << work.row << std::endl;
-      }
-    } catch (const std::exception& error) {
-      std::cout << "refused " << work.row << ' ' << error.what() << std::endl;
-      cudaGetLastError();
-    }
+    answer(work.row, [&]() -> std::optional<double> {
+      const Call call = prepare(work);
+      return call ? std::optional(median_micros(call, clock)) : std::nullopt;
+    });
   }
 }
 

@@ -1,35 +1,6 @@
 // NVIDIA's NPP.
 
-#include <npp.h>
-
-#include "harness.cuh"
-
-NppStreamContext context;
-// Room for any reduction's scratch memory, and for its results.
-Memory scratch, results;
-
-NppStreamContext new_context() {
-  NppStreamContext made{};
-  cudaDeviceProp gpu;
-  check(cudaStreamCreateWithFlags(&made.hStream, made.nStreamFlags = cudaStreamNonBlocking));
-  check(cudaGetDeviceProperties(&gpu, 0));
-  made.nMultiProcessorCount = gpu.multiProcessorCount;
-  made.nMaxThreadsPerMultiProcessor = gpu.maxThreadsPerMultiProcessor;
-  made.nMaxThreadsPerBlock = gpu.maxThreadsPerBlock;
-  made.nSharedMemPerBlock = gpu.sharedMemPerBlock;
-  made.nCudaDevAttrComputeCapabilityMajor = gpu.major;
-  made.nCudaDevAttrComputeCapabilityMinor = gpu.minor;
-  return made;
-}
-
-void check(NppStatus status) {
-  if (status != NPP_SUCCESS) throw std::runtime_error("status " + std::to_string(status));
-}
-
-template <class T>
-T* result(int index) {
-  return reinterpret_cast<T*>(results.get() + 64 * index);
-}
+#include "npp.cuh"
 
 // NPP has a function for each type and channel count, and no overloads. In these macros `n` is the
 // number of the call, and `T` the type of an element.
@@ -140,10 +111,6 @@ Call prepare(const Workload& work) {
 }
 
 int main() {
-  context = new_context();
-  scratch = allocate(1 << 30);
-  results = allocate(1 << 10);
-  const NppLibraryVersion* version = nppGetLibVersion();
-  serve(std::to_string(version->major) + "." + std::to_string(version->minor), prepare,
-        context.hStream);
+  const std::string version = start_npp();
+  serve(version, prepare, context.hStream);
 }

@@ -1,10 +1,9 @@
 """CuPy's array functions."""
 
-from collections.abc import Callable
 
 import cupy
 
-from harness import PLANE_ROWS, Array, Function, Operand, Workload, serve
+from harness import PLANE_ROWS, Array, Function, Operand, Workload, held, serve
 
 SCATTER = cupy.ElementwiseKernel(
     "uint64 seed, float32 low, float32 span",
@@ -21,13 +20,24 @@ def random(operand: Operand, shape: tuple[int, ...]) -> Array:
     return values.view(bool) if operand.role == "mask" else values
 
 
-def clock(work: Callable[[], None]) -> float:
-    start, end = cupy.cuda.Event(), cupy.cuda.Event()
-    start.record()
-    work()
-    end.record()
+def event() -> Array:
+    recorded = cupy.cuda.Event()
+    recorded.record()
+    return recorded
+
+
+def elapsed_ms(start: Array, end: Array) -> float:
     end.synchronize()
-    return 1e3 * float(cupy.cuda.get_elapsed_time(start, end))
+    return float(cupy.cuda.get_elapsed_time(start, end))
+
+
+SPIN = cupy.RawKernel(
+    """extern "C" __global__ void spin(long long cycles) {
+        for (long long start = clock64(); clock64() - start < cycles;) continue;
+    }""",
+    "spin",
+)
+clock = held(lambda cycles: SPIN((1,), (1,), (cupy.int64(cycles),)), event, elapsed_ms)
 
 
 def locate_in_planes(values: Array) -> object:

@@ -1,11 +1,10 @@
 """PyTorch: `eager` on every row that it has functions for, or `compiled` on the large chains."""
 
 import sys
-from collections.abc import Callable
 
 import torch
 
-from harness import PLANE_ROWS, Array, Function, Operand, Workload, serve
+from harness import PLANE_ROWS, Array, Function, Operand, Workload, held, serve
 
 PIXELS = (0, 1)
 
@@ -18,13 +17,18 @@ def random(operand: Operand, shape: tuple[int, ...]) -> Array:
     return values.view(torch.bool) if operand.role == "mask" else values
 
 
-def clock(work: Callable[[], None]) -> float:
-    start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
-    start.record()
-    work()
-    end.record()
+def event() -> Array:
+    recorded = torch.cuda.Event(enable_timing=True)
+    recorded.record()
+    return recorded
+
+
+def elapsed_ms(start: Array, end: Array) -> float:
     end.synchronize()
-    return 1e3 * float(start.elapsed_time(end))
+    return float(start.elapsed_time(end))
+
+
+clock = held(torch.cuda._sleep, event, elapsed_ms)
 
 
 def chain(a: Array, b: Array) -> Array:

@@ -46,6 +46,10 @@ const COLD: &[Group] = &[
     ["min_max_loc chain_planes", "u8x3", "1920x1080", "whole"],
 ];
 
+/// The image rows that are timed as a process's first operation too.
+pub(crate) const COLD_IMAGES: [&str; 5] =
+    ["letterbox/bgr/1", "letterbox/nv12/1", "warp_affine/u8x3", "gaussian5/f32", "box101/u8"];
+
 pub(crate) fn on_gpu() -> Result<Vec<Workload>> {
     expand(GPU)
 }

@@ -40,15 +40,18 @@ pub(crate) fn measure(stream: &Stream, timer: &mut Timer, ceilings: Ceilings) ->
 }
 
 fn empty_launch(stream: &Stream, timer: &mut Timer) -> Option<f64> {
-    timer.on_device("host/empty_launch", stream, || {
-        // SAFETY: the kernel takes one word.
-        let kernel = unsafe { stream.device().load_ptx::<u32>(EMPTY_KERNEL, "empty") }?;
-        // SAFETY: it does nothing.
-        let launch = || unsafe { stream.launch(&kernel, Grid::new([1; 3], [32, 1, 1]), &0, &[]) };
-        let captured = Captured::of(stream, || Ok(launch()?))?;
-        // SAFETY: the stream outlives the calls, which use no matrix.
-        Ok(move |_| unsafe { captured.launch() })
-    })
+    timer
+        .on_device("host/empty_launch", stream, || {
+            // SAFETY: the kernel takes one word.
+            let kernel = unsafe { stream.device().load_ptx::<u32>(EMPTY_KERNEL, "empty") }?;
+            // SAFETY: it does nothing.
+            let launch =
+                || unsafe { stream.launch(&kernel, Grid::new([1; 3], [32, 1, 1]), &0, &[]) };
+            let captured = Captured::of(stream, || Ok(launch()?))?;
+            // SAFETY: the stream outlives the calls, which use no matrix.
+            Ok(move |_| unsafe { captured.launch() })
+        })
+        .map(|[us, _]| us)
 }
 
 /// The time in which `min_into` returns, and that of a bare launch of its kernel. They take turns in
@@ -154,15 +157,17 @@ fn new_expression(stream: &Stream, timer: &mut Timer) -> Option<f64> {
 
 /// Moves the large square of bytes from or to page-locked memory.
 fn transfer(stream: &Stream, timer: &mut Timer, name: &str, is_upload: bool) -> Option<f64> {
-    timer.on_device(name, stream, || {
-        let mut host = HostMem::<u8>::zeros(stream.device(), LARGE, HostMemKind::PageLocked)?;
-        fastrand::fill(host.as_mut_slice()?);
-        let mut image = stream.upload(&host.as_host_mat()?)?;
-        Ok(move |_| match is_upload {
-            true => Ok(stream.upload_async(&host, &mut image)?),
-            false => Ok(stream.download_async(&image, &mut host)?),
+    timer
+        .on_device(name, stream, || {
+            let mut host = HostMem::<u8>::zeros(stream.device(), LARGE, HostMemKind::PageLocked)?;
+            fastrand::fill(host.as_mut_slice()?);
+            let mut image = stream.upload(&host.as_host_mat()?)?;
+            Ok(move |_| match is_upload {
+                true => Ok(stream.upload_async(&host, &mut image)?),
+                false => Ok(stream.download_async(&image, &mut host)?),
+            })
         })
-    })
+        .map(|[us, _]| us)
 }
 
 fn micros(time: Duration) -> f64 {

@@ -5,6 +5,7 @@ mod bare;
 mod calls;
 mod catalogue;
 mod driver;
+mod held;
 mod host;
 mod image;
 mod operands;
@@ -15,7 +16,7 @@ mod timer;
 mod variants;
 mod workload;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::thread;
 
@@ -25,7 +26,8 @@ use gpu_bench_report::{PeerStatus, Report, Row};
 use gpu_core::{Device, Stream};
 use regex::Regex;
 
-use crate::peers::{Answers, Peer};
+use crate::image::Question;
+use crate::peers::{Answers, Peer, Rows};
 use crate::timer::Timer;
 use crate::variants::Variant;
 use crate::workload::{LARGE, Workload};
@@ -56,23 +58,31 @@ fn main() -> Result<()> {
     let folder = tempfile::tempdir()?;
     peers::write_sources(folder.path())?;
     let mut run = Run::new(options.filter)?;
+    let folder = folder.path();
+    let programs = options
+        .peers
+        .iter()
+        .flat_map(|&peer| peer.programs().into_iter().map(move |it| (peer, it)));
+    let programs: Vec<_> = programs.filter(|(_, (rows, _))| run.has(*rows)).collect();
     // Compilers leave the GPU alone, so they can work beside the rows that it is the limit of.
-    let programs = thread::scope(|scope| {
-        let builds = options.peers.iter().map(|peer| scope.spawn(|| peer.build(folder.path())));
+    let commands = thread::scope(|scope| {
+        let builds = programs.iter().enumerate().map(|(index, (_, (_, program)))| {
+            scope.spawn(move || program.build(folder, &format!("peer{index}")))
+        });
         let builds: Vec<_> = builds.collect();
         run.time(|workload| workload.size == LARGE);
         run.time_baseline()?;
         anyhow::Ok(builds.into_iter().map(|build| build.join().expect("no build panics")).collect())
     });
-    let programs: Vec<_> = programs?;
+    let commands: Vec<_> = commands?;
     run.time(|workload| workload.size != LARGE);
-    run.report.image_rows = image::measure(&run.stream, &run.timer);
+    run.time_images(programs.iter().any(|(_, (rows, _))| *rows == Rows::Image).then_some(folder))?;
     run.report.pipelines = pipeline::measure(&run.stream, &run.timer);
     run.report.host = host::measure(&run.stream, &mut run.timer, run.ceilings);
     run.time_cpu()?;
     run.time_cold()?;
-    for (peer, program) in options.peers.into_iter().zip(programs) {
-        run.time_peer(peer, program);
+    for ((peer, (rows, _)), command) in programs.into_iter().zip(commands) {
+        run.time_peer(peer, rows, command);
     }
     ensure!(!run.report.is_empty(), "no row matches the filter");
     println!("\n{}", run.report.to_text());
@@ -87,6 +97,8 @@ struct Run {
     on_gpu: Vec<Workload>,
     on_cpu: Vec<Workload>,
     from_cold: Vec<Workload>,
+    /// One for each image row, if any peer is to be asked.
+    questions: Vec<Question>,
     report: Report,
 }
 
@@ -112,6 +124,7 @@ impl Run {
             on_gpu: selected("", catalogue::on_gpu()?),
             on_cpu: selected("cpu/", catalogue::on_cpu()?),
             from_cold: selected("cold/", catalogue::from_cold()?),
+            questions: Vec::new(),
             timer,
             ceilings,
             report,
@@ -121,8 +134,32 @@ impl Run {
     fn time(&mut self, is_due: impl Fn(Workload) -> bool) {
         for &workload in self.on_gpu.iter().filter(|&&workload| is_due(workload)) {
             let micros = self.timer.workload(&self.stream, workload);
-            self.report.rows.extend(micros.map(|micros| row(workload, micros)));
+            let timed =
+                |[us, host_us]: [f64; 2]| Row { host_us: Some(host_us), ..row(workload, us) };
+            self.report.rows.extend(micros.map(timed));
         }
+    }
+
+    fn has(&self, rows: Rows) -> bool {
+        match rows {
+            Rows::Core => !self.on_gpu.is_empty(),
+            Rows::Cpu => !self.on_cpu.is_empty(),
+            Rows::Image => image::names().any(|name| self.timer.selects(name)),
+        }
+    }
+
+    fn time_images(&mut self, folder: Option<&Path>) -> Result<()> {
+        let (mut rows, questions): (Vec<_>, Vec<_>) =
+            image::measure(&self.stream, &self.timer, folder).into_iter().unzip();
+        let names = rows.iter().map(|row| &row.name);
+        let names: Vec<_> =
+            names.filter(|name| self.timer.selects(&format!("baseline/{name}"))).collect();
+        let baseline = Variant::Baseline.ask(&names)?;
+        rows.iter_mut().for_each(|row| row.baseline_us = baseline.micros.get(&row.name).copied());
+        (self.report.image_rows, self.questions) =
+            (rows, questions.into_iter().flatten().collect());
+        self.report.cliffs = image::cliffs::measure(&self.stream, &self.timer)?;
+        Ok(())
     }
 
     fn time_baseline(&mut self) -> Result<()> {
@@ -149,29 +186,52 @@ impl Run {
     }
 
     fn time_cold(&mut self) -> Result<()> {
-        for &workload in &self.from_cold {
-            let micros = Variant::Cold.ask(&[workload])?.micros.into_iter();
+        let images = catalogue::COLD_IMAGES
+            .into_iter()
+            .filter(|name| self.timer.selects(&format!("cold/{name}")));
+        for name in self.from_cold.iter().map(Workload::to_string).chain(images.map(Into::into)) {
+            let micros = Variant::Cold.ask(&[name])?.micros.into_iter();
             self.report.cold_ms.extend(micros.map(|(name, micros)| (name, micros / 1e3)));
         }
         Ok(())
     }
 
-    fn time_peer(&mut self, peer: Peer, program: Result<Command>) {
-        let (workloads, rows) = match peer.is_on_cpu() {
-            true => (&self.on_cpu, &mut self.report.cpu_rows),
-            false => (&self.on_gpu, &mut self.report.rows),
+    fn time_peer(&mut self, peer: Peer, rows: Rows, program: Result<Command>) {
+        let requests: Vec<_> = match rows {
+            Rows::Core => self.on_gpu.iter().map(|it| it.request()).collect(),
+            Rows::Cpu => self.on_cpu.iter().map(|it| it.request()).collect(),
+            Rows::Image => self.questions.iter().map(|it| it.request.clone()).collect(),
         };
         let name = peer.to_string();
-        let status = match program.and_then(|mut it| peers::ask(&name, &mut it, workloads)) {
-            Ok(Answers { version, micros }) => {
-                for row in rows {
-                    row.peers_us.extend(micros.get(&row.name()).map(|&us| (name.clone(), us)));
-                }
-                PeerStatus::Version(version)
+        let status = match program.and_then(|mut it| peers::ask(&name, &mut it, &requests)) {
+            Ok(answers) => {
+                self.note(&name, rows, &answers);
+                PeerStatus::Version(answers.version)
             }
             Err(error) => PeerStatus::Missing(format!("{error:#}")),
         };
-        self.report.peers.insert(name, status);
+        // If one of a peer's programs is missing, the report must say so.
+        if !matches!(self.report.peers.get(&name), Some(PeerStatus::Missing(_))) {
+            self.report.peers.insert(name, status);
+        }
+    }
+
+    fn note(&mut self, peer: &str, rows: Rows, Answers { micros, results, .. }: &Answers) {
+        let time_of = |row: &str| micros.get(row).map(|&us| (peer.to_owned(), us));
+        let plain = |row: &mut Row| row.peers_us.extend(time_of(&row.name()));
+        match rows {
+            Rows::Core => self.report.rows.iter_mut().for_each(plain),
+            Rows::Cpu => self.report.cpu_rows.iter_mut().for_each(plain),
+            Rows::Image => {
+                for (row, question) in self.report.image_rows.iter_mut().zip(&self.questions) {
+                    match results.get(&row.name).map(|result| question.check(result)) {
+                        Some(Ok(())) => row.peers_us.extend(time_of(&row.name)),
+                        Some(Err(why)) => eprintln!("{peer} is left out of {}: {why}", row.name),
+                        None => {}
+                    }
+                }
+            }
+        }
     }
 }
 

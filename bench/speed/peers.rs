@@ -11,13 +11,11 @@ use anyhow::{Context, Result, ensure};
 use clap::ValueEnum;
 use strum::Display;
 
-use crate::workload::Workload;
-
 /// The sources travel inside the benchmark, so that a bundle has them.
 macro_rules! sources {
     ($($name:literal),*) => { [$(($name, include_str!(concat!("../peers/", $name)))),*] };
 }
-const SOURCES: [(&str, &str); 8] = sources!(
+const SOURCES: [(&str, &str); 16] = sources!(
     "harness.cuh",
     "opencv.cu",
     "npp.cu",
@@ -25,7 +23,15 @@ const SOURCES: [(&str, &str); 8] = sources!(
     "harness.py",
     "time_pytorch.py",
     "time_cupy.py",
-    "time_opencv.py"
+    "time_opencv.py",
+    "npp.cuh",
+    "image_harness.cuh",
+    "image_opencv.cu",
+    "image_npp.cu",
+    "image_harness.py",
+    "image_cvcuda.py",
+    "image_kornia.py",
+    "image_pytorch.py"
 );
 
 #[derive(Clone, Copy, Debug, PartialEq, Display, ValueEnum)]
@@ -38,6 +44,8 @@ pub(crate) enum Peer {
     Pytorch,
     PytorchCompiled,
     Cupy,
+    Cvcuda,
+    Kornia,
     OpencvCpu,
     OpencvPython,
 }
@@ -48,42 +56,81 @@ pub(crate) struct Answers {
     pub(crate) version: String,
     /// By the row's name.
     pub(crate) micros: BTreeMap<String, f64>,
+    /// A sample of each image row's result.
+    pub(crate) results: BTreeMap<String, Vec<f64>>,
 }
 
 pub(crate) fn write_sources(folder: &Path) -> Result<()> {
     Ok(SOURCES.iter().try_for_each(|(name, text)| fs::write(folder.join(name), text))?)
 }
 
-impl Peer {
-    pub(crate) fn is_on_cpu(self) -> bool {
-        matches!(self, Self::OpencvCpu | Self::OpencvPython)
-    }
+/// The rows that one program of a peer's takes.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Rows {
+    Core,
+    Cpu,
+    Image,
+}
 
-    /// Compiles it if need be, and gives the command that runs it.
-    pub(crate) fn build(self, folder: &Path) -> Result<Command> {
-        let python = |arguments: &[&str]| {
-            let mut python = Command::new("python3");
-            python.args(arguments).current_dir(folder);
-            Ok(python)
-        };
-        let nvcc = |source: &str, flags: &[String]| {
-            let program = folder.join(self.to_string());
-            let mut nvcc = Command::new("nvcc");
-            nvcc.args(["-O3", "-std=c++17", "-arch=native", "--extended-lambda", source, "-o"]);
-            let output = run(nvcc.arg(&program).args(flags).current_dir(folder))?;
-            ensure!(output.status.success(), complaint(&output));
-            Ok(Command::new(program))
-        };
+/// How a peer times some rows.
+pub(crate) enum Program {
+    /// A source, and the flags to compile it with.
+    Cuda(&'static str, Vec<String>),
+    Python(&'static [&'static str]),
+}
+
+impl Peer {
+    pub(crate) fn programs(self) -> Vec<(Rows, Program)> {
+        use Program::{Cuda, Python};
+        use Rows::{Core, Cpu, Image};
+        let npp = || vec!["-lnppc,nppial,nppicc,nppidei,nppif,nppig,nppim,nppist,nppitc".into()];
+        let modules =
+            "-lopencv_cudaarithm,opencv_cudafilters,opencv_cudaimgproc,opencv_cudawarping";
         match self {
-            Self::Opencv => nvcc("opencv.cu", &opencv_flags("-DON_GPU -lopencv_cudaarithm")),
-            Self::OpencvCpu => nvcc("opencv.cu", &opencv_flags("")),
-            Self::Npp => nvcc("npp.cu", &["-lnppc,nppial,nppidei,nppist,nppitc".into()]),
-            Self::Cub => nvcc("cub.cu", &[]),
-            Self::Pytorch => python(&["time_pytorch.py", "eager"]),
-            Self::PytorchCompiled => python(&["time_pytorch.py", "compiled"]),
-            Self::Cupy => python(&["time_cupy.py"]),
-            Self::OpencvPython => python(&["time_opencv.py"]),
+            Self::Opencv => vec![
+                (Core, Cuda("opencv.cu", opencv_flags("-DON_GPU -lopencv_cudaarithm"))),
+                (Image, Cuda("image_opencv.cu", opencv_flags(modules))),
+            ],
+            Self::OpencvCpu => vec![(Cpu, Cuda("opencv.cu", opencv_flags("")))],
+            Self::Npp => vec![(Core, Cuda("npp.cu", npp())), (Image, Cuda("image_npp.cu", npp()))],
+            Self::Cub => vec![(Core, Cuda("cub.cu", Vec::new()))],
+            Self::Pytorch => vec![
+                (Core, Python(&["time_pytorch.py", "eager"])),
+                (Image, Python(&["image_pytorch.py"])),
+            ],
+            Self::PytorchCompiled => vec![(Core, Python(&["time_pytorch.py", "compiled"]))],
+            Self::Cupy => vec![(Core, Python(&["time_cupy.py"]))],
+            Self::Cvcuda => vec![(Image, Python(&["image_cvcuda.py"]))],
+            Self::Kornia => vec![(Image, Python(&["image_kornia.py"]))],
+            Self::OpencvPython => vec![(Cpu, Python(&["time_opencv.py"]))],
         }
+    }
+}
+
+impl Program {
+    /// Compiles it as `name` if need be, and gives the command that runs it in `folder`.
+    pub(crate) fn build(&self, folder: &Path, name: &str) -> Result<Command> {
+        let (program, arguments) = match self {
+            Self::Python(arguments) => ("python3".into(), *arguments),
+            Self::Cuda(source, flags) => {
+                let mut nvcc = Command::new("nvcc");
+                nvcc.args([
+                    "-O3",
+                    "-std=c++17",
+                    "-arch=native",
+                    "--extended-lambda",
+                    source,
+                    "-o",
+                    name,
+                ]);
+                let output = run(nvcc.args(flags).current_dir(folder))?;
+                ensure!(output.status.success(), complaint(&output));
+                (folder.join(name), &[][..])
+            }
+        };
+        let mut command = Command::new(program);
+        command.args(arguments).current_dir(folder);
+        Ok(command)
     }
 }
 
@@ -101,21 +148,17 @@ fn opencv_flags(more: &str) -> Vec<String> {
         .collect()
 }
 
-/// Has a peer time those of `workloads` that it can. A row that ends it is left out.
-pub(crate) fn ask(
-    name: &str,
-    program: &mut Command,
-    mut workloads: &[Workload],
-) -> Result<Answers> {
+/// Has a peer time those of the `requests` that it can. A row that ends it is left out.
+pub(crate) fn ask(name: &str, program: &mut Command, mut requests: &[String]) -> Result<Answers> {
     let (start, mut answers) = (Instant::now(), Answers::default());
     loop {
-        let (answered, output) = answers.collect(name, program, workloads)?;
+        let (answered, output) = answers.collect(name, program, requests)?;
         ensure!(!answers.version.is_empty(), complaint(&output));
-        if let (0, [fatal, ..]) = (answered, workloads) {
+        if let (0, [fatal, ..]) = (answered, requests) {
             eprintln!("{name} ended on {fatal}: {}", complaint(&output));
         }
-        workloads = workloads.get(answered.max(1)..).unwrap_or_default();
-        if workloads.is_empty() {
+        requests = requests.get(answered.max(1)..).unwrap_or_default();
+        if requests.is_empty() {
             eprintln!("{name} timed {} rows in {:.0?}", answers.micros.len(), start.elapsed());
             return Ok(answers);
         }
@@ -123,13 +166,9 @@ pub(crate) fn ask(
 }
 
 /// As [`ask`], for a program of ours, which gets no second try.
-pub(crate) fn ask_once(
-    name: &str,
-    program: &mut Command,
-    workloads: &[Workload],
-) -> Result<Answers> {
+pub(crate) fn ask_once(name: &str, program: &mut Command, requests: &[String]) -> Result<Answers> {
     let mut answers = Answers::default();
-    let (_, output) = answers.collect(name, program, workloads)?;
+    let (_, output) = answers.collect(name, program, requests)?;
     ensure!(output.status.success(), complaint(&output));
     Ok(answers)
 }
@@ -140,12 +179,12 @@ impl Answers {
         &mut self,
         name: &str,
         program: &mut Command,
-        workloads: &[Workload],
+        requests: &[String],
     ) -> Result<(usize, Output)> {
-        let mut requests = tempfile::tempfile()?;
-        workloads.iter().try_for_each(|workload| writeln!(requests, "{}", workload.request()))?;
-        requests.rewind()?;
-        let output = run(program.stdin(requests))?;
+        let mut input = tempfile::tempfile()?;
+        requests.iter().try_for_each(|request| writeln!(input, "{request}"))?;
+        input.rewind()?;
+        let output = run(program.stdin(input))?;
         Ok((self.read(name, &String::from_utf8_lossy(&output.stdout))?, output))
     }
 
@@ -157,6 +196,13 @@ impl Answers {
                 ["timed", row, micros] => _ = self.micros.insert(row.into(), micros.parse()?),
                 ["refused", row, reason] => eprintln!("{peer} refused {row}: {reason}"),
                 ["skipped", _] => {}
+                ["result", row, values] => {
+                    self.results.insert(
+                        row.into(),
+                        values.split(' ').map(str::parse).collect::<Result<_, _>>()?,
+                    );
+                    continue;
+                }
                 ["version", version] => {
                     self.version = version.into();
                     continue;

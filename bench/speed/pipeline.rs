@@ -1,11 +1,14 @@
 //! A whole frame's work in twelve steps, as separate calls and in a batch.
 
 use std::collections::VecDeque;
+use std::mem;
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use gpu_bench_report::{Pace, PipelineRow};
-use gpu_core::{Device, GpuMat, HostMat, MinMaxLoc, Pending, Size, Stream, Threshold};
+use gpu_core::{
+    Device, GpuMat, HostMat, MatView, MatViewMut, MinMaxLoc, Pending, Size, Stream, Threshold,
+};
 use gpu_image::{
     Blur, Border, ConvertColour, Format, Frame, Interpolation, Morph, Morphology, Resize,
     StructuringElement,
@@ -47,31 +50,29 @@ pub(crate) fn measure(stream: &Stream, timer: &Timer) -> Vec<PipelineRow> {
 }
 
 /// Finds where a camera's frames differ most from their background.
-struct Detector {
-    frames: Vec<GpuMat<[u8; 3]>>,
+pub(crate) struct Detector {
     background: GpuMat<u8>,
+    /// The same with the last frame blended in.
+    blended: GpuMat<u8>,
     square: StructuringElement,
 }
 
 impl Detector {
-    fn new(stream: &Stream, size: Size) -> Result<Self> {
-        let mut random = fastrand::Rng::with_seed(1);
-        let frame = |_| {
-            let pixels = (0..size.area()).map(|_| [(); 3].map(|()| random.u8(..)));
-            stream.upload(&HostMat::new(size, pixels.collect::<Vec<_>>())?)
-        };
-        Ok(Self {
-            frames: (0..FRAMES).map(frame).collect::<Result<_, _>>()?,
-            background: stream.zeros(Size::new(size.width / 2, size.height / 2))?,
-            square: StructuringElement::rectangle(Size::new(3, 3))?.border(BORDER),
-        })
+    pub(crate) fn new(stream: &Stream, frame: Size) -> Result<Self> {
+        let grey = || stream.filled(Size::new(frame.width / 2, frame.height / 2), 128);
+        let square = StructuringElement::rectangle(Size::new(3, 3))?.border(BORDER);
+        Ok(Self { background: grey()?, blended: grey()?, square })
     }
 
-    fn next(&mut self, stream: &Stream) -> gpu_core::Result<Found> {
-        self.frames.rotate_left(1);
-        let Self { frames, background, square } = self;
-        let grey = stream
-            .convert_colour::<u8>(Frame::new(frames[0].view(), Format::Bgr)?, Format::Grey)?;
+    /// The twelve steps. The last searches the `density` of the changes.
+    pub(crate) fn find(
+        &mut self,
+        stream: &Stream,
+        frame: MatView<'_>,
+        mut density: MatViewMut<'_, u8>,
+    ) -> gpu_core::Result<Found> {
+        let Self { background, blended, square } = self;
+        let grey = stream.convert_colour::<u8>(Frame::new(frame, Format::Bgr)?, Format::Grey)?;
         let small = stream.resize(&grey, background.size(), Interpolation::Linear)?;
         let clean = stream.median_blur(&small, 3, BORDER)?;
         let smooth = stream.gaussian_blur(&clean, Size::new(5, 5), [1.0; 2], BORDER)?;
@@ -80,21 +81,42 @@ impl Detector {
         let cores = stream.morph(&moved, Morph::Erode, square)?;
         let opened = stream.morph(&cores, Morph::Dilate, square)?;
         let kept = stream.bitwise_and(&change, &opened)?;
-        let density = stream.box_blur(&kept, Size::new(5, 5), BORDER)?;
-        stream.eval_assign(&mut *background, |old| old * 0.875 + smooth.expr() * 0.125)?;
+        stream.box_blur_into(&kept, Size::new(5, 5), BORDER, &mut density)?;
+        stream.eval_into(background.expr() * 0.875 + smooth.expr() * 0.125, blended)?;
         stream.min_max_loc(&density)
     }
+}
+
+/// A function that takes a camera's next frame through a detector.
+fn camera(
+    stream: &Stream,
+    size: Size,
+) -> Result<impl FnMut(&Stream) -> gpu_core::Result<Found> + use<>> {
+    let mut random = fastrand::Rng::with_seed(1);
+    let frame = |_| {
+        let pixels = (0..size.area()).map(|_| [(); 3].map(|()| random.u8(..)));
+        stream.upload(&HostMat::new(size, pixels.collect::<Vec<_>>())?)
+    };
+    let frames = (0..FRAMES).map(frame).collect::<Result<Vec<_>, _>>()?;
+    let (mut detector, mut number) = (Detector::new(stream, size)?, 0);
+    let mut density = stream.zeros(detector.background.size())?;
+    Ok(move |stream: &Stream| {
+        number += 1;
+        let found =
+            detector.find(stream, frames[number % FRAMES].view().into_dyn(), density.view_mut())?;
+        mem::swap(&mut detector.background, &mut detector.blended);
+        Ok(found)
+    })
 }
 
 /// A batch on this GPU must first find what separate calls find on the CPU.
 fn motion(stream: &Stream, size: Size) -> Result<[Pace; 2]> {
     let cpu = Device::cpu()?.stream()?;
-    let (mut detector, mut reference) = (Detector::new(stream, size)?, Detector::new(&cpu, size)?);
+    let (mut next, mut on_cpu) = (camera(stream, size)?, camera(&cpu, size)?);
     for _ in 0..20 {
-        let found = stream.batch(|stream| detector.next(stream))?.wait()?;
-        ensure!(found == reference.next(&cpu)?.wait()?, "the result is wrong");
+        ensure!(stream.batch(&mut next)?.wait()? == on_cpu(&cpu)?.wait()?, "the result is wrong");
     }
-    both_ways(stream, |stream| detector.next(stream))
+    both_ways(stream, next)
 }
 
 /// Twelve steps whose kernels are drawn afresh for each frame, so that no graph can serve.

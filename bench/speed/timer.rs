@@ -4,10 +4,11 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use criterion::{Criterion, SamplingMode};
-use gpu_core::{EventOptions, Stream};
+use gpu_core::Stream;
 use regex::Regex;
 
 use crate::calls::{Calls, Wait};
+use crate::held::Held;
 use crate::operands::Operands;
 use crate::oracle;
 use crate::workload::Workload;
@@ -15,6 +16,8 @@ use crate::workload::Workload;
 const SAMPLES: usize = 10;
 /// Enough to hide the time that the events themselves take.
 const FEWEST_CALLS: u64 = 5;
+/// More would fill the queue of a stream that is held.
+const MOST_HELD_CALLS: u64 = 100;
 
 pub(crate) struct Timer {
     criterion: Criterion,
@@ -68,29 +71,31 @@ impl Timer {
     }
 
     /// As [`sample`](Self::sample), for calls that are told their number and run back to back on
-    /// `stream`, between two of its events.
+    /// `stream`. The second figure is the time in which each returns.
     pub(crate) fn on_device<Call: FnMut(usize) -> Result<()>>(
         &mut self,
         name: &str,
         stream: &Stream,
         prepare: impl FnOnce() -> Result<Call>,
-    ) -> Option<f64> {
-        self.sample(name, || {
-            let event = || stream.device().event(EventOptions::default());
-            let (mut start, mut end, mut call, mut numbers) = (event()?, event()?, prepare()?, 0..);
-            Ok(move |count| {
-                // One call ahead, so that the device is busy when the clock starts.
-                numbers.by_ref().take(1).try_for_each(&mut call)?;
-                start.record(stream)?;
-                numbers.by_ref().take(count as usize).try_for_each(&mut call)?;
-                end.record(stream)?;
-                Ok(end.elapsed_since(&start)?)
+    ) -> Option<[f64; 2]> {
+        let mut on_host = Vec::new();
+        let on_device = self.sample(name, || {
+            let (mut held, mut call, mut number, on_host) =
+                (Held::new(stream)?, prepare()?, 0, &mut on_host);
+            Ok(move |count: u64| {
+                let [us, host_us] = held.time(count.min(MOST_HELD_CALLS) as u32, || {
+                    number += 1;
+                    call(number)
+                })?;
+                on_host.push(host_us);
+                Ok(Duration::from_secs_f64(us * count as f64 / 1e6))
             })
-        })
+        });
+        on_device.map(|us| [us, median(&mut on_host)])
     }
 
     /// Checks `workload` once, and times it.
-    pub(crate) fn workload(&mut self, stream: &Stream, workload: Workload) -> Option<f64> {
+    pub(crate) fn workload(&mut self, stream: &Stream, workload: Workload) -> Option<[f64; 2]> {
         self.on_device(&workload.to_string(), stream, || {
             let mut calls = Calls::new(stream, workload, Operands::random(stream, workload)?)?;
             oracle::check(&mut calls).context("the result is wrong")?;

@@ -7,11 +7,12 @@ use std::{env, io};
 
 use anyhow::{Context, Result};
 use clap::ValueEnum;
-use gpu_core::{Device, Stream};
+use gpu_core::Device;
 use regex::Regex;
 use strum::Display;
 
 use crate::calls::{Calls, Wait};
+use crate::image;
 use crate::operands::Operands;
 use crate::peers::{self, Answers};
 use crate::timer::Timer;
@@ -31,7 +32,7 @@ pub(crate) enum Variant {
 }
 
 impl Variant {
-    pub(crate) fn ask(self, workloads: &[Workload]) -> Result<Answers> {
+    pub(crate) fn ask(self, rows: &[impl ToString]) -> Result<Answers> {
         let mut child = Command::new(env::current_exe()?);
         // Criterion must not take its rows for later runs of this process's.
         let history = tempfile::tempdir()?;
@@ -42,7 +43,8 @@ impl Variant {
             Self::AllThreads => None,
             Self::Cold => Some(("CUDA_CACHE_DISABLE", "1")),
         });
-        peers::ask_once(&self.to_string(), &mut child, workloads).with_context(|| self.to_string())
+        let names: Vec<_> = rows.iter().map(ToString::to_string).collect();
+        peers::ask_once(&self.to_string(), &mut child, &names).with_context(|| self.to_string())
     }
 
     /// What the other process does.
@@ -50,14 +52,23 @@ impl Variant {
         println!("version {}", env!("CARGO_PKG_VERSION"));
         let mut timer = Timer::new(Regex::new("")?);
         for line in io::stdin().lines() {
-            let workload: Workload = line?.split(' ').next().unwrap_or_default().parse()?;
-            let mut warm = |stream: Stream| timer.workload(&stream, workload).context("no samples");
+            let name = line?;
+            let mut warm = |device: Device| {
+                let stream = device.stream()?;
+                let figures = match name.parse() {
+                    Ok(workload) => timer.workload(&stream, workload),
+                    Err(_) => Some(image::time_row(&stream, &name)?),
+                };
+                figures.map(|[us, _]| us).context("no samples")
+            };
             let micros = match self {
-                Self::Baseline => warm(Device::cuda(0)?.stream()?),
-                Self::OneThread | Self::AllThreads => warm(Device::cpu()?.stream()?),
-                Self::Cold => first_operation(workload),
+                Self::Baseline => warm(Device::cuda(0)?),
+                Self::OneThread | Self::AllThreads => warm(Device::cpu()?),
+                Self::Cold => {
+                    name.parse().map_or_else(|_| image::first_call(&name), first_operation)
+                }
             }?;
-            println!("timed {workload} {micros}");
+            println!("timed {name} {micros}");
         }
         Ok(())
     }

@@ -1,6 +1,7 @@
 //! The results of a benchmark run, as `benchmarks.json` holds them.
 
 mod chart;
+mod goals;
 mod summary;
 mod tables;
 
@@ -40,9 +41,25 @@ pub struct Report {
     /// The image operations.
     #[serde(default)]
     pub image_rows: Vec<ImageRow>,
+    /// Some of them on other operands.
+    #[serde(default)]
+    pub cliffs: Vec<CliffRow>,
     /// Many steps for each frame, on the same GPU.
     #[serde(default)]
     pub pipelines: Vec<PipelineRow>,
+}
+
+/// The work of an image row, on an odd size, on views or on other pixels.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct CliffRow {
+    /// The name of that row.
+    pub row: String,
+    /// `odd`, `view`, or the pixel.
+    pub variant: String,
+    /// The device's time.
+    pub us: f64,
+    /// Its time for each byte that must move, over the row's.
+    pub cost: f64,
 }
 
 /// One frame's work, with a batch and without.
@@ -74,8 +91,22 @@ pub struct ImageRow {
     pub us: f64,
     /// The time in which the call returns.
     pub host_us: f64,
+    /// The device's time with the baseline PTX.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub baseline_us: Option<f64>,
     /// The device's time for each peer that was timed.
     pub peers_us: BTreeMap<String, f64>,
+}
+
+impl ImageRow {
+    fn lead_over(&self, counts: impl Fn(&str) -> bool) -> Option<f64> {
+        lead(self.us, &self.peers_us, counts)
+    }
+}
+
+/// The time of the fastest peer that `counts`, over `us`.
+fn lead(us: f64, peers_us: &BTreeMap<String, f64>, counts: impl Fn(&str) -> bool) -> Option<f64> {
+    peers_us.iter().filter(|(peer, _)| counts(peer)).map(|(_, theirs)| theirs / us).reduce(f64::min)
 }
 
 /// Whether a peer ran.
@@ -125,7 +156,10 @@ pub struct Row {
     pub layout: String,
     /// This library's time.
     pub us: f64,
-    /// The bytes that must move, over that time.
+    /// The time in which the call returns.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub host_us: Option<f64>,
+    /// The bytes that must move, over the first.
     pub gb_s: f64,
     /// Its time with the baseline PTX.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -143,10 +177,8 @@ impl Row {
         format!("{}/{}/{}/{}", self.op, self.pixel, self.size, self.layout)
     }
 
-    /// The time of the fastest peer that `counts`, over this library's.
     fn lead_over(&self, counts: impl Fn(&str) -> bool) -> Option<f64> {
-        let times = self.peers_us.iter().filter(|(peer, _)| counts(peer));
-        times.map(|(_, us)| us / self.us).reduce(f64::min)
+        lead(self.us, &self.peers_us, counts)
     }
 
     fn lead(&self) -> Option<f64> {
@@ -197,6 +229,7 @@ impl Report {
     pub fn is_empty(&self) -> bool {
         self.rows.is_empty()
             && self.image_rows.is_empty()
+            && self.cliffs.is_empty()
             && self.pipelines.is_empty()
             && self.cpu_rows.is_empty()
             && self.cold_ms.is_empty()

@@ -1,6 +1,6 @@
 //! How a run stands against the project's goals. Each is judged by its worst row.
 
-use crate::{LARGE, Report, Row};
+use crate::{ImageRow, LARGE, Pace, Report, Row, goals};
 
 #[derive(Clone, Copy, Debug)]
 enum Bound {
@@ -96,8 +96,45 @@ pub(crate) fn lines(report: &Report) -> Vec<Vec<String>> {
     let binding = host.python_min_us.zip(host.min_into_us).map(|(python, rust)| python - rust);
     let cold = report.cold_ms.iter().map(|(row, &millis)| (millis, row.clone())).collect();
 
+    let images = |figure: &dyn Fn(&ImageRow) -> Option<f64>| -> Figures {
+        report.image_rows.iter().filter_map(|row| Some((figure(row)?, row.name.clone()))).collect()
+    };
+    let jobs = |counts: fn(&str) -> bool| {
+        images(&|row| row.lead_over(counts).filter(|_| goals::JOBS.contains(&&*row.name)))
+    };
+    let cliffs = |of_layouts: bool| {
+        let rows =
+            report.cliffs.iter().filter(|it| ["odd", "view"].contains(&&*it.variant) == of_layouts);
+        rows.map(|it| (it.cost, format!("{}/{}", it.row, it.variant))).collect()
+    };
+    let batches = |names: &[&str], figure: fn(Pace) -> f64| {
+        let rows = report.pipelines.iter().filter(|row| names.contains(&&*row.name));
+        rows.map(|row| (figure(row.batched) / figure(row.separate), row.name.clone())).collect()
+    };
+    let [small, large] = ["pipeline/640x480", "pipeline/1920x1080"];
+    let on_bytes = |row: &Row| row.size == LARGE && row.pixel.starts_with("u8") && row.is_chain();
+    let is_search = |row: &Row| row.op == "chain_min_max_loc";
+    let stores = each(rows, |row| {
+        Some(row.us / row.peers_us.get("pytorch_compiled")?)
+            .filter(|_| on_bytes(row) && !is_search(row))
+    });
+    let searched =
+        each(rows, |row| (on_bytes(row) && is_search(row)).then(|| row.gb_s / report.copy_gb_s));
+
     #[rustfmt::skip]
     let goals = [
+        ("Image rows, over the best peer", AtLeast(0.97), Times, images(&|row| row.lead_over(|_| true))),
+        ("The same, of each row's own goal", AtLeast(1.0), Percent, images(&|row| Some(row.lead_over(|_| true)? / goals::of(&row.name)?))),
+        ("Whole jobs, over OpenCV", AtLeast(5.0), Times, jobs(opencv)),
+        ("The same over the best other peer", AtLeast(2.0), Times, jobs(others)),
+        ("An odd size or a view: time for a pixel, over the row's", AtMost(1.25), Times, cliffs(true)),
+        ("Other pixels: time for a byte, over the row's", AtMost(1.5), Times, cliffs(false)),
+        ("Baseline PTX, of the tuned speed: image rows", AtLeast(0.7), Percent, images(&|row| Some(row.us / row.baseline_us?))),
+        ("A batch's time on the host, of separate calls'", AtMost(1.0 / 3.0), Percent, batches(&[small, large], |pace| pace.host_us)),
+        ("Its frames a second at 640×480, over theirs", AtLeast(2.0), Times, batches(&[small], |pace| 1.0 / pace.frame_us)),
+        ("Its time for work that always changes, over theirs", AtMost(1.2), Times, batches(&["pipeline/changing"], |pace| pace.frame_us)),
+        ("Storing a chain on bytes: time, over compiled PyTorch's", AtMost(1.03), Times, stores),
+        ("Searching one, of the copy rate", AtLeast(0.8), Percent, searched),
         ("Built-in operations at 16384², of the copy rate", AtLeast(0.9), Percent, shares),
         ("Their geometric mean", AtLeast(0.95), Percent, lone(mean)),
         ("`min_max_loc` from 1080p up, over OpenCV", AtLeast(5.0), Times, searches(&from_1080p, &both, opencv)),

@@ -1,12 +1,14 @@
 //! A run as a page of Markdown.
 
-use crate::{Host, PeerStatus, PipelineRow, Report, Row, summary};
+use crate::{CliffRow, Host, ImageRow, PeerStatus, PipelineRow, Report, Row, goals, summary};
 
 /// The peers' keys and titles, in the order of their columns.
-const PEERS: [(&str, &str); 8] = [
+const PEERS: [(&str, &str); 10] = [
     ("opencv", "OpenCV"),
     ("npp", "NPP"),
     ("cub", "CUB"),
+    ("cvcuda", "CV-CUDA"),
+    ("kornia", "kornia-rs"),
     ("pytorch", "PyTorch"),
     ("pytorch_compiled", "PyTorch compiled"),
     ("cupy", "CuPy"),
@@ -29,7 +31,8 @@ Generated from [benchmarks.json](benchmarks.json). [Performance](performance.md)
 The host is {cpu}.
 
 Times are microseconds for a call. *Lead* is the best peer's time over gpumat's, and is bold where
-gpumat is over 3% slower. A peer's cell is empty where it has no such function or was not timed.
+gpumat is over 3% slower, or short of the row's goal. A peer's cell is empty where it has no such function
+or was not timed. *Host* is the time in which gpumat's call returns.
 "
     );
     let peers = report.peers.iter().map(|(peer, status)| match status {
@@ -42,13 +45,8 @@ gpumat is over 3% slower. A peer's cell is empty where it has no such function o
     let cold = report.cold_ms.iter().map(|(row, ms)| vec![row.clone(), format!("{ms:.0}")]);
     page += &section("First operation with a cold driver cache", &["Row", "ms"], 1, cold.collect());
 
-    let images = report
-        .image_rows
-        .iter()
-        .map(|row| vec![row.name.clone(), format!("{:.1}", row.us), format!("{:.1}", row.host_us)]);
-    let title = format!("Image operations, on an {}", report.image_gpu);
-    page += &section(&title, &["Row", "On the device", "On the host"], 1, images.collect());
-
+    page += &images(&format!("Image operations, on an {}", report.image_gpu), &report.image_rows);
+    page += &cliffs(&report.cliffs);
     page += &pipelines(&report.pipelines);
 
     for (size, rows) in by_size(&report.rows) {
@@ -58,6 +56,38 @@ gpumat is over 3% slower. A peer's cell is empty where it has no such function o
         page += &timings(&format!("The CPU at {size}, on one thread"), &rows, None);
     }
     page
+}
+
+fn images(heading: &str, rows: &[ImageRow]) -> String {
+    let cells = |row: &ImageRow| {
+        let goal = goals::of(&row.name).filter(|_| !row.peers_us.is_empty());
+        let lead =
+            row.lead_over(|_| true).map(|lead| marked(lead, goal.is_some_and(|goal| lead < goal)));
+        let ours =
+            [Some(row.name.clone()), Some(micros(row.us)), lead, goal.map(|goal| goal.to_string())];
+        let peers = PEERS.map(|(peer, _)| row.peers_us.get(peer).copied());
+        let times = peers.into_iter().chain([row.baseline_us, Some(row.host_us)]);
+        ours.into_iter().chain(times.map(|us| us.map(micros))).collect()
+    };
+    let header = ["Row", "gpumat", "Lead", "Goal"].into_iter().chain(PEERS.map(|(_, title)| title));
+    sparse(heading, header.chain(["Baseline PTX", "Host"]), 1, rows.iter().map(cells).collect())
+}
+
+fn cliffs(rows: &[CliffRow]) -> String {
+    const VARIANTS: [&str; 5] = ["odd", "view", "u8x4", "u16", "f32"];
+    let cells = |of_row: &[CliffRow]| {
+        let cost = |variant| {
+            of_row.iter().find(|it| it.variant == variant).map(|it| format!("{:.2}", it.cost))
+        };
+        [Some(of_row[0].row.clone())].into_iter().chain(VARIANTS.map(cost)).collect()
+    };
+    let lines = rows.chunk_by(|a, b| a.row == b.row).map(cells).collect();
+    sparse(
+        "Time for a byte beside the rows, over theirs",
+        ["Row"].into_iter().chain(VARIANTS),
+        1,
+        lines,
+    )
 }
 
 fn pipelines(rows: &[PipelineRow]) -> String {
@@ -104,13 +134,15 @@ fn host(host: &Host) -> Vec<Vec<String>> {
     figures.into_iter().filter_map(|(what, figure)| Some(vec![what.into(), figure?])).collect()
 }
 
-/// A column that is empty in every row is left out.
+fn micros(us: f64) -> String {
+    format!("{us:.*}", usize::from(us < 1000.0))
+}
+
+fn marked(lead: f64, is_a_miss: bool) -> String {
+    if is_a_miss { format!("**{lead:.2}**") } else { format!("{lead:.2}") }
+}
+
 fn timings(heading: &str, rows: &[&Row], copy_gb_s: Option<f64>) -> String {
-    let micros = |us: f64| format!("{us:.*}", usize::from(us < 1000.0));
-    let lead = |lead: f64| match lead * 1.03 < 1.0 {
-        true => format!("**{lead:.2}**"),
-        false => format!("{lead:.2}"),
-    };
     let cells = |row: &&Row| {
         let ours = [
             Some(format!("`{}`", row.op)),
@@ -118,21 +150,31 @@ fn timings(heading: &str, rows: &[&Row], copy_gb_s: Option<f64>) -> String {
             Some(row.layout.clone()),
             Some(micros(row.us)),
             copy_gb_s.map(|copy| format!("{:.1}%", 100.0 * row.gb_s / copy)),
-            row.lead().map(lead),
+            row.lead().map(|lead| marked(lead, lead * 1.03 < 1.0)),
         ];
         let peers = PEERS.map(|(peer, _)| row.peers_us.get(peer).copied());
-        let times = peers.into_iter().chain([row.baseline_us, row.all_threads_us]);
+        let times = peers.into_iter().chain([row.baseline_us, row.all_threads_us, row.host_us]);
         ours.into_iter().chain(times.map(|us| us.map(micros))).collect::<Vec<_>>()
     };
-    let lines: Vec<_> = rows.iter().map(cells).collect();
     let header = ["Operation", "Type", "Layout", "gpumat", "Of copy", "Lead"].into_iter();
-    let header = header.chain(PEERS.map(|(_, title)| title)).chain(["Baseline PTX", "All threads"]);
+    let header =
+        header.chain(PEERS.map(|(_, title)| title)).chain(["Baseline PTX", "All threads", "Host"]);
+    sparse(heading, header, 3, rows.iter().map(cells).collect())
+}
+
+/// A [`section`] without the columns that are empty in every line.
+fn sparse<'a>(
+    heading: &str,
+    header: impl Iterator<Item = &'a str>,
+    words: usize,
+    lines: Vec<Vec<Option<String>>>,
+) -> String {
     let (columns, header): (Vec<_>, Vec<_>) =
         header.enumerate().filter(|&(at, _)| lines.iter().any(|line| line[at].is_some())).unzip();
     let kept = |line: &Vec<Option<String>>| {
         columns.iter().map(|&at| line[at].clone().unwrap_or_default()).collect()
     };
-    section(heading, &header, 3, lines.iter().map(kept).collect())
+    section(heading, &header, words, lines.iter().map(kept).collect())
 }
 
 /// A heading and a table whose first `words` columns are not numbers, or nothing if it has no lines.

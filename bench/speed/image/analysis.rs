@@ -9,6 +9,7 @@ use gpu_image::{
     Reduce, Reduction,
 };
 
+use super::likeness::Likeness;
 use super::naive::Picture;
 use super::naive_analysis::reduced;
 use super::work::{HD, Row, UHD, Work, noise};
@@ -60,6 +61,7 @@ fn best_match(stream: &Stream, side: usize) -> Result<Work> {
     Work::of_image(stream, &image, (unused, 0.0), move |stream, from, _| {
         stream.best_match(from, part.view(), MatchMethod::CoefficientNormed).map(drop)
     })
+    .map(|work| work.with(Likeness::Place(place)))
 }
 
 fn histogram(stream: &Stream, picture: Picture, depth: Depth) -> Result<Work> {
@@ -141,4 +143,5 @@ fn components(stream: &Stream, mask: Picture) -> Result<Work> {
             stream.connected_components_into(from, Connectivity::Eight, to).map(drop)
         },
     )
+    .map(|work| work.with(Likeness::Labels))
 }

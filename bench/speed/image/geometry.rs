@@ -8,6 +8,7 @@ use gpu_image::{
     TensorOptions, ToTensor, Warp, Yuv,
 };
 
+use super::likeness::Likeness::SmoothValues;
 use super::naive::{self, Picture};
 use super::work::{HD, NV12, Operation, Row, UHD, Work, copies, noise};
 
@@ -43,6 +44,7 @@ fn resize(stream: &Stream, from: Size, to: Size, kind: Interpolation) -> Result<
     Work::of_image(stream, &image, expected, move |stream, from, to| {
         stream.resize_into(from, kind, to)
     })
+    .map(|work| work.with(SmoothValues))
 }
 
 fn warp(stream: &Stream, is_by_map: bool) -> Result<Work> {
@@ -54,7 +56,8 @@ fn warp(stream: &Stream, is_by_map: bool) -> Result<Work> {
     if !is_by_map {
         return Work::of_image(stream, &image, expected, move |stream, from, to| {
             stream.warp_into(from, turn, Linear, black, to)
-        });
+        })
+        .map(|work| work.with(SmoothValues));
     }
     let places =
         (0..UHD.area()).map(|at| place(at % UHD.width, at / UHD.width).map(|at| at as f32));
@@ -64,6 +67,7 @@ fn warp(stream: &Stream, is_by_map: bool) -> Result<Work> {
         maps.rotate_left(1);
         stream.remap_into(from, &maps[0], Linear, black, to)
     })
+    .map(|work| work.with(SmoothValues))
 }
 
 fn rgb_of(picture: &Picture, format: Format) -> Picture {
@@ -123,6 +127,7 @@ fn letterbox(stream: &Stream, format: Format, batch: usize, side: usize) -> Resu
         (planar(vec![boxed; batch]), 5e-4),
         operation,
     )
+    .map(|work| work.with(SmoothValues))
 }
 
 fn crops(stream: &Stream) -> Result<Work> {
@@ -154,4 +159,5 @@ fn crops(stream: &Stream) -> Result<Work> {
         (expected, 1e-6),
         operation,
     )
+    .map(|work| work.with(SmoothValues))
 }

@@ -1,5 +1,4 @@
-//! The rows of the image operations. Each is checked against the tests' oracle, and then timed with its
-//! stream held, so that the host's launch rate is no part of the device's time.
+//! The rows of the image operations. Each is checked against the tests' oracle, and then timed.
 
 #[path = "../../../crates/gpu-image/tests/image/naive.rs"]
 #[allow(dead_code, reason = "the benchmark needs only part of it")]
@@ -12,76 +11,81 @@ mod naive_analysis;
 mod naive_filters;
 
 mod analysis;
+pub(crate) mod cliffs;
 mod filters;
 mod geometry;
+mod likeness;
+mod motion;
 mod work;
 
-use std::time::{Duration, Instant};
+use std::path::Path;
+use std::time::Instant;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use gpu_bench_report::ImageRow;
-use gpu_core::{EventOptions, Grid, LoadedKernel, Stream};
+use gpu_core::{Device, Stream};
 
+pub(crate) use self::likeness::Question;
 use self::work::{Row, Work};
+use crate::held::Held;
 use crate::timer::{Timer, median};
 
 const CALLS: u32 = 40;
 const SAMPLES: usize = 11;
 
-/// Spins for as many nanoseconds as its parameter says.
-const HOLD: &str = "
-.version 7.0
-.target sm_70
-.address_size 64
-.visible .entry hold(.param .u64 length) {
-    .reg .u64 now, end;
-    .reg .pred early;
-    ld.param.u64 end, [length];
-    mov.u64 now, %globaltimer;
-    add.u64 end, end, now;
-again:
-    mov.u64 now, %globaltimer;
-    setp.lt.u64 early, now, end;
-    @early bra again;
-    ret;
-}";
+fn rows() -> impl Iterator<Item = &'static Row> {
+    [geometry::ROWS, filters::ROWS, analysis::ROWS, motion::ROWS].into_iter().flatten()
+}
 
-pub(crate) fn measure(stream: &Stream, timer: &Timer) -> Vec<ImageRow> {
+pub(crate) fn names() -> impl Iterator<Item = &'static str> {
+    rows().map(|row| row.0)
+}
+
+fn prepare(stream: &Stream, name: &str) -> Result<Work> {
+    rows().find(|row| row.0 == name).context("there is no such row")?.1(stream)
+}
+
+fn check_and_time(stream: &Stream, work: &mut Work) -> Result<[f64; 2]> {
+    work.check(stream).context("the result is wrong")?;
+    time(&mut Held::new(stream)?, || work.call(stream))
+}
+
+pub(crate) fn time_row(stream: &Stream, name: &str) -> Result<[f64; 2]> {
+    check_and_time(stream, &mut prepare(stream, name)?)
+}
+
+/// The microseconds to the end of a row's first call, with its operands on the GPU.
+pub(crate) fn first_call(name: &str) -> Result<f64> {
+    let stream = Device::cuda(0)?.stream()?;
+    let mut work = prepare(&stream, name)?;
+    let start = Instant::now();
+    work.call(&stream)?;
+    stream.synchronize()?;
+    Ok(1e6 * start.elapsed().as_secs_f64())
+}
+
+/// Each row, with what to ask the peers if there is a `folder` for its images.
+pub(crate) fn measure(
+    stream: &Stream,
+    timer: &Timer,
+    folder: Option<&Path>,
+) -> Vec<(ImageRow, Option<Question>)> {
     let row = |&(name, prepare): &Row| {
         timer.sample_once(name, || {
-            // SAFETY: the kernel takes one such word.
-            let hold = unsafe { stream.device().load_ptx::<u64>(HOLD, "hold") }?;
             let mut work = prepare(stream)?;
-            work.check(stream).context("the result is wrong")?;
-            let [us, host_us] = time(stream, &hold, &mut work)?;
-            Ok(ImageRow { name: name.into(), us, host_us, ..ImageRow::default() })
+            let [us, host_us] = check_and_time(stream, &mut work)?;
+            let question = folder.map(|folder| Question::new(stream, name, &mut work, folder));
+            Ok((
+                ImageRow { name: name.into(), us, host_us, ..ImageRow::default() },
+                question.transpose()?,
+            ))
         })
     };
-    geometry::ROWS.iter().chain(filters::ROWS).chain(analysis::ROWS).filter_map(row).collect()
+    rows().filter_map(row).collect()
 }
 
 /// The median microseconds that a call takes on the device, and on the host.
-fn time(stream: &Stream, hold: &LoadedKernel<u64>, work: &mut Work) -> Result<[f64; 2]> {
-    let event = || stream.device().event(EventOptions::default());
-    let (mut start, mut end, mut held) = (event()?, event()?, Duration::from_millis(1));
-    let (mut on_device, mut on_host) = (Vec::new(), Vec::new());
-    while on_device.len() < SAMPLES {
-        // SAFETY: it touches no memory.
-        unsafe { stream.launch(hold, Grid::new([1; 3], [1; 3]), &(held.as_nanos() as u64), &[]) }?;
-        start.record(stream)?;
-        let began = Instant::now();
-        (0..CALLS).try_for_each(|_| work.call(stream))?;
-        let queued = began.elapsed();
-        end.record(stream)?;
-        let was_held = !start.is_complete()?;
-        let ran = end.elapsed_since(&start)?;
-        if was_held {
-            on_device.push(ran.as_secs_f64());
-            on_host.push(queued.as_secs_f64());
-        } else {
-            held *= 2;
-            ensure!(held < Duration::from_secs(1), "a call waits for its stream");
-        }
-    }
-    Ok([on_device, on_host].map(|mut samples| 1e6 * median(&mut samples) / f64::from(CALLS)))
+fn time(held: &mut Held, mut call: impl FnMut() -> Result<()>) -> Result<[f64; 2]> {
+    let samples = (0..SAMPLES).map(|_| held.time(CALLS, &mut call)).collect::<Result<Vec<_>>>()?;
+    Ok([0, 1].map(|side| median(&mut Vec::from_iter(samples.iter().map(|sample| sample[side])))))
 }

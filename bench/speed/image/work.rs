@@ -6,6 +6,7 @@ use gpu_core::{
 };
 use gpu_image::{Format, Yuv};
 
+use super::likeness::Likeness;
 use super::naive::Picture;
 
 pub(super) const HD: Size = Size::new(1920, 1080);
@@ -24,10 +25,11 @@ pub(super) type Operation =
 
 pub(super) struct Work {
     /// Copies of one random image. A call takes `batch` of them.
-    inputs: Vec<GpuMat>,
-    batch: usize,
-    outputs: Vec<GpuMatND>,
-    calls: usize,
+    pub(super) inputs: Vec<GpuMat>,
+    pub(super) batch: usize,
+    pub(super) outputs: Vec<GpuMatND>,
+    pub(super) calls: usize,
+    pub(super) likeness: Likeness,
     operation: Operation,
     /// The output with all its rows below each other, and how far an element may be from that.
     expected: (Picture, f64),
@@ -66,7 +68,19 @@ impl Work {
         let outputs = copies(shape.iter().product::<usize>() * pixel.bytes(), 1, || {
             stream.zeros_nd_dyn(shape, pixel)
         })?;
-        Ok(Self { inputs, batch, outputs, calls: 0, operation, expected })
+        Ok(Self {
+            inputs,
+            batch,
+            outputs,
+            calls: 0,
+            likeness: Likeness::Values,
+            operation,
+            expected,
+        })
+    }
+
+    pub(super) fn with(self, likeness: Likeness) -> Self {
+        Self { likeness, ..self }
     }
 
     /// From one image to another of the same depth.
