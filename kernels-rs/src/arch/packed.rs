@@ -32,6 +32,12 @@ pub(crate) fn clamp_to_byte(value: i32) -> i32 {
     value.clamp(0, 255)
 }
 
+/// Four such numbers, as the bytes of a word.
+#[inline(always)]
+pub(crate) fn clamp_to_bytes(values: [i32; 4]) -> u32 {
+    low_bytes(values.map(clamp_to_byte))
+}
+
 #[inline(always)]
 fn low_bytes(values: [i32; 4]) -> u32 {
     let [a, b, c, d] = values.map(i32::cast_unsigned);

@@ -8,7 +8,7 @@ use half::f16;
 use super::{UNIT_STEPS, Update};
 
 pub(crate) use super::packed::{
-    clamp_to_byte, f32_to_bytes, max_u16x2, min_u16x2, truncate_to_bytes,
+    clamp_to_byte, clamp_to_bytes, f32_to_bytes, max_u16x2, min_u16x2, truncate_to_bytes,
 };
 /// The same where each half holds a byte.
 pub(crate) use super::packed::{max_u16x2 as max_byte_pairs, min_u16x2 as min_byte_pairs};
@@ -362,9 +362,8 @@ pub(crate) unsafe fn find_together<T: Pod>(
 
 /// Waits for the previous kernel of the stream, which on a CPU has ended.
 #[inline(always)]
-pub(crate) fn await_predecessor() {}
+pub(crate) fn await_predecessor(_is_brief: bool) {}
 
 /// Marks the start of a [`Case`](super::Case).
 #[inline(always)]
-#[expect(clippy::extra_unused_type_parameters, reason = "only a GPU's code has the mark")]
 pub(crate) fn start_case<C: super::Case>() {}

@@ -110,14 +110,18 @@ pub(crate) fn f32_to_bytes([a, b, c, d]: [f32; 4], signed: bool) -> u32 {
 }
 #[cfg(target_feature = "sm_90")]
 #[inline(always)]
-pub(crate) fn truncate_to_bytes([a, b, c, d]: [f32; 4]) -> u32 {
-    let above = pack_u8(truncate_to_i32(d), truncate_to_i32(c), 0);
-    pack_u8(truncate_to_i32(b), truncate_to_i32(a), above)
+pub(crate) fn truncate_to_bytes(values: [f32; 4]) -> u32 {
+    clamp_to_bytes(values.map(truncate_to_i32))
+}
+#[cfg(target_feature = "sm_90")]
+#[inline(always)]
+pub(crate) fn clamp_to_bytes([a, b, c, d]: [i32; 4]) -> u32 {
+    pack_u8(b, a, pack_u8(d, c, 0))
 }
 
 #[cfg(not(target_feature = "sm_90"))]
 pub(crate) use super::packed::{
-    clamp_to_byte, f32_to_bytes, max_u16x2, min_u16x2, truncate_to_bytes,
+    clamp_to_byte, clamp_to_bytes, f32_to_bytes, max_u16x2, min_u16x2, truncate_to_bytes,
 };
 #[cfg(not(target_feature = "sm_90"))]
 instruction! {
@@ -640,17 +644,33 @@ pub(crate) fn await_copies<const PENDING: u32>() {
     }
 }
 
-/// Waits for the previous kernel of the stream, whose end this launch may have overlapped.
+/// Waits for the previous kernel of the stream, whose end this launch may have overlapped. The host allows
+/// that overlap only on sm_90, and relies on every kernel calling this before it touches global memory.
 ///
-/// The host allows that overlap only on sm_90, and relies on every kernel calling this before it
-/// touches global memory. No kernel releases its successor early: on an H200, that instruction
-/// halves the rate at which blocks start.
+/// If this launch `is_brief`, the next may then start, as far as its own wait. On a long one, that would
+/// halve the rate at which blocks start.
 #[inline(always)]
-pub(crate) fn await_predecessor() {
+#[cfg_attr(not(target_feature = "sm_90"), expect(unused_variables))]
+pub(crate) fn await_predecessor(is_brief: bool) {
     #[cfg(target_feature = "sm_90")]
-    // SAFETY: the instruction only orders execution.
+    // SAFETY: the instructions only order execution.
     unsafe {
         asm!("griddepcontrol.wait;", options(nostack));
+        if is_brief {
+            asm!("griddepcontrol.launch_dependents;", options(nomem, nostack));
+        }
+    }
+}
+
+/// Asks for `bytes` from `start` on to be brought into the cache, which needs no such wait.
+#[inline(always)]
+#[cfg_attr(not(target_feature = "sm_90"), expect(unused_variables))]
+pub(crate) unsafe fn prefetch_chunks(start: *const u8, bytes: u32) {
+    #[cfg(target_feature = "sm_90")]
+    // SAFETY: the caller vouches that they are whole, aligned chunks of global memory.
+    unsafe {
+        asm!("cp.async.bulk.prefetch.L2.global [{}], {};",
+            in(reg64) start, in(reg32) bytes, options(readonly, nostack));
     }
 }
 

@@ -31,24 +31,29 @@ pub(crate) struct Pass<'a> {
 }
 
 impl<'a> Pass<'a> {
-    /// `None` if `root` is too much for one program.
+    /// One with no steps. It is large, so it is made where it stays.
+    pub(super) fn new(summary: Summary) -> Self {
+        let program = Program::new(summary.channels());
+        Self { program, inputs: SmallVec::new(), tables: SmallVec::new(), summary }
+    }
+
+    /// Gives a new pass the program for `root`. It is `None` if that is too much for one.
     ///
     /// If there are too few shelves for its shared parts, it computes those again, which is far
     /// faster than another pass over memory.
-    pub(super) fn compile(graph: &'a Graph<'_>, root: usize, summary: Summary) -> Option<Self> {
-        let subgraph = Subgraph::of(graph, root)?;
-        let attempt = |shares| {
-            let (program, precision) = (Program::new(summary.channels()), summary.precision());
-            let pass = Self { program, inputs: SmallVec::new(), tables: SmallVec::new(), summary };
+    pub(super) fn compile(&mut self, graph: &'a Graph<'_>, root: usize) -> Option<&Self> {
+        let (subgraph, precision) = (&Subgraph::of(graph, root)?, self.summary.precision());
+        let attempt = |pass: &mut Self, shares| {
             let shelves = Default::default();
-            let mut compiler =
-                Compiler { pass, graph, subgraph: &subgraph, precision, shelves, shares };
-            compiler.evaluate(root)?;
-            compiler.pass.program.push_stage(Stage::End, None)?;
-            Some(compiler.pass)
+            Compiler { pass, graph, subgraph, precision, shelves, shares }.evaluate(root)?;
+            pass.program.push_stage(Stage::End, None).map(drop)
         };
-        attempt(true)
-            .or_else(|| subgraph.0.iter().any(|member| member.uses > 1).then(|| attempt(false))?)
+        if attempt(self, true).is_none() {
+            subgraph.0.iter().find(|member| member.uses > 1)?;
+            *self = Self::new(self.summary);
+            attempt(self, false)?;
+        }
+        Some(self)
     }
 
     /// The operands of a launch that runs this program.
@@ -72,7 +77,7 @@ struct Shelf {
 }
 
 struct Compiler<'a, 'g, 's> {
-    pass: Pass<'a>,
+    pass: &'s mut Pass<'a>,
     graph: &'a Graph<'g>,
     subgraph: &'s Subgraph,
     precision: Depth,

@@ -25,17 +25,18 @@ pub(crate) fn with_last_pass<T>(
 ) -> Result<T> {
     let graph = Graph::of(nodes);
     let root = graph.root();
-    if let Some(pass) = Pass::compile(&graph, root, summary) {
-        return finish(&pass);
+    if let Some(pass) = Pass::new(summary).compile(&graph, root) {
+        return finish(pass);
     }
     let mut splitter = Splitter { graph, summary, store: &store };
     for vertex in splitter.graph.schedule() {
-        while Pass::compile(&splitter.graph, vertex, summary).is_none() {
+        while Pass::new(summary).compile(&splitter.graph, vertex).is_none() {
             splitter.store_part_of(vertex)?;
         }
     }
     finish(
-        &Pass::compile(&splitter.graph, root, summary)
+        Pass::new(summary)
+            .compile(&splitter.graph, root)
             .expect("the root is the last to be made to fit"),
     )
 }
@@ -60,7 +61,7 @@ impl Splitter<'_, '_> {
             members = Subgraph::of(&self.graph, shared.vertex).expect("it is part of one").0;
             part = members.pop().expect("it is an operator").vertex;
         }
-        let stored = Pass::compile(&self.graph, part, self.summary).map(|pass| (self.store)(&pass));
+        let stored = Pass::new(self.summary).compile(&self.graph, part).map(self.store);
         match stored {
             Some(matrix) => matrix.map(|matrix| self.graph.store(part, matrix)),
             // What has been stored within it since it compiled has made its inputs too many.

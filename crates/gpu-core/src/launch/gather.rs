@@ -139,7 +139,7 @@ impl<'a> Gathering<'a> {
             *image = describe(output.header(), item)?.ok_or_else(refusal)?;
         }
         let Some(cover) = kernel.cover(&images, params) else { return Ok(None) };
-        let job = GatherJob { images, cover, first: [0; 2] };
+        let job = GatherJob::new(images, cover);
         // SAFETY: the operands are as the kernel has stated, and it has covered them. The records keep
         // conflicting work and frees away until it ends.
         unsafe {

@@ -21,7 +21,8 @@ static BUILT_IN: LazyLock<Arc<dyn Allocator>> = LazyLock::new(|| Arc::new(Stream
 /// It is `pub` only so that sealed traits can name it.
 #[derive(Debug)]
 pub struct Buffer {
-    allocation: ManuallyDrop<Allocation>,
+    /// The box keeps matrices cheap to move, and goes through the cache with its contents.
+    allocation: ManuallyDrop<Box<Allocation>>,
     /// The bytes that were asked for. Any more in the allocation may be uninitialised.
     bytes: usize,
     home: Weak<Cache>,
@@ -31,7 +32,7 @@ impl Buffer {
     fn homeless(allocation: Allocation) -> Self {
         Self {
             bytes: allocation.bytes,
-            allocation: ManuallyDrop::new(allocation),
+            allocation: ManuallyDrop::new(Box::new(allocation)),
             home: Weak::new(),
         }
     }
@@ -68,7 +69,7 @@ impl Buffer {
         };
         let allocation = cache
             .take(capacity, stream.timeline())
-            .map_or_else(|| Allocation::new(stream, capacity, &BUILT_IN), Ok)?;
+            .map_or_else(|| Allocation::new(stream, capacity, &BUILT_IN).map(Box::new), Ok)?;
         Ok(Self { allocation: ManuallyDrop::new(allocation), bytes, home: Arc::downgrade(cache) })
     }
 

@@ -41,7 +41,7 @@ pub struct PoolStats {
 struct State {
     limits: Limits,
     /// The longest unused first.
-    idle: VecDeque<Allocation>,
+    idle: VecDeque<Box<Allocation>>,
     stats: PoolStats,
 }
 
@@ -62,7 +62,7 @@ impl Cache {
     }
 
     /// The latest allocation of `capacity` that `timeline` need not wait for, or else the oldest.
-    pub(super) fn take(&self, capacity: usize, timeline: &Timeline) -> Option<Allocation> {
+    pub(super) fn take(&self, capacity: usize, timeline: &Timeline) -> Option<Box<Allocation>> {
         let State { idle, stats, .. } = &mut *self.0.lock();
         let fits = |allocation: &Allocation| allocation.bytes == capacity;
         let is_ready = |allocation: &Allocation| {
@@ -71,7 +71,7 @@ impl Cache {
         let Some(index) = idle
             .iter()
             .rposition(|found| fits(found) && is_ready(found))
-            .or_else(|| idle.iter().position(fits))
+            .or_else(|| idle.iter().position(|found| fits(found)))
         else {
             stats.misses += 1;
             return None;
@@ -81,7 +81,7 @@ impl Cache {
         idle.remove(index)
     }
 
-    pub(super) fn put(&self, allocation: Allocation) {
+    pub(super) fn put(&self, allocation: Box<Allocation>) {
         self.change(|state| {
             state.stats.bytes += allocation.bytes;
             state.idle.push_back(allocation);
@@ -113,12 +113,12 @@ impl Cache {
 
 impl State {
     /// Takes out the oldest allocations until the rest are within these limits.
-    fn shrink(&mut self, bytes: usize, buffers: usize) -> Vec<Allocation> {
+    fn shrink(&mut self, bytes: usize, buffers: usize) -> impl Sized + use<> {
         let mut count = 0;
         while self.stats.bytes > bytes || self.idle.len() - count > buffers {
             self.stats.bytes -= self.idle[count].bytes;
             count += 1;
         }
-        self.idle.drain(..count).collect()
+        (count > 0).then(|| Vec::from_iter(self.idle.drain(..count)))
     }
 }

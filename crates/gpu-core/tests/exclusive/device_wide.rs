@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use gpu_core::extend::loaded_kernels;
 use gpu_core::{Device, Error, EventOptions, HostMem, HostMemKind, PlainAllocator, Scale, Size};
 
 use crate::support::counting::Counting;
@@ -133,4 +134,21 @@ fn a_reset_is_refused_while_anything_of_the_device_lives() {
     assert_eq!(device().memory().unwrap().device_allocations, 0);
     let stream = stream();
     assert_eq!(download(&stream, &stream.filled::<u8>(Size::new(1, 1), 6).unwrap()), [6]);
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn another_thread_can_warm_up_the_kernels_of_a_job() {
+    apart(|| {
+        let job = |level: u8| {
+            let stream = gpu_stream();
+            let frame = stream.filled::<u8>(Size::new(640, 480), level).unwrap();
+            let (found, kernels) =
+                (stream.min_max_loc(frame.expr() / 2 + 1), loaded_kernels(stream.device()));
+            (found.unwrap().wait().unwrap().unwrap().max, kernels)
+        };
+        let (_, warm) = std::thread::spawn(move || job(0)).join().unwrap();
+        assert!(!warm.is_empty());
+        assert_eq!(job(8), (5.0, warm));
+    });
 }

@@ -1,9 +1,9 @@
 //! Conversions from and to formats whose pixels share their colours.
 
 use gpu_colour_kernels::bayer::Mosaic;
-use gpu_colour_kernels::kernels::{DECODE, DEMOSAIC, ENCODE};
+use gpu_colour_kernels::kernels::{DECODE, DECODE_WORDS, DEMOSAIC, ENCODE};
 use gpu_core::extend::{AnyOutput, Gathering, invalid};
-use gpu_core::{Depth, MatView, Result, Stream};
+use gpu_core::{Depth, MatView, Result, Size, Stream};
 use gpu_kernels::engine::access::components::Decoding;
 use gpu_kernels::engine::run::gather::GatherKernel;
 
@@ -32,7 +32,28 @@ pub(super) fn decode(
     format: Format,
     to: AnyOutput<'_>,
 ) -> Result<()> {
-    launch(stream, &DECODE[by_channels(format)], (frame, frame.decoding(format)?), &[to])
+    let (decoding, size) = (frame.decoding(format)?, frame.size());
+    let [luma, chroma, _] = frame.planes;
+    let alignment = [luma, chroma].iter().fold(size.width | to.alignment(), |bits, plane| {
+        bits | plane.pitch() | plane.as_ptr().addr()
+    });
+    let is_semi_planar = matches!(frame.format(), Format::Nv12(_) | Format::Nv21(_));
+    if !is_semi_planar || format == Format::Grey || !alignment.is_multiple_of(4) {
+        return launch(stream, &DECODE[by_channels(format)], (frame, decoding), &[to]);
+    }
+    let mut mix = decoding.mix;
+    if let Format::Nv21(_) = frame.format() {
+        mix.rows.iter_mut().for_each(|row| row.swap(1, 2));
+    }
+    let words = |rows| Size::new(size.width / 4, rows);
+    let sources =
+        [luma.into_shape(words(size.height), 4)?, chroma.into_shape(words(size.height / 2), 4)?];
+    let outputs = [to.into_shape(words(size.height), 4 * format.channels())?];
+    Gathering { sources: &sources, outputs: &outputs }.launch(
+        stream,
+        &DECODE_WORDS[format.channels() - 3],
+        &mix,
+    )
 }
 
 pub(super) fn encode(

@@ -163,8 +163,9 @@ pub(super) fn bell(length: usize, sigma: f64) -> Vec<f64> {
     }
     let sigma = if sigma > 0.0 { sigma } else { 0.15 * length as f64 + 0.35 };
     let height = |at: usize| (-0.5 * (at.abs_diff(middle) as f64 / sigma).powi(2)).exp();
-    let sum: f64 = places.clone().map(height).sum();
-    places.map(|at| height(at) / sum).collect()
+    let heights: Vec<_> = places.map(height).collect();
+    let sum: f64 = heights.iter().sum();
+    heights.into_iter().map(|height| height / sum).collect()
 }
 
 /// The same in whole 256ths. Each rounding error is carried inwards, and the middle takes what is left.

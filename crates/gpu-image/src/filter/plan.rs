@@ -128,7 +128,7 @@ impl Plan {
         if let Some(short) = self.as_short(from, depth)?
             && let Some(kernel) = short_kernel(&short)
         {
-            return gathering.try_launch(stream, kernel, &short);
+            return gathering.launch(stream, kernel, &short).map(Some);
         }
         let is_3x3_on_bytes =
             (self.size, self.offset, from.depth()) == ([3; 2], [-1; 2], Depth::U8);

@@ -10,7 +10,7 @@ use gpu_image::{Bayer, ConvertColour, Frame, Yuv};
 use crate::naive::{self, Picture};
 use crate::support::framed::Framed;
 use crate::support::oracle::{self, Image};
-use crate::support::streams::stream;
+use crate::support::streams::{stream, upload};
 use crate::support::{DEPTHS, Within, any_size, check, noise, on_both, values_of, written};
 
 const COLOURED: [Format; 4] = [Rgb, Bgr, Rgba, Bgra];
@@ -306,6 +306,36 @@ fn from_each_mosaic() {
                 _ => (presented(&rgb, to, &image), Within::Exactly),
             };
             check_conversion(random, &image, [Format::Bayer(pattern), to], &expected, within);
+        }
+    }
+}
+
+/// Such frames have kernels of their own, which views at random places seldom reach.
+#[test]
+fn semi_planar_frames_whose_rows_are_whole_words() {
+    let random = &mut Rng::with_seed(9);
+    for (half, yuv) in [[2, 1], [64, 2], [66, 3], [130, 9]].into_iter().zip(STANDARDS) {
+        for (from, to) in
+            [Nv12(yuv), Nv21(yuv)].into_iter().flat_map(|from| COLOURED.map(|to| (from, to)))
+        {
+            let image = sampled_frame(random, Size::new(half[0], half[1]), from);
+            let rgb = Picture::from(&image)
+                .yuv(from)
+                .map_colours(3, move |pixel| naive::rgb_of_yuv(pixel, yuv));
+            let found = on_both("whole words", |stream| {
+                let bytes: Vec<_> = image.values.iter().map(|&value| value as u8).collect();
+                let frame = upload(stream, image.size.width, &bytes);
+                let colours =
+                    stream.convert_colour::<Dyn>(Frame::new(frame.view(), from).unwrap(), to);
+                values_of(stream, colours.unwrap().view())
+            });
+            let within = if yuv == Yuv::Bt601 { Within::Exactly } else { Within::Rounding };
+            within.assert(
+                &found,
+                &presented(&rgb, to, &image).values(),
+                Depth::U8,
+                &format!("{from:?} to {to:?}"),
+            );
         }
     }
 }

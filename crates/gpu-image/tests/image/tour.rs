@@ -62,6 +62,11 @@ fn tour(stream: &Stream) -> Result<Vec<f64>> {
     let (colour, surface) = (matrix(Depth::U8, 3)?, matrix(Depth::U8, 1)?);
     keep(stream.convert_colour(Frame::new(colour.slice(1.., ..)?, Bgr)?, nv12)?);
 
+    let in_words = stream.copy(surface.slice(.., ..68)?)?;
+    for to in [Rgb, Rgba] {
+        keep(stream.convert_colour(Frame::new(in_words.view(), nv12)?, to)?);
+    }
+
     for kind in [Interpolation::Linear, Interpolation::Area] {
         keep(stream.resize(&colour, Size::new(15, 2), kind)?);
     }

@@ -102,9 +102,11 @@ pub struct Launch {
 impl Launch {
     /// Whether every GPU takes a grid and a block with these sides.
     pub fn is_within_limits(&self) -> bool {
-        const LIMITS: [u32; 6] = [i32::MAX as u32, 65_535, 65_535, 1024, 1024, 64];
-        let sides = self.blocks.into_iter().chain(self.threads);
-        sides.zip(LIMITS).all(|(side, limit)| (1..=limit).contains(&side))
+        const MOST_ACROSS: u32 = i32::MAX as u32;
+        matches!(
+            (self.blocks, self.threads),
+            ([1..=MOST_ACROSS, 1..=65_535, 1..=65_535], [1..=1024, 1..=1024, 1..=64])
+        )
     }
 }
 

@@ -17,4 +17,5 @@ Ptx { targets: &[70, 90], families: &[
     Family { kernels: &["to_hsv_f32_c3c3", "to_hsv_f32_c4c3"], modules: include_bytes!("to_hsv_f32.ptx.br") },
     Family { kernels: &["to_hsv_u8_c3c3", "to_hsv_u8_c4c3"], modules: include_bytes!("to_hsv_u8.ptx.br") },
     Family { kernels: &["yuv_c1", "yuv_c3", "yuv_c4", "yuv_encode"], modules: include_bytes!("yuv.ptx.br") },
+    Family { kernels: &["yuv_words_c3", "yuv_words_c4"], modules: include_bytes!("yuv_words.ptx.br") },
 ] }

@@ -1,6 +1,6 @@
 //! The table of this family's kernels.
 
-use gpu_kernels::engine::access::components::Decoding;
+use gpu_kernels::engine::access::components::{Decoding, Mix};
 use gpu_kernels::engine::run::gather::GatherKernel;
 use gpu_kernels::engine::run::kernel::Kernel;
 use gpu_kernels::engine::run::transform::Everywhere;
@@ -9,7 +9,7 @@ use gpu_kernels::{__gather as gather, f16};
 use crate::bayer::{Demosaic, Mosaic};
 use crate::hsv::{FromHsv, ToHsv};
 use crate::packed::{Convert, Linear, Recipe, Reorder};
-use crate::yuv::{Decode, Encode};
+use crate::yuv::{Decode, DecodeWords, Encode};
 
 gpu_kernels::__embed_ptx! {
     /// Their code.
@@ -48,6 +48,11 @@ pub static DECODE: [GatherKernel<Decoding>; 3] = [
     gather!("yuv_c1", Decode<1>, 4, on_cpu: 64),
     gather!("yuv_c3", Decode<3>, 4, on_cpu: 64),
     gather!("yuv_c4", Decode<4>, 4, on_cpu: 64),
+];
+/// From most NV12 to 3 and 4.
+pub static DECODE_WORDS: [GatherKernel<Mix>; 2] = [
+    gather!("yuv_words_c3", DecodeWords<3>, 1, on_cpu: 16),
+    gather!("yuv_words_c4", DecodeWords<4>, 1, on_cpu: 16),
 ];
 /// To YUV 4:2:0.
 pub static ENCODE: GatherKernel<Decoding> = gather!("yuv_encode", Encode, 2);

@@ -1,13 +1,17 @@
 //! Frames whose pixels share their chroma.
 
 use gpu_kernels::engine::access::canvas::Canvas;
-use gpu_kernels::engine::access::components::{Components, Decoding};
+use gpu_kernels::engine::access::components::{Components, Decoding, Mix};
+use gpu_kernels::engine::access::image::Pixels;
 use gpu_kernels::engine::access::lanes::{each, each_in_rows};
 use gpu_kernels::engine::access::patch::Patch;
+use gpu_kernels::engine::access::words::clamped;
 use gpu_kernels::engine::run::contract::Item;
 use gpu_kernels::engine::run::gather::{Cover, Gather, Images};
 
 const BYTES: Item = Item::of::<u8>(1).in_any_number();
+/// The pairs of rows in a patch of [`DecodeWords`].
+const PAIRS: usize = 2;
 
 /// The frame whose components are in sources 0 to 2, as `C` channels of output 0.
 #[derive(Debug)]
@@ -43,6 +47,53 @@ unsafe impl<const C: usize, const N: usize> Gather<N> for Decode<C> {
                 };
                 to.put_row(patch, top + row as u32, each_in_rows(element));
             }
+        }
+    }
+}
+
+/// The same for NV12 or NV21 whose rows are whole, aligned words. Each operand has a word where
+/// [`Decode`]'s has a byte, so an item is four pixels.
+#[derive(Debug)]
+pub struct DecodeWords<const C: usize>;
+
+// SAFETY: as for `Decode`.
+unsafe impl<const C: usize, const N: usize> Gather<N> for DecodeWords<C> {
+    type Params = Mix;
+    const SOURCES: &[Item] = &[Item::bits::<u32>(1); 2];
+    const OUTPUTS: &[Item] = &[Item::bits::<u32>(C)];
+
+    fn cover(images: &Images, _: &Mix) -> Option<Cover> {
+        images.sources[1].exists().then(|| Cover::of::<C>(images.outputs[0], 2 * PAIRS as u32))
+    }
+
+    #[inline(always)]
+    unsafe fn write(images: &Images, mix: &Mix, patch: &Patch<N>) {
+        // SAFETY: these are its operands.
+        let ([luma, chroma], to) = unsafe {
+            (
+                each(|plane| Pixels::<u32, 1>::new(images.sources[plane])),
+                Canvas::<u32, C, N>::new(images.outputs[0]),
+            )
+        };
+        let (items, top) = (patch.items(), patch.rows.start);
+        let read = |plane: Pixels<u32, 1>, y: u32| {
+            each::<_, N>(|index| plane.read(items[index] as i32, y as i32, 0)[0])
+        };
+        let lumas: [_; 2 * PAIRS] = each(|row| read(luma, top + row as u32));
+        let chromas: [_; PAIRS] = each(|pair| read(chroma, top / 2 + pair as u32));
+        for row in 0..2 * PAIRS {
+            let words = each(
+                #[inline(always)]
+                |index| {
+                    let [ys, pairs] =
+                        [lumas[row][index], chromas[row / 2][index]].map(u32::to_le_bytes);
+                    let colours: [_; 4] =
+                        each(|x| mix.unclamped([ys[x], pairs[x & 2], pairs[x | 1]]));
+                    let element = |byte: usize| *colours[byte / C].get(byte % C).unwrap_or(&255);
+                    each(|word| clamped(each(|byte| element(4 * word + byte))))
+                },
+            );
+            to.put_row(patch, top + row as u32, words);
         }
     }
 }

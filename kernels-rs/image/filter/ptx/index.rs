@@ -15,6 +15,6 @@ Ptx { targets: &[70, 90], families: &[
     Family { kernels: &["median_5_f32", "median_5_u16", "median_5_u8"], modules: include_bytes!("median_5.ptx.br") },
     Family { kernels: &["median_any_u8"], modules: include_bytes!("median_any.ptx.br") },
     Family { kernels: &["short_i16_r3w3", "short_i16_r5w5"], modules: include_bytes!("short_i16.ptx.br") },
-    Family { kernels: &["short_u8_r15w15", "short_u8_r15w5", "short_u8_r3w3", "short_u8_r5w3", "short_u8_r5w5", "short_u8_r9w3", "short_u8_r9w9"], modules: include_bytes!("short_u8.ptx.br") },
+    Family { kernels: &["short_u8_r15w13", "short_u8_r15w15", "short_u8_r15w5", "short_u8_r3w3", "short_u8_r5w3", "short_u8_r5w5", "short_u8_r9w3", "short_u8_r9w9"], modules: include_bytes!("short_u8.ptx.br") },
     Family { kernels: &["weighted_f32", "weighted_i16", "weighted_u16", "weighted_u8"], modules: include_bytes!("weighted.ptx.br") },
 ] }

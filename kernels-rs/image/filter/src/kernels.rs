@@ -77,7 +77,7 @@ macro_rules! shorts {
 }
 
 static SHORT: &[(Depth, [u32; 2], GatherKernel<ShortFilter>)] = shorts! {
-    u8: 3 3, 5 3, 5 5, 9 3, 9 9, 15 5, 15 15;
+    u8: 3 3, 5 3, 5 5, 9 3, 9 9, 15 5, 15 13, 15 15;
     i16: 3 3, 5 5;
 };
 

@@ -185,19 +185,34 @@ unsafe impl<T: Outcome, const ROWS: usize, const WORDS: usize> Tiled for Short<T
         let fits = are_alike(source, images.outputs[0])
             && source.channels == filter.channels
             && filter.fits(T::DEPTH, [ROWS as u32, WORDS as u32]);
-        // A small image is done soonest in short columns, and a large one in those that share most rows.
-        let tile = match u64::from(source.items::<1>()) * u64::from(source.height) >> 18 {
+        // A small image is done soonest in short columns, and a large one in those that share more rows.
+        // The threads fetch 28 rows of a wide tile at a time.
+        let tile = match (u64::from(source.items::<1>()) * u64::from(source.height)) >> 18 {
             0 => [64, 16],
             1..8 => [128, 16],
-            _ => [256, (28 + 4 * rows).next_multiple_of(28) + 1 - rows],
+            _ => [
+                256,
+                if rows <= 5 {
+                    29
+                } else if rows <= 9 {
+                    57
+                } else {
+                    85
+                } - rows,
+            ],
         };
         fits.then_some(Tiling::of(source, tile))
     }
 
     #[inline(always)]
-    fn sheets(_: &Images, filter: &ShortFilter, size: [u32; 2], room: &mut Room) -> Self::Sheets {
+    fn sheets(
+        images: &Images,
+        filter: &ShortFilter,
+        size: [u32; 2],
+        room: &mut Room,
+    ) -> Self::Sheets {
         let around = [size[0] + 4 * (WORDS as u32 - 1), size[1] + filter.window.size[1] - 1];
-        (room.sheet_to_fetch(around), room.sheet(size))
+        (room.sheet_to_fetch(around), Outlet::sheet(images.outputs[0], size, room))
     }
 
     #[inline(always)]

@@ -145,12 +145,12 @@ unsafe impl Tiled for TransposeBytes {
         let (source, output) = (images.sources[0], images.outputs[0]);
         let fits = source.size() == [output.height, output.width]
             && (!are_reversed[0] || source.width.is_multiple_of(4));
-        fits.then_some(Tiling::fixed(output.size(), [128, 64]))
+        fits.then_some(Tiling::fixed(output.size(), [64; 2]))
     }
 
     #[inline(always)]
-    fn sheets(_: &Images, _: &[bool; 2], size: [u32; 2], room: &mut Room) -> Self::Sheets {
-        (room.sheet_to_fetch([size[1], size[0]]), room.sheet(size))
+    fn sheets(images: &Images, _: &[bool; 2], size: [u32; 2], room: &mut Room) -> Self::Sheets {
+        (room.sheet_to_fetch([size[1], size[0]]), Outlet::sheet(images.outputs[0], size, room))
     }
 
     #[inline(always)]

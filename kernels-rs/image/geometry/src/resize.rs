@@ -30,7 +30,7 @@ unsafe impl<T: Sample, const C: usize, const TAPS: usize, const N: usize> Gather
     fn cover(images: &Images, [_, down]: &[Axis; 2]) -> Option<Cover> {
         // Long patches repay their set-up by sharing rows. Where none are shared, more threads keep
         // more reads in flight.
-        let rows = if down.step < 1.0 { 4 * TAPS } else { TAPS };
+        let rows = if down.step < 1.0 { 8 * (TAPS - 1) } else { TAPS };
         let has_runs = C == 1 || images.sources[0].width >= TAPS as u32;
         (images.sources[0].exists() && has_runs)
             .then(|| Cover::of::<C>(images.outputs[0], rows as u32))

@@ -205,7 +205,7 @@ fn bordered<T: Pod, const C: usize, const TAPS: usize>(
 
 fn cover<const C: usize>(images: &Images, warping: &Warping) -> Option<Cover> {
     let cover =
-        Cover { overwrites: !warping.is_transparent, ..Cover::of::<C>(images.outputs[0], 4) };
+        Cover { overwrites: !warping.is_transparent, ..Cover::of::<C>(images.outputs[0], 2) };
     images.sources[0].exists().then_some(cover)
 }
 

@@ -56,11 +56,11 @@ impl<T: Pod, const C: usize> Pixels<T, C> {
     #[inline(always)]
     pub fn four_from(self, x: i32) -> Option<impl Fn(i32) -> [[T; C]; 4]> {
         let fits =
-            size_of::<T>() == 1 && matches!(C, 3 | 4) && x >= 1 && x <= self.0.width as i32 - 5;
+            size_of::<T>() == 1 && matches!(C, 3 | 4) && x >= 1 && x <= self.0.width as i32 - 6;
         let start = move |y| self.0.address(self.offset(x as u32, 0), within(y, self.0.height));
         fits.then_some(
             #[inline(always)]
-            // SAFETY: the row has a pixel on each side of them.
+            // SAFETY: the row has the pixels around them.
             move |y| unsafe { Self::load_run(start(y)) },
         )
     }

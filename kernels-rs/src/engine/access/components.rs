@@ -23,11 +23,18 @@ impl Mix {
 
     /// The results for `bytes`.
     #[inline(always)]
-    pub fn apply(&self, [a, b, c]: [u8; 3]) -> [u8; 3] {
+    pub fn apply(&self, bytes: [u8; 3]) -> [u8; 3] {
+        let results = self.unclamped(bytes);
+        each(|index| clamp_to_byte(results[index]))
+    }
+
+    /// The same before they are brought into the range of a byte.
+    #[inline(always)]
+    pub fn unclamped(&self, [a, b, c]: [u8; 3]) -> [i32; 3] {
         let (a, b, c) = (i32::from(a).max(self.floor), i32::from(b), i32::from(c));
         each(|index| {
             let [of_a, of_b, of_c, constant] = self.rows[index];
-            clamp_to_byte((constant + of_b * b + of_c * c + of_a * a) >> Self::BITS)
+            (constant + of_b * b + of_c * c + of_a * a) >> Self::BITS
         })
     }
 }

@@ -132,19 +132,16 @@ impl<T: Pod, const C: usize> Pixels<T, C> {
     /// load takes several turns of the cache, so this reads them as a few aligned words.
     ///
     /// # Safety
-    /// The row must have them, and a pixel on each side.
+    /// The row must have them, with one more pixel before them and two after.
     #[inline(always)]
     pub(super) unsafe fn load_run<const RUN: usize>(from: *mut u8) -> [[T; C]; RUN] {
         let skipped = from.addr() % 4;
         let word = |index: usize| {
-            // The last word is needed only if the run starts late in the first.
-            let is_needed = 4 * index < RUN * C || 4 * index < RUN * C + skipped;
-            // SAFETY: each such word has a byte of the run.
-            if is_needed {
-                u32::from_le(unsafe { arch::load_element(from.sub(skipped).add(4 * index)) })
-            } else {
-                0
-            }
+            // A run of whole words nearly always meets one more, so that is read without a test.
+            let end = RUN * C + if (RUN * C).is_multiple_of(4) { 1 } else { skipped };
+            // SAFETY: each such word ends within the pixels after the run.
+            let load = || unsafe { arch::load_element(from.sub(skipped).add(4 * index)) };
+            if 4 * index < end { u32::from_le(load()) } else { 0 }
         };
         let words: [u32; 5] = each(word);
         each_in_rows(|pixel, channel| {
@@ -178,7 +175,7 @@ impl<T: Pod, const C: usize> Pixels<T, C> {
         Square {
             image: self,
             start: self.0.address(self.offset(x as u32, channel), y as u32),
-            is_inside: fits(x - margin as i32, SIDE as u32 + 2 * margin, self.0.width)
+            is_inside: fits(x - margin as i32, SIDE as u32 + 3 * margin, self.0.width)
                 & fits(y, SIDE as u32, self.0.height),
         }
     }

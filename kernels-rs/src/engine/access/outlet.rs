@@ -6,7 +6,7 @@
 use bytemuck::Pod;
 
 use super::image::Image;
-use super::sheet::Sheet;
+use super::sheet::{Room, Sheet};
 use super::tile::Tile;
 use crate::arch;
 
@@ -22,18 +22,30 @@ pub struct Outlet<T> {
 }
 
 impl<T: Pod> Outlet<T> {
+    #[inline(always)]
+    fn is_aligned(image: Image) -> bool {
+        let size = size_of::<T>() as u32;
+        (image.start.addr() as u32 | image.pitch | (image.items::<1>() * size))
+            .is_multiple_of(4 * size)
+    }
+
+    /// Takes the sheet that a tile of `size` needs, which is none if the output is aligned.
+    #[inline(always)]
+    pub fn sheet(image: Image, [width, rows]: [u32; 2], room: &mut Room) -> Sheet<T, false> {
+        room.sheet([width, if Self::is_aligned(image) { 0 } else { rows }])
+    }
+
     /// # Safety
-    /// As for [`Tile::put_sheet`]. `T` must have one or two bytes.
+    /// As for [`Tile::put_sheet`], with at least such a sheet. `T` must have one or two bytes, and every tile
+    /// start at a multiple of 4.
     #[inline(always)]
     pub unsafe fn new<const WIDE: bool>(
         tile: &Tile<WIDE>,
         image: Image,
         sheet: Sheet<T, false>,
     ) -> Self {
-        let size = size_of::<T>() as u32;
-        let start = image.address(tile.corner[0] * size, tile.corner[1]);
-        let is_direct =
-            (start.addr() as u32 | image.pitch | (tile.size[0] * size)).is_multiple_of(4 * size);
+        let start = image.address(tile.corner[0] * size_of::<T>() as u32, tile.corner[1]);
+        let is_direct = Self::is_aligned(image);
         let (start, pitch) = if is_direct { (start, image.pitch) } else { sheet.as_rows() };
         Self { start, pitch, image, sheet, is_direct }
     }

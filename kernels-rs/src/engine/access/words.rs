@@ -27,6 +27,12 @@ pub fn floors(values: [f32; 4]) -> u32 {
     arch::truncate_to_bytes(values)
 }
 
+/// The nearest byte to each integer.
+#[inline(always)]
+pub fn clamped(values: [i32; 4]) -> u32 {
+    arch::clamp_to_bytes(values)
+}
+
 /// The columns of a square of bytes, given its rows.
 #[inline(always)]
 pub fn transposed([a, b, c, d]: [u32; 4]) -> [u32; 4] {

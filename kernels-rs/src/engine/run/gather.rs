@@ -1,6 +1,7 @@
 //! The gather: each thread writes a [`Patch`], and reads anywhere in images of any size.
 
 use super::contract::Item;
+use super::job::BRIEF_ITEMS;
 use super::kernel::{Ptx, Share};
 use crate::engine::access::image::Image;
 use crate::engine::access::patch::{Patch, STRIP_THREADS};
@@ -90,6 +91,57 @@ pub struct GatherJob {
     pub cover: Cover,
     /// The patch down and the layer at which this launch starts, as a GPU's grid has only so many.
     pub first: [u32; 2],
+    /// Whether no operand has more than [`BRIEF_ITEMS`] pixels.
+    pub(super) is_brief: bool,
+    /// The slices of source 0 that the first blocks ask for while the previous kernel ends.
+    head_slices: u32,
+}
+
+/// The bytes of such a slice, and the most of them. On an H100, more only delay the reads that follow.
+#[cfg(target_arch = "nvptx64")]
+const HEAD_SLICE: u32 = 8 << 10;
+const HEAD_SLICES: u32 = 128;
+
+impl GatherJob {
+    /// The first launch for `cover`.
+    pub fn new(images: Images, cover: Cover) -> Self {
+        let pixels = |image: &Image| u64::from(image.width) * u64::from(image.height);
+        let is_brief = cover.layers == 1
+            && images.sources.iter().chain(&images.outputs).all(|it| pixels(it) <= BRIEF_ITEMS);
+        // A small source is likely to be in the cache, and a narrow view would waste most of each slice.
+        let source = images.sources[0];
+        let is_worth =
+            pixels(&source) > 2 * BRIEF_ITEMS && source.pitch / 16 <= source.items::<1>();
+        Self {
+            images,
+            cover,
+            first: [0; 2],
+            is_brief,
+            head_slices: if is_worth { HEAD_SLICES } else { 0 },
+        }
+    }
+
+    /// The same from another patch down and layer on.
+    pub fn starting_at(&self, first: [u32; 2]) -> Self {
+        Self { first, ..*self }
+    }
+
+    /// Asks for this block's slice of the source's head, if it has one.
+    #[cfg(target_arch = "nvptx64")]
+    #[inline(always)]
+    pub(super) fn prefetch_head(&self) {
+        use crate::arch;
+        let ([across, down, _], [x, y, _]) = (arch::block_index(), arch::thread_index());
+        let slice = down.wrapping_mul(arch::grid_size()[0]).wrapping_add(across);
+        if slice < self.head_slices && x | y == 0 {
+            let start =
+                self.images.sources[0].start.map_addr(|address| address.next_multiple_of(16));
+            // SAFETY: the source spans more than all the slices.
+            unsafe {
+                arch::prefetch_chunks(start.wrapping_add((slice * HEAD_SLICE) as usize), HEAD_SLICE)
+            }
+        }
+    }
 }
 
 /// A kernel whose threads have `N` items in each row of their patch.
@@ -189,13 +241,14 @@ pub unsafe fn run<G: Gather<N>, const N: usize, const REGISTERS: u32>(
     if REGISTERS > 0 {
         arch::limit_registers::<REGISTERS>();
     }
+    job.prefetch_head();
     let ([strip, block, layer], [lane, warp, _]) = (arch::block_index(), arch::thread_index());
     // SAFETY: the whole warp is here. After a shuffle, the compiler knows that its lanes have the same
     // rows, and works on those once for all of them.
     let warp = unsafe { arch::shuffle(warp, 0) };
     let down = job.first[0] + block * BLOCK_WARPS + warp;
     let patch = job.cover.patch([strip, down, job.first[1] + layer], lane);
-    arch::await_predecessor();
+    arch::await_predecessor(job.is_brief);
     if !patch.rows.is_empty() {
         // SAFETY: the caller vouches for the job, and the whole warp is here.
         unsafe { G::write(&job.images, params, &patch) }

@@ -89,14 +89,16 @@ pub fn cover<K: Tiled>(images: &Images, params: &K::Params) -> Option<Cover> {
 unsafe fn write_tile<K: Tiled, const WIDE: bool>(
     (images, params, cover): (&Images, &K::Params, &Cover),
     place: [u32; 2],
-    start: arch::SharedAddress,
+    (start, is_brief): (arch::SharedAddress, bool),
 ) {
     let [width, rows] = [cover.tile_items, cover.patch_rows];
     let [left, top] = [place[0] * width, place[1] * rows];
     let size = [width.min(cover.items - left), rows.min(cover.rows - top)];
     let sheets = K::sheets(images, params, [width, rows], &mut Room::at(start));
     // SAFETY: the caller's promise is the same.
-    unsafe { K::write(images, params, &Tile::<WIDE> { corner: [left, top], size }, sheets) }
+    unsafe {
+        K::write(images, params, &Tile::<WIDE> { corner: [left, top], size, is_brief }, sheets)
+    }
 }
 
 /// The body of a tiled entry. The grid's x and y count tiles.
@@ -109,13 +111,14 @@ pub unsafe fn run<K: Tiled, const REGISTERS: u32>(job: &GatherJob, params: &K::P
     if REGISTERS > 0 {
         arch::limit_registers::<REGISTERS>();
     }
+    job.prefetch_head();
     let ([across, down, _], launch) = (arch::block_index(), (&job.images, params, &job.cover));
     let room = arch::dynamic_shared_address();
     if !K::FETCHES_FIRST {
-        arch::await_predecessor();
+        arch::await_predecessor(job.is_brief);
     }
     // SAFETY: the caller's promise is the same.
-    unsafe { write_tile::<K, false>(launch, [across, job.first[0] + down], room) }
+    unsafe { write_tile::<K, false>(launch, [across, job.first[0] + down], (room, job.is_brief)) }
 }
 
 /// Whether this CPU's tiles are [wide](Tile).
@@ -148,7 +151,7 @@ pub unsafe fn run<K: Tiled>(job: &GatherJob, params: &K::Params, share: super::k
         let most = (WIDEST / cover.tile_items).max(1);
         cover.tile_items *= most.min(cover.items.div_ceil(cover.tile_items));
     }
-    let size = [cover.tile_items, cover.patch_rows];
+    let (size, is_brief) = ([cover.tile_items, cover.patch_rows], job.is_brief);
     let bytes = Room::needed_by(|room| K::sheets(&job.images, params, size, room)) as usize;
     let across = cover.items.div_ceil(cover.tile_items) as usize;
     let (tiles, shared) = (across * cover.patches_down() as usize, ForThreads(&job.images));
@@ -168,9 +171,9 @@ pub unsafe fn run<K: Tiled>(job: &GatherJob, params: &K::Params, share: super::k
                 match is_wide {
                     true => arch::with_vectors(
                         #[inline(always)]
-                        || write_tile::<K, true>(launch, place, room),
+                        || write_tile::<K, true>(launch, place, (room, is_brief)),
                     ),
-                    false => write_tile::<K, false>(launch, place, room),
+                    false => write_tile::<K, false>(launch, place, (room, is_brief)),
                 }
             }
         }

@@ -188,7 +188,7 @@ impl Queue for CudaQueue {
         let kernel = self.gpu.kernel(entry.name, Code::Embedded(entry.ptx, u32::MAX))?;
         let (room, overlaps) = (job.cover.room_bytes, self.gpu.kernels.target() >= 90);
         grid::gather(&job.cover, entry.threads).try_for_each(|(first, grid)| {
-            let job = GatherJob { first, ..*job };
+            let job = job.starting_at(first);
             let parameters = [Parameter::of(&job), params];
             // SAFETY: as for any other launch.
             unsafe { self.start(kernel.clone(), grid, room, overlaps, parameters) }
