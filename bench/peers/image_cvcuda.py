@@ -33,17 +33,26 @@ def to_planes(source: Array, to: Array, manip: object) -> None:
 
 
 def letterbox(request: Request) -> Job:
-    """It cannot pad, so it writes only the picture's rows."""
+    """It cannot pad, so it writes only the picture's rows, to a tensor of those alone."""
     batch, _, width, channels = request.inputs.shape[1:]
-    rgb = wrap(request.inputs.new_empty(batch, 1080, width, 3))
+    rgb = request.inputs.new_empty(batch, 1080, width, 3)
+    pictures, colours = [], wrap(rgb)
+
+    def prepare(source: Array, to: Array) -> tuple[object, ...]:
+        pictures.append(picture_of(to).contiguous())
+        return wrap(source), cvcuda.as_tensor(pictures[-1], "NCHW")
 
     def call(source: Array, to: Array) -> None:
         if channels == 3:
             return to_planes(source, to, cvcuda.ChannelManip.REVERSE)
-        cvcuda.cvtcolor_into(rgb, source, COLOURS.YUV2RGB_NV12)
-        return to_planes(rgb, to, cvcuda.ChannelManip.NO_OP)
+        cvcuda.cvtcolor_into(colours, source, COLOURS.YUV2RGB_NV12)
+        return to_planes(colours, to, cvcuda.ChannelManip.NO_OP)
 
-    return Job(call, lambda source, to: (wrap(source), cvcuda.as_tensor(picture_of(to), "NCHW")))
+    def padded(_: object) -> Array:
+        picture_of(request.outputs[0]).copy_(pictures[0])
+        return request.outputs[0]
+
+    return Job(call, prepare, padded)
 
 
 def crops(source: Array, to: Array) -> tuple[object, ...]:
@@ -69,14 +78,14 @@ def remap() -> Job:
 
 def motion(request: Request) -> Job:
     """The steps of ../speed/pipeline.rs. It has no arithmetic, which PyTorch does instead."""
-    a, b, smooth, change, blend = (torch.empty_like(request.outputs[0]) for _ in range(5))
+    a, b, smooth, change = (torch.empty_like(request.outputs[0]) for _ in range(4))
     background, grey = torch.full_like(a, 128), wrap(torch.empty_like(request.inputs[0, ..., :1]))
     first, second, smoothed = map(wrap, (a, b, smooth))
 
     def compare() -> None:
         change.copy_((smooth.int() - background).abs())
         a.copy_((change > 12) * 255)
-        blend.copy_((background * 0.875 + smooth * 0.125).round())
+        background.copy_((background * 0.875 + smooth * 0.125).round())
 
     compiled = torch.compile(compare, dynamic=False)
 
@@ -132,9 +141,6 @@ def choose(request: Request) -> Job | None:
             return Job(job.call, lambda source, to: (wrap(source), cvcuda.as_tensor(to, "HWC")))
         case "equalize", _:
             return into(cvcuda.histogrameq_into)
-        case "components", _:
-            eight = cvcuda.ConnectivityType.CONNECTIVITY_8_2D
-            return into(lambda to, source: cvcuda.label_into(to, None, None, source, eight))
         case "motion", _:
             return motion(request)
     return None

@@ -163,7 +163,7 @@ Call motion(const Request& it) {
     dilate->apply(b, a, stream());
     gpu::bitwise_and(change, a, b, cv::noArray(), stream());
     box->apply(b, to, stream());
-    gpu::addWeighted(background, 0.875, smooth, 0.125, 0, a, -1, stream());
+    gpu::addWeighted(background, 0.875, smooth, 0.125, 0, background, -1, stream());
     gpu::findMinMaxLoc(to, spare(5), spare(6), cv::noArray(), stream());
   });
 }

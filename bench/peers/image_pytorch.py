@@ -1,7 +1,5 @@
 """PyTorch on the image rows where it is a usual choice. Work of several steps is compiled."""
 
-from collections.abc import Callable
-
 import torch
 from torch.nn import functional
 
@@ -54,36 +52,37 @@ def match(request: Request) -> Job:
     )
 
 
-def shifts(image: Array, side: int) -> list[Array]:
-    """The image moved to each place of a square window."""
-    rows, columns = image.shape
-    padded = functional.pad(image[None], (side // 2,) * 4, mode="replicate")[0]
-    return [padded[y : y + rows, x : x + columns] for y in range(side) for x in range(side)]
+def middle(a: Array, b: Array, c: Array) -> Array:
+    return a.minimum(b).maximum(a.maximum(b).minimum(c))
 
 
-def motion(source: Array, to: Array, background: Array, blend: Array) -> tuple[Array, ...]:
+def padded(image: Array, margin: int) -> Array:
+    return functional.pad(image, (margin,) * 4, mode="replicate")
+
+
+def median(image: Array) -> Array:
+    """Each column of three is sorted once."""
+    rows = padded(image, 1)
+    a, b, c = rows[..., :-2, :], rows[..., 1:-1, :], rows[..., 2:, :]
+    ranks = a.minimum(b).minimum(c), middle(a, b, c), a.maximum(b).maximum(c)
+    low, mid, high = ((rank[..., :-2], rank[..., 1:-1], rank[..., 2:]) for rank in ranks)
+    return middle(
+        low[0].maximum(low[1]).maximum(low[2]),
+        middle(*mid),
+        high[0].minimum(high[1]).minimum(high[2]),
+    )
+
+
+def motion(source: Array, to: Array, background: Array, bell: Array) -> tuple[Array, ...]:
     """The steps of ../speed/pipeline.rs."""
-
-    def middle(a: Array, b: Array, c: Array) -> Array:
-        return a.minimum(b).maximum(a.maximum(b).minimum(c))
-
-    def fold(function: Callable[[Array, Array], Array], values: list[Array]) -> Array:
-        return values[0] if len(values) == 1 else function(values[0], fold(function, values[1:]))
-
-    blue, green, red = source[0].unbind(-1)
-    small = resized((0.114 * blue + 0.587 * green + 0.299 * red)[None, None], to.shape[:2])[0, 0]
-    taps = shifts(small.round(), 3)
-    rows = [taps[:3], taps[3:6], taps[6:]]
-    low = fold(torch.maximum, [fold(torch.minimum, row) for row in rows])
-    high = fold(torch.minimum, [fold(torch.maximum, row) for row in rows])
-    clean = middle(low, middle(*[middle(*row) for row in rows]), high)
-    bell = [14 / 256, 62 / 256, 104 / 256, 62 / 256, 14 / 256]
-    taps = shifts(clean, 5)
-    smooth = fold(torch.add, [taps[n] * (bell[n // 5] * bell[n % 5]) for n in range(25)]).round()
+    blue, green, red = source[None].unbind(-1)
+    small = resized(0.114 * blue + 0.587 * green + 0.299 * red, to.shape[:2]).round()
+    smooth = functional.conv2d(padded(median(small), 2), bell).round()
     change = (smooth - background).abs()
-    opened = fold(torch.maximum, shifts(fold(torch.minimum, shifts((change > 12).float(), 3)), 3))
-    to[..., 0] = (fold(torch.add, shifts(change * opened, 5)) / 25).round()
-    blend.copy_((background * 0.875 + smooth * 0.125).round())
+    cores = -functional.max_pool2d(-(change > 12).float(), 3, 1, 1)
+    kept = change * functional.max_pool2d(cores, 3, 1, 1)
+    to.copy_(functional.avg_pool2d(padded(kept, 2), 5, 1).round().view_as(to))
+    background.copy_((background * 0.875 + smooth * 0.125).round())
     return (*to.flatten().min(0), *to.flatten().max(0))
 
 
@@ -97,7 +96,9 @@ def choose(request: Request) -> Job | None:
         case "match":
             return match(request)
         case "motion":
-            state = [torch.full_like(request.outputs[0, ..., 0], 128) for _ in range(2)]
+            bell = torch.tensor([14, 62, 104, 62, 14], device="cuda") / 256
+            background = torch.full_like(request.outputs[:1, None, ..., 0], 128)
+            state = background, bell.outer(bell)[None, None]
             return Job(
                 torch.compile(motion, dynamic=False), lambda source, to: (source, to, *state)
             )

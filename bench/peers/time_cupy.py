@@ -1,6 +1,5 @@
 """CuPy's array functions."""
 
-
 import cupy
 
 from harness import PLANE_ROWS, Array, Function, Operand, Workload, held, serve

@@ -1,7 +1,6 @@
 //! A whole frame's work in twelve steps, as separate calls and in a batch.
 
 use std::collections::VecDeque;
-use std::mem;
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
@@ -52,16 +51,14 @@ pub(crate) fn measure(stream: &Stream, timer: &Timer) -> Vec<PipelineRow> {
 /// Finds where a camera's frames differ most from their background.
 pub(crate) struct Detector {
     background: GpuMat<u8>,
-    /// The same with the last frame blended in.
-    blended: GpuMat<u8>,
     square: StructuringElement,
 }
 
 impl Detector {
     pub(crate) fn new(stream: &Stream, frame: Size) -> Result<Self> {
-        let grey = || stream.filled(Size::new(frame.width / 2, frame.height / 2), 128);
+        let background = stream.filled(Size::new(frame.width / 2, frame.height / 2), 128)?;
         let square = StructuringElement::rectangle(Size::new(3, 3))?.border(BORDER);
-        Ok(Self { background: grey()?, blended: grey()?, square })
+        Ok(Self { background, square })
     }
 
     /// The twelve steps. The last searches the `density` of the changes.
@@ -71,7 +68,7 @@ impl Detector {
         frame: MatView<'_>,
         mut density: MatViewMut<'_, u8>,
     ) -> gpu_core::Result<Found> {
-        let Self { background, blended, square } = self;
+        let Self { background, square } = self;
         let grey = stream.convert_colour::<u8>(Frame::new(frame, Format::Bgr)?, Format::Grey)?;
         let small = stream.resize(&grey, background.size(), Interpolation::Linear)?;
         let clean = stream.median_blur(&small, 3, BORDER)?;
@@ -82,7 +79,7 @@ impl Detector {
         let opened = stream.morph(&cores, Morph::Dilate, square)?;
         let kept = stream.bitwise_and(&change, &opened)?;
         stream.box_blur_into(&kept, Size::new(5, 5), BORDER, &mut density)?;
-        stream.eval_into(background.expr() * 0.875 + smooth.expr() * 0.125, blended)?;
+        stream.eval_assign(background, |old| old * 0.875 + smooth.expr() * 0.125)?;
         stream.min_max_loc(&density)
     }
 }
@@ -102,10 +99,7 @@ fn camera(
     let mut density = stream.zeros(detector.background.size())?;
     Ok(move |stream: &Stream| {
         number += 1;
-        let found =
-            detector.find(stream, frames[number % FRAMES].view().into_dyn(), density.view_mut())?;
-        mem::swap(&mut detector.background, &mut detector.blended);
-        Ok(found)
+        detector.find(stream, frames[number % FRAMES].view().into_dyn(), density.view_mut())
     })
 }
 

@@ -362,7 +362,7 @@ pub(crate) unsafe fn find_together<T: Pod>(
 
 /// Waits for the previous kernel of the stream, which on a CPU has ended.
 #[inline(always)]
-pub(crate) fn await_predecessor(_is_brief: bool) {}
+pub(crate) fn await_predecessor(_releases_early: bool) {}
 
 /// Marks the start of a [`Case`](super::Case).
 #[inline(always)]

@@ -647,16 +647,15 @@ pub(crate) fn await_copies<const PENDING: u32>() {
 /// Waits for the previous kernel of the stream, whose end this launch may have overlapped. The host allows
 /// that overlap only on sm_90, and relies on every kernel calling this before it touches global memory.
 ///
-/// If this launch `is_brief`, the next may then start, as far as its own wait. On a long one, that would
-/// halve the rate at which blocks start.
+/// If this launch `releases_early`, the next may then start, and go as far as its own wait.
 #[inline(always)]
 #[cfg_attr(not(target_feature = "sm_90"), expect(unused_variables))]
-pub(crate) fn await_predecessor(is_brief: bool) {
+pub(crate) fn await_predecessor(releases_early: bool) {
     #[cfg(target_feature = "sm_90")]
     // SAFETY: the instructions only order execution.
     unsafe {
         asm!("griddepcontrol.wait;", options(nostack));
-        if is_brief {
+        if releases_early {
             asm!("griddepcontrol.launch_dependents;", options(nomem, nostack));
         }
     }

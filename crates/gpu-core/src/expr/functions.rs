@@ -115,7 +115,7 @@ impl<'a, P: ExprPixel> Expr<'a, P> {
     /// One of OpenCV's five thresholds at `level`.
     pub fn threshold<T: Term<'a>>(self, level: T, kind: Threshold) -> Joined<'a, P, T> {
         let (operation, choices) = match kind {
-            Threshold::Binary(high) => (Operation::Greater, Some((high, 0.0))),
+            Threshold::Binary(high) => (Operation::Greater, Some((high, 0f64))),
             Threshold::BinaryInverted(high) => (Operation::Greater, Some((0.0, high))),
             Threshold::Truncate => (Operation::Cap, None),
             Threshold::ToZero => (Operation::KeepAbove, None),
@@ -124,6 +124,10 @@ impl<'a, P: ExprPixel> Expr<'a, P> {
         let mut result = self.and(level).apply(Operator::Pairwise(operation, "threshold"));
         let Some((above, otherwise)) = choices else { return result };
         above.append_to(&mut result.nodes);
+        // A product is cheaper than a choice, and with such a factor it has the same bits.
+        if otherwise.to_bits() == 0 && above > 0.0 && above <= f32::MAX.into() {
+            return result.apply(Operator::Pairwise(Operation::Multiply, "threshold"));
+        }
         otherwise.append_to(&mut result.nodes);
         result.apply(Operator::Select)
     }

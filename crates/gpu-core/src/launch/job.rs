@@ -3,7 +3,7 @@
 use gpu_kernels::engine::access::mask::RunMask;
 use gpu_kernels::engine::access::plane::Batch;
 use gpu_kernels::engine::run::contract::Items;
-use gpu_kernels::engine::run::job::{BRIEF_ITEMS, Job};
+use gpu_kernels::engine::run::job::Job;
 use gpu_kernels::engine::run::kernel::{Entry, Kind};
 use gpu_kernels::engine::run::reduce::Reducing;
 use gpu_kernels::engine::run::tuning::Traffic;
@@ -56,7 +56,6 @@ impl Operands<'_> {
             _ => walk,
         };
         job.walk = cut(&rows, width, height, entry.lanes);
-        job.is_brief = ((width * height * self.batch.1) as u64) <= BRIEF_ITEMS;
         job
     }
 

@@ -7,7 +7,7 @@ use gpu_core::{Device, Error, EventOptions, HostMem, HostMemKind, PlainAllocator
 
 use crate::support::counting::Counting;
 use crate::support::{device, download, gpu_stream, range, stream};
-use crate::turn;
+use crate::{apart, turn};
 
 const SIZE: Size = Size::new(640, 480);
 

@@ -7,7 +7,7 @@
 use core::marker::PhantomData;
 
 use bytemuck::Pod;
-use gpu_kernels::engine::access::lanes::{each, each_in_rows, next_round, unshared};
+use gpu_kernels::engine::access::lanes::{each, each_in_rows, next_round};
 use gpu_kernels::engine::access::outlet::Outlet;
 use gpu_kernels::engine::access::sheet::{Room, Sheet};
 use gpu_kernels::engine::access::tile::{Tile, unflatten};
@@ -141,13 +141,12 @@ impl<T: Outcome, const ROWS: usize, const WORDS: usize> Short<T, ROWS, WORDS> {
         mut to: Outlet<T>,
         rows: u32,
     ) {
-        // Total `n` is that of the window which ends `n` rows further down.
-        let mut totals = [[0.0; 4]; ROWS];
-        let (mut row, before) = (0, filter.window.size[1] - 1);
         // A GPU would fetch each weight again for each row, unless it seems to be the thread's own.
         let nothing = if WORDS <= 5 { rows >> 31 } else { 0 };
         let across: [[u32; 4]; WORDS] = each_in_rows(|at, sum| filter.across[at][sum] | nothing);
-        while row < before + rows {
+        // Total `n` is that of the window which ends `n` rows further down.
+        let mut totals = [[0.0; 4]; ROWS];
+        let mut next_row = || {
             // SAFETY: the caller vouches for the cells.
             let words: [u32; WORDS] = unsafe { from.read(0) };
             let sums: [f32; 4] = each(|sum| {
@@ -158,15 +157,22 @@ impl<T: Outcome, const ROWS: usize, const WORDS: usize> Short<T, ROWS, WORDS> {
                 let above = if window + 1 < ROWS { totals[window + 1] } else { [0.0; 4] };
                 totals[window] = each(|sum| mul_add(sums[sum], filter.down[window], above[sum]));
             }
-            // Left to the branch, the last row's work would need copies of the old totals.
-            let ended: [f32; 4] = each(|sum| unshared(totals[0][sum]));
-            if row >= before {
-                let values = each(|sum| filter.finish.scaled(ended[sum]));
-                // SAFETY: and for the elements.
-                unsafe { to.put(T::four(values, &filter.finish)) };
-                to = to.at(0, 1);
-            }
-            (from, row) = (from.below(), next_round(row));
+            from = from.below();
+            totals[0]
+        };
+        let mut row = 1;
+        while row < filter.window.size[1] {
+            next_row();
+            row = next_round(row);
+        }
+        row = 0;
+        while row < rows {
+            let ended = next_row();
+            // SAFETY: the caller vouches for the elements.
+            unsafe {
+                to.put(T::four(each(|sum| filter.finish.scaled(ended[sum])), &filter.finish))
+            };
+            (to, row) = (to.at(0, 1), next_round(row));
         }
     }
 }
@@ -186,20 +192,14 @@ unsafe impl<T: Outcome, const ROWS: usize, const WORDS: usize> Tiled for Short<T
             && source.channels == filter.channels
             && filter.fits(T::DEPTH, [ROWS as u32, WORDS as u32]);
         // A small image is done soonest in short columns, and a large one in those that share more rows.
-        // The threads fetch 28 rows of a wide tile at a time.
-        let tile = match (u64::from(source.items::<1>()) * u64::from(source.height)) >> 18 {
-            0 => [64, 16],
-            1..8 => [128, 16],
-            _ => [
-                256,
-                if rows <= 5 {
-                    29
-                } else if rows <= 9 {
-                    57
-                } else {
-                    85
-                } - rows,
-            ],
+        let fetching = |width, fetched: u32| [width, fetched + 1 - rows.min(fetched)];
+        let tile = match ((source.pixels() * u64::from(source.channels)) >> 18, rows) {
+            (0, _) => [64, 16],
+            (1..8, _) => [128, 16],
+            (_, ..=5) => fetching(256, 28),
+            _ if WORDS > 9 && Outlet::<T>::is_aligned(images.outputs[0]) => fetching(512, 56),
+            (_, ..=9) => fetching(256, 56),
+            _ => fetching(256, 84),
         };
         fits.then_some(Tiling::of(source, tile))
     }

@@ -65,7 +65,7 @@ impl<const WIDE: bool> Tile<WIDE> {
         unsafe {
             if !WIDE && is_aligned && is_inside {
                 part.fetch_chunks::<WIDE, true>(self, chunks, top..bottom);
-                arch::await_predecessor(self.is_brief);
+                arch::await_predecessor(self.releases_early);
                 return part.cells(left, top);
             }
             let rows = match outside.edge {
@@ -91,12 +91,12 @@ impl<const WIDE: bool> Tile<WIDE> {
                     _ => (around(left..right, 0..0), around(top..bottom, rows.clone())),
                 };
                 self.deal::<true>([across, down], |x, y| {
-                    part.fetch_element(column(x), row(y), self.is_brief)
+                    part.fetch_element(column(x), row(y), self.releases_early)
                 });
                 round = arch::next_round(round);
             }
         }
-        arch::await_predecessor(self.is_brief);
+        arch::await_predecessor(self.releases_early);
         part.cells(left, top)
     }
 }
@@ -155,7 +155,7 @@ impl<T: Pod, const STAGGERED: bool> Part<'_, T, STAGGERED> {
                 each(|turn| rows.start + (group + turn as u32 * groups) as i32);
             let from: [_; TOGETHER] =
                 each(|turn| self.address::<IS_PLAIN>(x, ys[turn].min(rows.end - 1)));
-            arch::await_predecessor(tile.is_brief);
+            arch::await_predecessor(tile.releases_early);
             // SAFETY: the caller vouches for the chunks and their cells.
             unsafe {
                 let windows: [Window<u8, { CHUNK as usize }>; TOGETHER] =
@@ -200,10 +200,10 @@ impl<T: Pod, const STAGGERED: bool> Part<'_, T, STAGGERED> {
     }
 
     #[inline(always)]
-    unsafe fn fetch_element(&self, x: i32, y: i32, is_brief: bool) {
+    unsafe fn fetch_element(&self, x: i32, y: i32, releases_early: bool) {
         let channels = self.image.channels as i32;
         let (pixel, channel) = (x.div_euclid(channels), x.rem_euclid(channels) as u32);
-        arch::await_predecessor(is_brief);
+        arch::await_predecessor(releases_early);
         // SAFETY: the caller vouches for the image and the cell.
         unsafe {
             let element = self.outside.read(Pixels::new(self.image), [pixel, y], channel);

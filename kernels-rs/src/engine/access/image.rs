@@ -36,6 +36,11 @@ impl Image {
         [self.width, self.height]
     }
 
+    /// How many pixels it has.
+    pub fn pixels(self) -> u64 {
+        u64::from(self.width) * u64::from(self.height)
+    }
+
     /// Its bytes, for a table of images.
     pub fn to_words(self) -> [u64; 3] {
         let halves = [[self.pitch, self.width], [self.height, self.channels]];

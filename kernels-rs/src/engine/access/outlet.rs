@@ -22,8 +22,9 @@ pub struct Outlet<T> {
 }
 
 impl<T: Pod> Outlet<T> {
+    /// Whether the words can go straight to `image`.
     #[inline(always)]
-    fn is_aligned(image: Image) -> bool {
+    pub fn is_aligned(image: Image) -> bool {
         let size = size_of::<T>() as u32;
         (image.start.addr() as u32 | image.pitch | (image.items::<1>() * size))
             .is_multiple_of(4 * size)

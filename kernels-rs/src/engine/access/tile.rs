@@ -19,7 +19,7 @@ pub struct Tile<const WIDE: bool> {
     /// Its elements and rows, as far as the output has them.
     pub size: [u32; 2],
     /// Whether its launch lets the next start early.
-    pub(crate) is_brief: bool,
+    pub(crate) releases_early: bool,
 }
 
 /// `index % count` and `index / count`, for an index below 2^21.

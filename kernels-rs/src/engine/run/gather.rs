@@ -1,7 +1,6 @@
 //! The gather: each thread writes a [`Patch`], and reads anywhere in images of any size.
 
 use super::contract::Item;
-use super::job::BRIEF_ITEMS;
 use super::kernel::{Ptx, Share};
 use crate::engine::access::image::Image;
 use crate::engine::access::patch::{Patch, STRIP_THREADS};
@@ -91,8 +90,8 @@ pub struct GatherJob {
     pub cover: Cover,
     /// The patch down and the layer at which this launch starts, as a GPU's grid has only so many.
     pub first: [u32; 2],
-    /// Whether no operand has more than [`BRIEF_ITEMS`] pixels.
-    pub(super) is_brief: bool,
+    /// As in a [`Job`](super::job::Job).
+    pub releases_early: bool,
     /// The slices of source 0 that the first blocks ask for while the previous kernel ends.
     head_slices: u32,
 }
@@ -105,20 +104,11 @@ const HEAD_SLICES: u32 = 128;
 impl GatherJob {
     /// The first launch for `cover`.
     pub fn new(images: Images, cover: Cover) -> Self {
-        let pixels = |image: &Image| u64::from(image.width) * u64::from(image.height);
-        let is_brief = cover.layers == 1
-            && images.sources.iter().chain(&images.outputs).all(|it| pixels(it) <= BRIEF_ITEMS);
         // A small source is likely to be in the cache, and a narrow view would waste most of each slice.
         let source = images.sources[0];
-        let is_worth =
-            pixels(&source) > 2 * BRIEF_ITEMS && source.pitch / 16 <= source.items::<1>();
-        Self {
-            images,
-            cover,
-            first: [0; 2],
-            is_brief,
-            head_slices: if is_worth { HEAD_SLICES } else { 0 },
-        }
+        let is_worth = source.pixels() > 2 << 20 && source.pitch / 16 <= source.items::<1>();
+        let head_slices = if is_worth { HEAD_SLICES } else { 0 };
+        Self { images, cover, first: [0; 2], releases_early: false, head_slices }
     }
 
     /// The same from another patch down and layer on.
@@ -248,7 +238,7 @@ pub unsafe fn run<G: Gather<N>, const N: usize, const REGISTERS: u32>(
     let warp = unsafe { arch::shuffle(warp, 0) };
     let down = job.first[0] + block * BLOCK_WARPS + warp;
     let patch = job.cover.patch([strip, down, job.first[1] + layer], lane);
-    arch::await_predecessor(job.is_brief);
+    arch::await_predecessor(job.releases_early);
     if !patch.rows.is_empty() {
         // SAFETY: the caller vouches for the job, and the whole warp is here.
         unsafe { G::write(&job.images, params, &patch) }

@@ -24,12 +24,9 @@ pub struct Job {
     pub outputs: [Plane; MAX_OPERANDS],
     /// Which items count.
     pub mask: RunMask,
-    /// Whether it has at most [`BRIEF_ITEMS`].
-    pub is_brief: bool,
+    /// Whether the stream's next launch may start before this one has ended.
+    pub releases_early: bool,
 }
-
-/// A launch of so few items takes about as long as starting one does. So it lets the next start early.
-pub const BRIEF_ITEMS: u64 = 1 << 20;
 
 /// The further jobs of a launch that runs one kernel several times. Unused ones have no rows.
 pub type MoreJobs = [Job; MAX_OPERANDS - 1];

@@ -89,7 +89,7 @@ pub fn cover<K: Tiled>(images: &Images, params: &K::Params) -> Option<Cover> {
 unsafe fn write_tile<K: Tiled, const WIDE: bool>(
     (images, params, cover): (&Images, &K::Params, &Cover),
     place: [u32; 2],
-    (start, is_brief): (arch::SharedAddress, bool),
+    (start, releases_early): (arch::SharedAddress, bool),
 ) {
     let [width, rows] = [cover.tile_items, cover.patch_rows];
     let [left, top] = [place[0] * width, place[1] * rows];
@@ -97,7 +97,12 @@ unsafe fn write_tile<K: Tiled, const WIDE: bool>(
     let sheets = K::sheets(images, params, [width, rows], &mut Room::at(start));
     // SAFETY: the caller's promise is the same.
     unsafe {
-        K::write(images, params, &Tile::<WIDE> { corner: [left, top], size, is_brief }, sheets)
+        K::write(
+            images,
+            params,
+            &Tile::<WIDE> { corner: [left, top], size, releases_early },
+            sheets,
+        )
     }
 }
 
@@ -115,10 +120,12 @@ pub unsafe fn run<K: Tiled, const REGISTERS: u32>(job: &GatherJob, params: &K::P
     let ([across, down, _], launch) = (arch::block_index(), (&job.images, params, &job.cover));
     let room = arch::dynamic_shared_address();
     if !K::FETCHES_FIRST {
-        arch::await_predecessor(job.is_brief);
+        arch::await_predecessor(job.releases_early);
     }
     // SAFETY: the caller's promise is the same.
-    unsafe { write_tile::<K, false>(launch, [across, job.first[0] + down], (room, job.is_brief)) }
+    unsafe {
+        write_tile::<K, false>(launch, [across, job.first[0] + down], (room, job.releases_early))
+    }
 }
 
 /// Whether this CPU's tiles are [wide](Tile).
@@ -151,7 +158,7 @@ pub unsafe fn run<K: Tiled>(job: &GatherJob, params: &K::Params, share: super::k
         let most = (WIDEST / cover.tile_items).max(1);
         cover.tile_items *= most.min(cover.items.div_ceil(cover.tile_items));
     }
-    let (size, is_brief) = ([cover.tile_items, cover.patch_rows], job.is_brief);
+    let (size, releases_early) = ([cover.tile_items, cover.patch_rows], job.releases_early);
     let bytes = Room::needed_by(|room| K::sheets(&job.images, params, size, room)) as usize;
     let across = cover.items.div_ceil(cover.tile_items) as usize;
     let (tiles, shared) = (across * cover.patches_down() as usize, ForThreads(&job.images));
@@ -171,9 +178,9 @@ pub unsafe fn run<K: Tiled>(job: &GatherJob, params: &K::Params, share: super::k
                 match is_wide {
                     true => arch::with_vectors(
                         #[inline(always)]
-                        || write_tile::<K, true>(launch, place, (room, is_brief)),
+                        || write_tile::<K, true>(launch, place, (room, releases_early)),
                     ),
-                    false => write_tile::<K, false>(launch, place, (room, is_brief)),
+                    false => write_tile::<K, false>(launch, place, (room, releases_early)),
                 }
             }
         }

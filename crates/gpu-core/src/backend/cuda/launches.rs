@@ -2,14 +2,53 @@
 
 use std::arch::asm;
 use std::ffi::c_void;
+use std::mem::{self, offset_of};
 use std::ops::Range;
 use std::sync::Arc;
+
+use gpu_kernels::engine::run::gather::GatherJob;
+use gpu_kernels::engine::run::job::Job;
 
 use super::kernels::Loaded;
 use crate::backend::Parameter;
 
-/// A kernel's parameters. One that takes fewer ignores the rest.
-pub(super) type Parameters = [Parameter; 2];
+/// A launch of so few items takes about as long as starting one does.
+const BRIEF_ITEMS: u64 = 1 << 20;
+
+/// A kernel's parameters.
+#[derive(Clone, Copy)]
+pub(super) struct Parameters {
+    /// One that takes fewer ignores the rest.
+    pub(super) values: [Parameter; 2],
+    /// For a brief launch, where the first has its `releases_early`.
+    ///
+    /// That is set only if the next launch is brief too. It halves the rate at which a long launch's own
+    /// blocks start, and a long launch that starts early is spread unevenly over the GPU.
+    release: Option<usize>,
+}
+
+impl Parameters {
+    pub(super) fn of_job(job: &Job, own: Parameter, layers: usize) -> Self {
+        let is_brief = (job.walk.rows * job.walk.width * layers) as u64 <= BRIEF_ITEMS;
+        Self {
+            values: [Parameter::of(job), own],
+            release: is_brief.then_some(offset_of!(Job, releases_early)),
+        }
+    }
+
+    pub(super) fn of_gather(job: &GatherJob, own: Parameter) -> Self {
+        let mut images = job.images.sources.iter().chain(&job.images.outputs);
+        let is_brief = images.all(|image| image.pixels() <= BRIEF_ITEMS);
+        Self {
+            values: [Parameter::of(job), own],
+            release: is_brief.then_some(offset_of!(GatherJob, releases_early)),
+        }
+    }
+
+    pub(super) fn by_hand(only: Parameter) -> Self {
+        Self { values: [only, Parameter::of(&())], release: None }
+    }
+}
 
 struct Stored {
     kernel: Arc<Loaded>,
@@ -22,6 +61,8 @@ pub(super) struct Launches {
     list: Vec<Stored>,
     /// Every parameter, one after another.
     bytes: Vec<u8>,
+    /// Where among those the last launch has its `releases_early`, if it is brief.
+    release: Option<usize>,
 }
 
 /// One of the [`Launches`]. Two of one kernel are equal if they would do the same.
@@ -53,7 +94,11 @@ impl Launches {
         shape: gpu_sys::Launch,
         parameters: Parameters,
     ) {
-        let parameters = parameters.map(|Parameter { start, bytes }| {
+        let own = parameters.release.map(|offset| self.bytes.len() + offset);
+        if let (Some(before), Some(_)) = (mem::replace(&mut self.release, own), own) {
+            self.bytes[before] = true.into();
+        }
+        let parameters = parameters.values.map(|Parameter { start, bytes }| {
             let offset = self.bytes.len();
             self.bytes.reserve(bytes);
             // SAFETY: the caller vouches for the source, and there is room for it. Its padding is not
@@ -80,6 +125,7 @@ impl Launches {
     pub(super) fn clear(&mut self) {
         self.list.clear();
         self.bytes.clear();
+        self.release = None;
     }
 
     pub(super) fn calls(&self) -> impl Iterator<Item = Call<'_>> {

@@ -71,7 +71,7 @@ impl Function for Loaded {
             .downcast_ref()
             .ok_or_else(|| Error::invalid("the stream is not a GPU's"))?;
         // SAFETY: the caller's promise is the same.
-        unsafe { queue.start(self, grid, 0, false, [params, Parameter::of(&())]) }
+        unsafe { queue.start(self, grid, 0, false, Parameters::by_hand(params)) }
     }
 }
 
@@ -171,7 +171,8 @@ impl Queue for CudaQueue {
                 grid::reduction(&job.walk, layers, resident, reducing)
             }
         };
-        let parameters = [Parameter::of(job), params];
+        let layers = if let Shape::Reduce { layers, .. } = shape { layers } else { 1 };
+        let parameters = Parameters::of_job(job, params, layers);
         // SAFETY: the caller vouches for the parameters, the grid is the kind that the entry
         // expects, and in the sm_90 build every entry starts by awaiting its predecessor.
         unsafe {
@@ -189,7 +190,7 @@ impl Queue for CudaQueue {
         let (room, overlaps) = (job.cover.room_bytes, self.gpu.kernels.target() >= 90);
         grid::gather(&job.cover, entry.threads).try_for_each(|(first, grid)| {
             let job = job.starting_at(first);
-            let parameters = [Parameter::of(&job), params];
+            let parameters = Parameters::of_gather(&job, params);
             // SAFETY: as for any other launch.
             unsafe { self.start(kernel.clone(), grid, room, overlaps, parameters) }
         })

@@ -99,7 +99,7 @@ impl Sender {
                 return Ok(());
             }
         }
-        let parameters = parameters.map(|parameter| parameter.start.cast());
+        let parameters = parameters.values.map(|parameter| parameter.start.cast());
         // SAFETY: the caller's promise is the same.
         Ok(unsafe { self.stream.launch(&kernel.function, shape, &parameters) }?)
     }

@@ -68,10 +68,6 @@ impl Placement {
 
 /// The [`Placement`] of each image of a tensor.
 #[derive(Debug)]
-#[expect(
-    clippy::large_enum_variant,
-    reason = "there is one for each call, which a box would only slow"
-)]
 pub enum Placements {
     /// The host has worked them out.
     Host(Vec<Placement>),
