@@ -3,6 +3,7 @@
 //! A separable filter first becomes a pass across and a pass down. A window that is still too large is
 //! halved, and the results of its halves are joined.
 
+use std::array::from_fn;
 use std::ops::Range;
 
 use gpu_core::extend::{AnyOutput, Gathering, Operands, invalid};
@@ -11,8 +12,10 @@ use gpu_filter_kernels::filter::{Filter, Finish, MAX_WEIGHTS, Window};
 use gpu_filter_kernels::join::Plus;
 use gpu_filter_kernels::kernels::{
     BOX, CORRELATE, ERODE_3, ERODE_RECTANGLE, ERODE_SHAPE, PLUS, WEIGHTED, short_kernel,
+    square_kernel,
 };
 use gpu_filter_kernels::short::{LONGEST, ShortFilter};
+use gpu_filter_kernels::square::SquareFilter;
 use gpu_kernels::engine::run::tiled::are_tiles_wide;
 use gpu_kernels::families::builtin::{MAX, MIN};
 use gpu_kernels::math::saturate_cast;
@@ -125,10 +128,8 @@ impl Plan {
     fn launch(&self, stream: &Stream, from: MatView<'_>, to: AnyOutput<'_>) -> Result<Option<()>> {
         let (gathering, depth) =
             (Gathering { sources: &[from], outputs: &[to] }, to.pixel_type().depth());
-        if let Some(short) = self.as_short(from, depth)?
-            && let Some(kernel) = short_kernel(&short)
-        {
-            return gathering.launch(stream, kernel, &short).map(Some);
+        if let Some(()) = self.launch_in_columns(stream, from, to)? {
+            return Ok(Some(()));
         }
         let is_3x3_on_bytes =
             (self.size, self.offset, from.depth()) == ([3; 2], [-1; 2], Depth::U8);
@@ -146,25 +147,35 @@ impl Plan {
         gathering.try_launch(stream, kernels.get(from.depth()), filter)
     }
 
-    /// As the kernels that work on words take it. A CPU's vectors are quicker without those.
-    fn as_short(&self, from: MatView<'_>, depth: Depth) -> Result<Option<ShortFilter>> {
+    /// Launches a short separable sum whose threads go down columns. A CPU's vectors are quicker without.
+    fn launch_in_columns(
+        &self,
+        stream: &Stream,
+        from: MatView<'_>,
+        to: AnyOutput<'_>,
+    ) -> Result<Option<()>> {
         const ONES: [f32; LONGEST] = [1.0; _];
-        let is_in_vectors = from.device().id() == DeviceId::Cpu && are_tiles_wide();
-        let [width, height] = self.size;
+        let is_in_vectors = stream.device().id() == DeviceId::Cpu && are_tiles_wide();
+        let ([width, height], depth) = (self.size, to.pixel_type().depth());
         let weights = match (self.total, &self.weights) {
-            _ if is_in_vectors || from.depth() != Depth::U8 || width.max(height) > LONGEST => {
-                return Ok(None);
-            }
+            _ if is_in_vectors || width.max(height) > LONGEST => return Ok(None),
             (Total::Sum { .. }, Weights::Even) => [&ONES[..width], &ONES[..height]],
             (Total::Sum { .. }, Weights::Separable([across, down])) => [&across[..], down],
             _ => return Ok(None),
         };
-        Ok(ShortFilter::new(
-            weights,
-            self.window(from)?,
-            self.finish(depth),
-            from.channels() as u32,
-        ))
+        let gathering = Gathering { sources: &[from], outputs: &[to] };
+        let (window, finish) = (self.window(from)?, self.finish(depth));
+        if from.depth() == Depth::U8
+            && let Some(filter) = ShortFilter::new(weights, window, finish, from.channels() as u32)
+            && let Some(kernel) = short_kernel(&filter)
+        {
+            return gathering.try_launch(stream, kernel, &filter);
+        }
+        let Some(kernel) = square_kernel(depth, self.size).filter(|_| from.depth() == depth) else {
+            return Ok(None);
+        };
+        let weights = weights.map(|line| from_fn(|tap| line.get(tap).copied().unwrap_or_default()));
+        gathering.try_launch(stream, kernel, &SquareFilter { weights, window, finish })
     }
 
     /// What it gives as a part of another filter, and in which depth, if its source has `depth`.

@@ -95,10 +95,13 @@ fn tour(stream: &Stream) -> Result<Vec<f64>> {
     keep(stream.median_blur(&large, 3, Border::Wrap)?);
     keep(stream.box_blur(&large, Size::new(7, 3), Border::Wrap)?);
     keep(stream.rotate(&matrix(Depth::U8, 1)?, Turn::Anticlockwise)?);
+    keep(stream.box_blur(&matrix(Depth::U8, 4)?, Size::new(15, 15), Border::Wrap)?);
     // Larger images have larger tiles.
     for size in [Size::new(701, 380), Size::new(2048, 1030)] {
         let image = stream.resize(&matrix(Depth::U8, 1)?, size, Interpolation::Cubic)?;
         keep(stream.gaussian_blur(&image, Size::new(5, 5), [0.0; 2], Border::Wrap)?);
+        let floats = stream.convert::<f32>(&image, Scale::NONE)?;
+        keep(stream.box_blur(&floats, Size::new(3, 3), Border::Wrap)?.into_dyn());
     }
     for &depth in Depth::ALL {
         for channels in [1, 2, 3, 4] {
@@ -161,10 +164,7 @@ fn filters(stream: &Stream, image: &GpuMat) -> Result<Vec<GpuMat>> {
     let (border, sobel) = (Border::Reflect101, Aperture::Sobel(3));
     let mut results = vec![
         stream.gaussian_blur(image, Size::new(19, 5), [2.0; 2], Border::constant(7))?,
-        stream.gaussian_blur(image, Size::new(3, 3), [2.0; 2], border)?,
-        stream.gaussian_blur(image, Size::new(5, 5), [2.0; 2], border)?,
         stream.gaussian_blur(image, Size::new(3, 9), [2.0; 2], border)?,
-        stream.gaussian_blur(image, Size::new(7, 7), [2.0; 2], border)?,
         stream.box_blur(image, Size::new(3, 13), border)?,
         stream.box_blur(image, Size::new(15, 15), border)?,
         stream.box_blur(image, Size::new(50, 3), border)?,
@@ -175,6 +175,9 @@ fn filters(stream: &Stream, image: &GpuMat) -> Result<Vec<GpuMat>> {
         stream.pyramid_up(image, border)?,
         stream.adaptive_threshold(image, LocalMean::Box(3), 1.0, [0.0, 9.0], border)?,
     ];
+    for side in (3..=15).step_by(2) {
+        results.push(stream.gaussian_blur(image, Size::new(side, side), [2.0; 2], border)?);
+    }
     for size in [Size::new(3, 3), Size::new(50, 2), Size::new(1, 50)] {
         results.push(stream.morph(
             image,

@@ -15,6 +15,7 @@ use crate::pyramid::Pyramid;
 use crate::separable::Separable;
 use crate::short::{self, Short, ShortFilter};
 use crate::small::{Lowest, Middle, Small};
+use crate::square::{Square, SquareFilter};
 
 gpu_kernels::__embed_ptx! {
     /// Their code.
@@ -84,6 +85,28 @@ static SHORT: &[(Depth, [u32; 2], GatherKernel<ShortFilter>)] = shorts! {
 /// The quickest kernel that takes `filter`, if any does.
 pub fn short_kernel(filter: &ShortFilter) -> Option<&'static GatherKernel<ShortFilter>> {
     SHORT.iter().find(|&&(depth, most, _)| filter.fits(depth, most)).map(|(.., kernel)| kernel)
+}
+
+macro_rules! squares {
+    ($type:ident: $($side:literal)+) => {
+        [$(gather!(concat!("square_", stringify!($type), "_s", $side), Square<$type, $side>, threads: short::THREADS)),+]
+    };
+}
+
+static SQUARE_U16: [GatherKernel<SquareFilter>; 7] = squares!(u16: 3 5 7 9 11 13 15);
+static SQUARE_F32: [GatherKernel<SquareFilter>; 7] = squares!(f32: 3 5 7 9 11 13 15);
+
+/// The kernel for a separable window of `size` from and to `depth`, if it has one of its own.
+pub fn square_kernel(
+    depth: Depth,
+    size: [usize; 2],
+) -> Option<&'static GatherKernel<SquareFilter>> {
+    let index = (size[0] / 2).checked_sub(1).filter(|_| size == [size[0] | 1; 2])?;
+    match depth {
+        Depth::U16 => SQUARE_U16.get(index),
+        Depth::F32 => SQUARE_F32.get(index),
+        _ => None,
+    }
 }
 
 /// Erosions by a rectangle.

@@ -22,3 +22,4 @@ mod run;
 pub mod separable;
 pub mod short;
 pub mod small;
+pub mod square;

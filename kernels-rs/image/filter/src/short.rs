@@ -7,7 +7,7 @@
 use core::marker::PhantomData;
 
 use bytemuck::Pod;
-use gpu_kernels::engine::access::lanes::{each, each_in_rows, next_round};
+use gpu_kernels::engine::access::lanes::{each, each_in_rows, in_register, next_round};
 use gpu_kernels::engine::access::outlet::Outlet;
 use gpu_kernels::engine::access::sheet::{Room, Sheet};
 use gpu_kernels::engine::access::tile::{Tile, unflatten};
@@ -141,9 +141,10 @@ impl<T: Outcome, const ROWS: usize, const WORDS: usize> Short<T, ROWS, WORDS> {
         mut to: Outlet<T>,
         rows: u32,
     ) {
-        // A GPU would fetch each weight again for each row, unless it seems to be the thread's own.
-        let nothing = if WORDS <= 5 { rows >> 31 } else { 0 };
-        let across: [[u32; 4]; WORDS] = each_in_rows(|at, sum| filter.across[at][sum] | nothing);
+        let across: [[u32; 4]; WORDS] = each_in_rows(|at, sum| match filter.across[at][sum] {
+            weights if WORDS <= 5 => in_register(weights, rows),
+            weights => weights,
+        });
         // Total `n` is that of the window which ends `n` rows further down.
         let mut totals = [[0.0; 4]; ROWS];
         let mut next_row = || {

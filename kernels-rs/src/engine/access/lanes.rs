@@ -55,6 +55,13 @@ pub fn unshared(value: i32) -> i32 {
     arch::copy_here(value)
 }
 
+/// A word of a kernel's parameters, which a GPU would fetch again in each round of a loop unless it seemed to
+/// be the thread's own. `own` is any number of the thread's that is below 2^31.
+#[inline(always)]
+pub fn in_register<T: Pod>(word: T, own: u32) -> T {
+    bytemuck::cast(bytemuck::cast::<T, u32>(word) | own >> 31)
+}
+
 /// `values` without the first, and with `last` after them.
 #[inline(always)]
 pub fn shifted<T: Copy, const N: usize>(values: [T; N], last: T) -> [T; N] {

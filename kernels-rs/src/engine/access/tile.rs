@@ -106,6 +106,21 @@ impl<const WIDE: bool> Tile<WIDE> {
         }
     }
 
+    /// Writes its column `x` downwards, with what `next` gives for each row.
+    ///
+    /// # Safety
+    /// As for [`put`](Self::put), and it must have that column.
+    #[inline(always)]
+    pub unsafe fn put_column<T: Pod>(&self, image: Image, x: u32, mut next: impl FnMut() -> T) {
+        let mut to = image.address((self.corner[0] + x) * size_of::<T>() as u32, self.corner[1]);
+        let mut row = 0;
+        while row < self.size[1] {
+            // SAFETY: the element is in the tile, and this thread's alone.
+            unsafe { arch::store_element(to, next()) };
+            (to, row) = (to.wrapping_add(image.pitch as usize), arch::next_round(row));
+        }
+    }
+
     /// Copies all its elements from `sheet` to `image`, as one phase.
     ///
     /// # Safety

@@ -95,7 +95,7 @@ fn narrowed(line: &[f64]) -> Vec<f32> {
 fn gaussians() {
     for mut trial in trials(1, 4) {
         let sides = [(); 2].map(|()| trial.pick(&[1, 3, 5, 7, 9, 15, 19]));
-        let sides = trial.pick(&[sides, [3; 2], [5; 2]]);
+        let sides = trial.pick(&[sides, [3; 2], [5; 2], [sides[0]; 2]]);
         let sigmas = [(); 2].map(|()| trial.pick(&[0.0, 0.1, 0.8, 1.0, 3.3]));
         let expected = trial.picture().gaussian(sides, sigmas, trial.border, trial.is_bytes());
         let within = if trial.is_bytes() { Within::Exactly } else { Within::Rounding };
