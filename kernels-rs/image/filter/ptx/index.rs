@@ -16,7 +16,7 @@ Ptx { targets: &[70, 90], families: &[
     Family { kernels: &["median_any_u8"], modules: include_bytes!("median_any.ptx.br") },
     Family { kernels: &["short_i16_r3w3", "short_i16_r5w5"], modules: include_bytes!("short_i16.ptx.br") },
     Family { kernels: &["short_u8_r15w13", "short_u8_r15w15", "short_u8_r15w5", "short_u8_r3w3", "short_u8_r5w3", "short_u8_r5w5", "short_u8_r9w3", "short_u8_r9w9"], modules: include_bytes!("short_u8.ptx.br") },
-    Family { kernels: &["square_f32_s11", "square_f32_s13", "square_f32_s15", "square_f32_s3", "square_f32_s5", "square_f32_s7", "square_f32_s9"], modules: include_bytes!("square_f32.ptx.br") },
-    Family { kernels: &["square_u16_s11", "square_u16_s13", "square_u16_s15", "square_u16_s3", "square_u16_s5", "square_u16_s7", "square_u16_s9"], modules: include_bytes!("square_u16.ptx.br") },
+    Family { kernels: &["square_f32_s11", "square_f32_s3", "square_f32_s5", "square_f32_s7", "square_f32_s9"], modules: include_bytes!("square_f32.ptx.br") },
+    Family { kernels: &["square_u16_s11", "square_u16_s3", "square_u16_s5", "square_u16_s7", "square_u16_s9"], modules: include_bytes!("square_u16.ptx.br") },
     Family { kernels: &["weighted_f32", "weighted_i16", "weighted_u16", "weighted_u8"], modules: include_bytes!("weighted.ptx.br") },
 ] }

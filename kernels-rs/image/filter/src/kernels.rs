@@ -93,8 +93,9 @@ macro_rules! squares {
     };
 }
 
-static SQUARE_U16: [GatherKernel<SquareFilter>; 7] = squares!(u16: 3 5 7 9 11 13 15);
-static SQUARE_F32: [GatherKernel<SquareFilter>; 7] = squares!(f32: 3 5 7 9 11 13 15);
+// At a side of 15, the general kernel is as quick.
+static SQUARE_U16: [GatherKernel<SquareFilter>; 5] = squares!(u16: 3 5 7 9 11);
+static SQUARE_F32: [GatherKernel<SquareFilter>; 5] = squares!(f32: 3 5 7 9 11);
 
 /// The kernel for a separable window of `size` from and to `depth`, if it has one of its own.
 pub fn square_kernel(

@@ -17,7 +17,7 @@ use crate::types::error::{Error, Result};
 const MOST_RESIDENT: u32 = 4;
 
 /// How often a kernel is compiled with only the cases that a launch needs. After that it is compiled whole.
-const MOST_PARTIAL_FORMS: usize = 6;
+const MOST_PARTIAL_FORMS: usize = 3;
 
 /// The forms in which one kernel has been compiled, each with the bits of its cases.
 type Forms = Vec<(u32, Arc<Loaded>)>;
