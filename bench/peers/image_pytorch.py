@@ -29,14 +29,15 @@ def match(request: Request) -> Job:
     side = request.number
     part = request.inputs[0, 0, PART_Y : PART_Y + side, PART_X : PART_X + side, 0].clone()
 
-    def best(image: Array, products: Array) -> Array:
-        def windows(values: Array) -> Array:
-            sums = functional.pad(values.cumsum(1, dtype=torch.int32), (1, 0))
-            sums = (sums[:, side:] - sums[:, :-side]).cumsum(0, dtype=torch.int32)
-            sums = functional.pad(sums, (0, 0, 1, 0))
-            return (sums[side:] - sums[:-side]).double()
+    # PyTorch's compiler fails on these running sums, so they stay outside it.
+    def windows(values: Array) -> Array:
+        sums = functional.pad(values.cumsum(1, dtype=torch.int32), (1, 0))
+        sums = (sums[:, side:] - sums[:, :-side]).cumsum(0, dtype=torch.int32)
+        sums = functional.pad(sums, (0, 0, 1, 0))
+        return sums[side:] - sums[:-side]
 
-        spread = windows(image.int() ** 2) - windows(image) ** 2 / side**2
+    def best(sums: Array, squares: Array, products: Array) -> Array:
+        spread = squares.double() - sums.double() ** 2 / side**2
         return (products[: 1 - side, : 1 - side] * spread.float().rsqrt()).argmax()
 
     compiled = torch.compile(best, dynamic=False)
@@ -44,7 +45,8 @@ def match(request: Request) -> Job:
     def call(source: Array, _: Array) -> Array:
         image, template = source[0, ..., 0], part.float()
         kernel = torch.fft.rfft2(template - template.mean(), image.shape).conj()
-        return compiled(image, torch.fft.irfft2(torch.fft.rfft2(image.float()) * kernel))
+        products = torch.fft.irfft2(torch.fft.rfft2(image.float()) * kernel)
+        return compiled(windows(image), windows(image.int() ** 2), products)
 
     across = request.inputs.shape[3] - side + 1
     return Job(
