@@ -43,7 +43,8 @@ or was not timed. *Host* is the time in which gpumat's call returns.
     page += &section("Goals", &summary::HEADER, 5, summary::lines(report));
     page += &section("The host", &["Measure", "Result"], 1, host(&report.host));
     let cold = report.cold_ms.iter().map(|(row, ms)| vec![row.clone(), format!("{ms:.0}")]);
-    page += &section("First operation with a cold driver cache", &["Row", "ms"], 1, cold.collect());
+    let heading = "First operation with a cold driver cache, on the image rows' machine";
+    page += &section(heading, &["Row", "ms"], 1, cold.collect());
 
     page += &images(&format!("Image operations, on an {}", report.image_gpu), &report.image_rows);
     page += &cliffs(&report.cliffs);
