@@ -48,7 +48,9 @@ def density(
         gpumat.erode(moved, square, borderType=border), square, borderType=border
     )
     gpumat.addWeighted(background, 0.875, smooth, 0.125, 0, dst=background)
-    return gpumat.blur(gpumat.bitwise_and(change, opened), (5, 5), borderType=border)
+    kept = gpumat.bitwise_and(change, opened)
+    blurred: gpumat.GpuMat = gpumat.blur(kept, (5, 5), borderType=border)
+    return blurred
 
 
 def pipeline(size: str) -> list[float]:
@@ -61,7 +63,7 @@ def pipeline(size: str) -> list[float]:
     square = numpy.ones((3, 3), numpy.uint8)
     samples = []
     for number in range(2000):
-        sample = []
+        sample: list[float] = []
         for way in contextlib.nullcontext, gpumat.Stream.Null().batch:
             start = time.perf_counter()
             with way():
