@@ -41,7 +41,7 @@ impl Stream {
     }
 }
 
-/// A [`Span`] of a stream's calls. It closes when it drops, and one that is forgotten only costs speed.
+/// A span of a stream's calls. It closes when it drops, and one that is forgotten only costs speed.
 #[derive(Debug)]
 pub struct OpenSpan(Option<(Stream, Span)>);
 
