@@ -24,7 +24,7 @@ const LIBRARIES: [&str; 10] = [
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 /// What the README's example prints.
-const EXAMPLE_OUTPUT: &str = "42 at (0, 0)";
+const EXAMPLE_OUTPUT: &str = "[1, 3, 640, 640], padded by 140";
 
 /// A folder outside the checkout, with a git repository of the checkout's files in it.
 struct Outside {
