@@ -1,7 +1,8 @@
 //! What every operation does with its operands.
 
 use gpu_core::extend::{AnyOutput, Blank, invalid, require_size, require_type};
-use gpu_core::{GpuMat, MatView, Output, PixelKind, PixelType, Result, Size, Stream};
+use gpu_core::{DeviceId, GpuMat, MatView, Output, PixelKind, PixelType, Result, Size, Stream};
+use gpu_kernels::engine::run::tiled::are_tiles_wide;
 
 /// The longest side of an image. `f32` holds every index up to this.
 pub(crate) const MAX_SIDE: usize = 1 << 24;
@@ -36,4 +37,9 @@ pub(crate) fn new_image<P: PixelKind>(
     let blank = Blank::of(stream, size, pixel)?;
     write(blank.output())?;
     blank.finish(stream)
+}
+
+/// Whether `stream` is a CPU's that has vectors. The kernels that follow a GPU's threads closely are slower there.
+pub(crate) fn has_wide_tiles(stream: &Stream) -> bool {
+    stream.device().id() == DeviceId::Cpu && are_tiles_wide()
 }

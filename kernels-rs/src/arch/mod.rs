@@ -28,6 +28,9 @@ pub(crate) trait Case {
     const NUMBER: u32;
 }
 
+/// The words of a kernel's form.
+pub(crate) const FORM_WORDS: usize = 25;
+
 /// An atomic change to a word. It orders no other access.
 #[derive(Clone, Copy, Debug)]
 pub enum Update {

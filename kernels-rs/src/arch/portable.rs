@@ -367,3 +367,9 @@ pub(crate) fn await_predecessor(_releases_early: bool) {}
 /// Marks the start of a [`Case`](super::Case).
 #[inline(always)]
 pub(crate) fn start_case<C: super::Case>() {}
+
+/// The choices that the kernel was compiled with. A CPU's code has none.
+#[inline(always)]
+pub(crate) fn form_words() -> [u32; super::FORM_WORDS] {
+    [0; _]
+}

@@ -7,7 +7,7 @@ use bytemuck::Pod;
 use half::f16;
 
 use super::words::{from_words, word_of};
-use super::{Case, Update};
+use super::{Case, FORM_WORDS, Update};
 
 /// Defines a safe function as one instruction that only maps registers to a register.
 macro_rules! instruction {
@@ -200,6 +200,23 @@ pub(crate) fn limit_registers<const COUNT: u32>() {
 pub(crate) fn start_case<C: Case>() {
     // SAFETY: this is no instruction.
     unsafe { asm!("{{ .reg .pred case_{}; }}", const C::NUMBER, options(nomem, nostack)) }
+}
+
+/// The host finds each of these declarations, and may put another number in the move that follows it.
+#[inline(always)]
+pub(crate) fn form_words() -> [u32; FORM_WORDS] {
+    macro_rules! words {
+        ($($index:literal)+) => {[$({
+            let word;
+            // SAFETY: the instruction only sets a register.
+            unsafe {
+                asm!("{{ .reg .pred choice_{}; mov.b32 {}, 0; }}",
+                    const $index, out(reg32) word, options(pure, nomem, nostack));
+            }
+            word
+        }),+]};
+    }
+    words!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24)
 }
 
 /// gpu-build replaces `$entry` with the name of the kernel that this is inlined into.

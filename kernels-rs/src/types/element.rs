@@ -40,6 +40,9 @@ pub enum Depth {
     F64 = 6,
 }
 
+// SAFETY: it is one byte.
+unsafe impl bytemuck::NoUninit for Depth {}
+
 impl Depth {
     /// Every depth.
     pub const ALL: &[Self] =

@@ -6,6 +6,7 @@ use std::ptr::NonNull;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use gpu_kernels::engine::access::form::Form;
 use gpu_kernels::engine::access::plane::{Plane, Position};
 use gpu_kernels::engine::run::gather::{GatherEntry, GatherJob};
 use parking_lot::Mutex;
@@ -178,6 +179,7 @@ impl Queue for Immediate {
         entry: &'static GatherEntry,
         job: &GatherJob,
         params: Parameter,
+        _: Form,
     ) -> Result<()> {
         // SAFETY: the caller vouches for the job and the parameters.
         contain("a kernel", || unsafe { (entry.host)(job, params.start, workers::share) })

@@ -17,6 +17,7 @@ use std::ptr::NonNull;
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
+use gpu_kernels::engine::access::form::Form;
 use gpu_kernels::engine::access::plane::Plane;
 use gpu_kernels::engine::run::gather::{GatherEntry, GatherJob};
 use gpu_kernels::engine::run::job::Job;
@@ -123,9 +124,22 @@ pub(crate) trait Backend: Send + Sync {
 #[derive(Clone, Copy)]
 #[cfg_attr(not(feature = "driver"), expect(dead_code, reason = "only a GPU runs PTX"))]
 pub(crate) enum Code<'a> {
-    /// It has at least the marked cases whose bits are set.
-    Embedded(&'static Ptx, u32),
+    Embedded(&'static Ptx, Variant),
     Text(&'a str),
+}
+
+/// How much of an embedded kernel a launch needs.
+#[derive(Clone, Copy)]
+#[cfg_attr(not(feature = "driver"), expect(dead_code, reason = "only a GPU runs PTX"))]
+pub(crate) struct Variant {
+    /// A bit for each of its marked cases.
+    pub(crate) cases: u32,
+    pub(crate) form: Form,
+}
+
+impl Variant {
+    /// It serves any launch.
+    pub(crate) const WHOLE: Self = Self { cases: u32::MAX, form: Form::OPEN };
 }
 
 /// A hand-written kernel.
@@ -279,12 +293,13 @@ pub(crate) trait Queue: Any + Send + Sync {
     /// The job must be valid for the entry, and the parameters of its type.
     unsafe fn launch(&self, launch: &Launch<'_>) -> Result<()>;
 
-    /// The same for a gather.
+    /// The same for a gather, whose `form` must be that of this launch.
     unsafe fn gather(
         &self,
         entry: &'static GatherEntry,
         job: &GatherJob,
         params: Parameter,
+        form: Form,
     ) -> Result<()>;
 
     fn call_back(&self, callback: Callback) -> Result<()>;

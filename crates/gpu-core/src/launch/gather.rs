@@ -140,13 +140,14 @@ impl<'a> Gathering<'a> {
         }
         let Some(cover) = kernel.cover(&images, params) else { return Ok(None) };
         let job = GatherJob::new(images, cover);
+        let form = kernel.form(&job, params);
         // SAFETY: the operands are as the kernel has stated, and it has covered them. The records keep
         // conflicting work and frees away until it ends.
         unsafe {
             stream.write_outputs(self.outputs, cover.overwrites, || {
                 stream
                     .timeline()
-                    .submit(&uses, |queue| queue.gather(entry, &job, Parameter::of(params)))
+                    .submit(&uses, |queue| queue.gather(entry, &job, Parameter::of(params), form))
             })
         }
         .map(Some)

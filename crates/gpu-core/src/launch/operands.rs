@@ -2,6 +2,7 @@
 
 use gpu_kernels::engine::access::plane::Batch;
 use gpu_kernels::engine::run::contract::Items;
+use gpu_kernels::engine::run::kernel::Extent;
 use smallvec::SmallVec;
 
 use crate::mat::MatView;
@@ -58,6 +59,10 @@ impl<'a> Operands<'a> {
     pub(super) fn size(&self) -> Size {
         let first = self.inputs.first().map(MatView::size);
         self.grid.or(first).or(self.outputs.first().map(|output| output.size())).unwrap_or_default()
+    }
+
+    pub(super) fn extent(&self) -> Extent {
+        Extent { pixels: self.size().area(), is_masked: self.mask.is_some() }
     }
 
     /// The type of the first output, or else of the first input.

@@ -26,7 +26,7 @@ impl Operands<'_> {
         params: P,
     ) -> Result<Option<QueuedResults>> {
         self.check_with(stream, kernel, &params)?;
-        let needs = kernel.needs(&params);
+        let needs = kernel.needs(&params, self.extent());
         // SAFETY: the operands meet the contract, and the kernel has accepted its parameters.
         unsafe { self.reduce_checked(stream, kernel.entry(), params, needs) }
     }

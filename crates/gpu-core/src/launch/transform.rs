@@ -27,7 +27,7 @@ impl Operands<'_> {
                 stream,
                 kernel.entry(),
                 Parameter::of(params),
-                kernel.needs(params),
+                kernel.needs(params, self.extent()),
             )
         }
     }
@@ -111,7 +111,7 @@ impl Operands<'_> {
             entry,
             job,
             params: Parameter::of::<MoreJobs>(more),
-            needs: kernel.needs(&()),
+            needs: kernel.needs(&(), first.extent()),
             shape,
         };
         let is_masked = sets.iter().any(|set| set.mask.is_some());

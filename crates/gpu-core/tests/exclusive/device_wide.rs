@@ -152,3 +152,28 @@ fn another_thread_can_warm_up_the_kernels_of_a_job() {
         assert_eq!(job(8), (5.0, warm));
     });
 }
+
+#[test]
+#[ignore = "needs a GPU"]
+fn a_kernel_is_compiled_for_only_so_many_short_programs() {
+    apart(|| {
+        let stream = gpu_stream();
+        let image = stream.filled::<u8>(Size::new(2048, 2048), 6).unwrap();
+        let compiled_for = |expression: gpu_core::Expr<'_, f64>, expected: u8| {
+            assert_eq!(range(&stream, &stream.eval(expression).unwrap()), (expected, expected));
+            loaded_kernels(stream.device()).iter().filter(|name| name.starts_with("fused")).count()
+        };
+        let x = || image.expr();
+        assert_eq!(compiled_for(x() * x() + 1, 37), 1);
+        assert_eq!(compiled_for(x() * x() + 2, 38), 1, "numbers are not compiled in");
+        let firsts = [(x() + x(), 12), (x() - x(), 0), (x().min(x() + 1), 6), (x() * x(), 36)];
+        let mut counts = Vec::new();
+        for (first, value) in firsts {
+            counts.push(compiled_for(first.clone() * 2, value * 2));
+            counts.push(compiled_for(first.clone().max(7), value.max(7)));
+            counts.push(compiled_for(first.min(9), value.min(9)));
+        }
+        // After eight, there is one interpreter for all the rest.
+        assert_eq!(counts, [2, 3, 4, 5, 6, 7, 8, 9, 9, 9, 9, 9]);
+    });
+}

@@ -109,6 +109,14 @@ impl Tour {
         stream.copy_each((image, shifted), (&mut first, &mut second))?;
         stream.fill(first.masked_mut(mask), [1, 2, 3])?;
         [&first, &second].into_iter().try_for_each(|matrix| tour.keep(matrix))?;
+        // A short program on this many bytes is compiled in.
+        let many = stream.filled::<u8>(Size::new(2051, 2048), 6)?;
+        let (left, right) = (many.slice(.., ..2048)?, many.slice(.., 3..)?);
+        let product = left.expr() * right + 1;
+        tour.values.extend([
+            stream.sum(&product)?.wait()?,
+            stream.sum(&stream.eval::<u8>(&product)?)?.wait()? as f64,
+        ]);
         Ok(tour.values)
     }
 }

@@ -205,3 +205,27 @@ proptest! {
         target.assert_holds(&case.stream, &expected.over(&old, &mask));
     }
 }
+
+/// A GPU compiles these in, and does not interpret them.
+#[rstest]
+#[ignore = "takes long without a GPU"]
+fn short_programs_on_millions_of_bytes(#[values(0, 1, 2, 3, 4, 5)] seed: u64) {
+    let (random, channels) = (&mut Rng::with_seed(seed), [1, 1, 2, 3, 3, 4][seed as usize]);
+    let size = Size::new(2051, 2050 / channels + 1);
+    let images = vec![
+        Image::everyday(random, size, U8, channels),
+        Image::random(random, size, U8, channels),
+    ];
+    let difference = Tree::Apply(Function::Binary("-"), vec![Tree::Source(0), Tree::Source(1)]);
+    let further = Tree::random(random, seed as usize % 2, 2, channels);
+    let operator = ["*", "max", "/", "abs_diff", "+", "<"][seed as usize];
+    let case = Case::new(
+        random,
+        Tree::Apply(Function::Binary(operator), vec![difference, further]),
+        images,
+    );
+    let (depth, margins) = ([U8, F32, I16, F16, U8, U16][seed as usize], Margins::random(random));
+    case.check_stores(random, depth, margins);
+    case.check_planes(random, depth);
+    case.check_reductions(random);
+}

@@ -204,9 +204,10 @@ fn new_histogram(
     range: Range<f64>,
 ) -> Result<GpuMat<i32>> {
     let binning = binning(from, bins, range)?;
-    new_matrix(stream, (Size::new(bins, from.0.channels()), Depth::I32), |to| {
-        count(stream, from, binning, to)
-    })
+    // The next launch can overlap a fill, which is a kernel, and not the driver's own zeroing.
+    let mut counts = stream.filled(Size::new(bins, from.0.channels()), 0)?;
+    count(stream, from, binning, output_of(&mut counts.view_mut()))?;
+    Ok(counts)
 }
 
 /// Adds the counts to `to`.

@@ -47,15 +47,7 @@ impl<'a> Scoring<'a> {
                 )));
             }
         }
-        let ((kind, is_normalised), places) =
-            (method.parts(), [0, 1].map(|axis| outer[axis] - inner[axis] + 1));
-        let matching = Matching {
-            places,
-            template: inner,
-            channels: image.channels() as u32,
-            kind,
-            is_normalised,
-        };
+        let matching = Matching::new([outer, inner], image.channels() as u32, method.parts());
         Ok(Self { image, template, mask, matching })
     }
 

@@ -7,7 +7,7 @@ use std::array::from_fn;
 use std::ops::Range;
 
 use gpu_core::extend::{AnyOutput, Gathering, Operands, invalid};
-use gpu_core::{Depth, DeviceId, GpuMat, MatView, Result, Scalar, Stream};
+use gpu_core::{Depth, GpuMat, MatView, Result, Scalar, Stream};
 use gpu_filter_kernels::filter::{Filter, Finish, MAX_WEIGHTS, Window};
 use gpu_filter_kernels::join::Plus;
 use gpu_filter_kernels::kernels::{
@@ -16,13 +16,13 @@ use gpu_filter_kernels::kernels::{
 };
 use gpu_filter_kernels::short::{LONGEST, ShortFilter};
 use gpu_filter_kernels::square::SquareFilter;
-use gpu_kernels::engine::run::tiled::are_tiles_wide;
 use gpu_kernels::families::builtin::{MAX, MIN};
 use gpu_kernels::math::saturate_cast;
 
 use super::operands::{anchor_in, new_like, outside, require_sums};
 use super::options::FilterOptions;
 use crate::border::Border;
+use crate::operands::has_wide_tiles;
 
 /// What becomes of the pixels in a window.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -128,7 +128,8 @@ impl Plan {
     fn launch(&self, stream: &Stream, from: MatView<'_>, to: AnyOutput<'_>) -> Result<Option<()>> {
         let (gathering, depth) =
             (Gathering { sources: &[from], outputs: &[to] }, to.pixel_type().depth());
-        if let Some(()) = self.launch_in_columns(stream, from, to)? {
+        let window = self.window(from)?;
+        if let Some(()) = self.launch_in_columns(stream, gathering, window)? {
             return Ok(Some(()));
         }
         let is_3x3_on_bytes =
@@ -138,9 +139,7 @@ impl Plan {
             (Total::Sum { .. }, Weights::Separable(_)) => &WEIGHTED,
             (Total::Sum { .. }, Weights::Each(_)) => &CORRELATE,
             (_, Weights::Each(_)) => &ERODE_SHAPE,
-            _ if is_3x3_on_bytes => {
-                return gathering.try_launch(stream, &ERODE_3, &self.window(from)?);
-            }
+            _ if is_3x3_on_bytes => return gathering.try_launch(stream, &ERODE_3, &window),
             _ => &ERODE_RECTANGLE,
         };
         let Some(filter) = &self.filter(from, depth)? else { return Ok(None) };
@@ -151,20 +150,19 @@ impl Plan {
     fn launch_in_columns(
         &self,
         stream: &Stream,
-        from: MatView<'_>,
-        to: AnyOutput<'_>,
+        gathering: Gathering<'_>,
+        window: Window,
     ) -> Result<Option<()>> {
         const ONES: [f32; LONGEST] = [1.0; _];
-        let is_in_vectors = stream.device().id() == DeviceId::Cpu && are_tiles_wide();
+        let (from, to) = (gathering.sources[0], gathering.outputs[0]);
         let ([width, height], depth) = (self.size, to.pixel_type().depth());
         let weights = match (self.total, &self.weights) {
-            _ if is_in_vectors || width.max(height) > LONGEST => return Ok(None),
+            _ if has_wide_tiles(stream) || width.max(height) > LONGEST => return Ok(None),
             (Total::Sum { .. }, Weights::Even) => [&ONES[..width], &ONES[..height]],
             (Total::Sum { .. }, Weights::Separable([across, down])) => [&across[..], down],
             _ => return Ok(None),
         };
-        let gathering = Gathering { sources: &[from], outputs: &[to] };
-        let (window, finish) = (self.window(from)?, self.finish(depth));
+        let finish = self.finish(depth);
         if from.depth() == Depth::U8
             && let Some(filter) = ShortFilter::new(weights, window, finish, from.channels() as u32)
             && let Some(kernel) = short_kernel(&filter)

@@ -220,14 +220,12 @@ impl Orientation {
         require_result(from, self.size_of(from), to)?;
         if self.is_transposed {
             let gathering = Gathering { sources: &[from], outputs: &[to] };
-            let is_done = from.pixel_type().bytes() == 1
-                && gathering.try_launch(stream, &TRANSPOSE_BYTES, &self.are_reversed)?.is_some();
-            let (kernel, _) = mover(&TRANSPOSE, from, to);
-            return if is_done {
-                Ok(())
-            } else {
-                gathering.launch(stream, kernel, &self.are_reversed)
-            };
+            if from.pixel_type().bytes() == 1
+                && gathering.try_launch(stream, &TRANSPOSE_BYTES, &self.are_reversed)?.is_some()
+            {
+                return Ok(());
+            }
+            return gathering.launch(stream, mover(&TRANSPOSE, from, to).0, &self.are_reversed);
         }
         let axes = [0, 1].map(|axis| match self.are_reversed[axis] {
             true => Progression { start: sides[axis] as i32 - 1, step: -1.0 },

@@ -3,14 +3,14 @@
 use gpu_core::extend::{AnyOutput, Gathering, invalid, require_size, require_type};
 use gpu_core::storage::Storage;
 use gpu_core::{GpuMat, Input, Mat, MatView, Output, Pixel, PixelKind, Result, Size, Stream};
-use gpu_geometry_kernels::kernels::{WARP_CUBIC, WARP_LINEAR, WARP_NEAREST};
+use gpu_geometry_kernels::kernels::{WARP_CUBIC, WARP_LINEAR, WARP_NEAREST, affine_kernel};
 use gpu_geometry_kernels::warp::Warping;
 
 use super::kernels::{blender, mover};
 use super::matrices::{Affine, Perspective};
 use super::resize::Interpolation;
 use crate::border::Border;
-use crate::operands::{new_image, output_of, require_result, require_sides};
+use crate::operands::{has_wide_tiles, new_image, output_of, require_result, require_sides};
 
 /// The matrix of a warp. An [`Affine`] or a [`Perspective`] converts into the first kind.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -218,9 +218,14 @@ fn warp(
         other => return Err(invalid(format!("a warp is nearest, linear or cubic, not {other:?}"))),
     };
     let (edge, fill) = border.for_kernel(from.pixel_type(), unit)?;
-    Gathering { sources, outputs: &[to] }.launch(
-        stream,
-        kernel,
-        &Warping::new(matrix, size, edge, fill),
-    )
+    let (gathering, warping) =
+        (Gathering { sources, outputs: &[to] }, Warping::new(matrix, size, edge, fill));
+    if (interpolation, sources.len()) == (Interpolation::Linear, 1)
+        && !has_wide_tiles(stream)
+        && let Some((kernel, affine)) = affine_kernel(from.depth()).zip(warping.in_tiles(size))
+        && gathering.try_launch(stream, kernel, &affine)?.is_some()
+    {
+        return Ok(());
+    }
+    gathering.launch(stream, kernel, &warping)
 }

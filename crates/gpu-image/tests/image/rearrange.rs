@@ -20,7 +20,7 @@ fn images(random: &mut Rng) -> Vec<Image> {
     );
     // Single bytes move in squares of words, and in tiles of those.
     all.extend(
-        [(3, 2), (64, 128), (68, 131), (131, 260), (260, 132)]
+        [(3, 2), (64, 128), (68, 131), (131, 260), (260, 132), (1452, 1451)]
             .map(|(width, height)| (Size::new(width, height), Depth::U8, 1)),
     );
     all.into_iter()

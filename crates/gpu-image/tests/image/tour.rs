@@ -7,8 +7,9 @@ use gpu_image::Format::{self, Bgr, Bgra, Grey, Hsv, Rgb, Rgba, YCrCb};
 use gpu_image::{
     AdaptiveThreshold, Affine, Aperture, Axis, Bayer, Blur, Border, BoxFormat, Components,
     Connectivity, ConvertColour, Differentiate, Fit, Frame, Integrate, Interpolation, Levels,
-    LocalMean, LookUp, MatchMethod, MatchTemplate, Morph, Morphology, Pyramid, Rearrange, Reduce,
-    Reduction, Resize, StructuringElement, TensorOptions, ToTensor, Turn, Warp, Yuv,
+    LocalMean, LookUp, MatchMethod, MatchTemplate, Morph, Morphology, Perspective, Pyramid,
+    Rearrange, Reduce, Reduction, Resize, StructuringElement, TensorOptions, ToTensor, Turn, Warp,
+    Yuv,
 };
 
 use crate::filter;
@@ -34,6 +35,7 @@ fn tour(stream: &Stream) -> Result<Vec<f64>> {
     let mut values = Vec::new();
     let mut keep = |result: GpuMat| values.extend(values_of(stream, result.view()));
     let (size, turn) = (Size::new(45, 13), Affine::rotation([30.0, 4.0], 10.0, 0.8));
+    let tilt = Perspective([[1.0, 0.1, 2.0], [0.0, 0.9, -1.0], [0.001, 0.0, 1.0]]);
     for (depth, channels) in DEPTHS.map(|depth| (depth, 1)).into_iter().chain([
         (Depth::U8, 3),
         (Depth::U8, 4),
@@ -46,6 +48,7 @@ fn tour(stream: &Stream) -> Result<Vec<f64>> {
             if matches!(kind, Interpolation::Nearest | Interpolation::Linear | Interpolation::Cubic)
             {
                 keep(stream.warp(&image, turn, size, kind, Border::Reflect)?);
+                keep(stream.warp(&image, tilt, size, kind, Border::constant(7))?);
             }
         }
     }
@@ -100,6 +103,8 @@ fn tour(stream: &Stream) -> Result<Vec<f64>> {
     for size in [Size::new(701, 380), Size::new(2048, 1030)] {
         let image = stream.resize(&matrix(Depth::U8, 1)?, size, Interpolation::Cubic)?;
         keep(stream.gaussian_blur(&image, Size::new(5, 5), [0.0; 2], Border::Wrap)?);
+        keep(stream.warp(&image, turn, size, Interpolation::Linear, Border::Wrap)?);
+        keep(stream.transpose(&image)?);
         let floats = stream.convert::<f32>(&image, Scale::NONE)?;
         keep(stream.box_blur(&floats, Size::new(3, 3), Border::Wrap)?.into_dyn());
     }

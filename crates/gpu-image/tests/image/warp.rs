@@ -81,6 +81,29 @@ fn by_a_matrix(
     });
 }
 
+/// A GPU takes these in tiles, whose boxes of the source follow the angle and the scale.
+#[test]
+fn a_turn_by_any_angle_at_any_scale() {
+    let random = &mut Rng::with_seed(4);
+    for (index, degrees) in (0..360).step_by(15).enumerate() {
+        let (depth, channels) =
+            [(Depth::U8, 3), (Depth::U16, 1), (Depth::I16, 4), (Depth::U8, 1)][index % 4];
+        let image = noise(random, Size::new(256 + index % 3, 200), depth, channels);
+        let scale = [1.0, 0.3, 1.99, 2.0, 2.9][index % 5];
+        let (sine, cosine) = f64::from(degrees).to_radians().sin_cos();
+        let rows = [
+            [scale * cosine, -scale * sine, 130.5],
+            [scale * sine, scale * cosine, 90.0],
+            [0.0, 0.0, 1.0],
+        ];
+        // A large result has taller tiles.
+        let size = if index == 11 { Size::new(1100, 1001) } else { Size::new(70 + index, 37) };
+        let borders = borders(random, &image);
+        let border = *random.choice(&borders).unwrap();
+        check_matrix(random, &image, size, (Linear, border), rows);
+    }
+}
+
 #[rstest]
 fn by_one_map_or_two(#[values(Nearest, Linear, Cubic)] kind: Interpolation) {
     each_case(&mut Rng::with_seed(2), kind, |random, image, border| {

@@ -10,11 +10,12 @@ use core::marker::PhantomData;
 
 use bytemuck::Pod;
 use gpu_kernels::engine::access::cells::Cells;
+use gpu_kernels::engine::access::form::Form;
 use gpu_kernels::engine::access::lanes::next_round;
 use gpu_kernels::engine::access::sheet::{Room, Sheet};
 use gpu_kernels::engine::access::tile::{Tile, unflatten};
 use gpu_kernels::engine::run::contract::Item;
-use gpu_kernels::engine::run::gather::Images;
+use gpu_kernels::engine::run::gather::{GatherJob, Images};
 use gpu_kernels::engine::run::tiled::{Tiled, Tiling};
 use gpu_kernels::math::widen;
 use gpu_kernels::{Depth, Element};
@@ -24,7 +25,9 @@ pub const THREADS: u32 = 256;
 /// The threads that keep an H100's memory busy.
 const BUSY_THREADS: u32 = 60_000;
 /// The rounds that a thread has in flight.
-const TOGETHER: usize = 4;
+const TOGETHER: usize = 8;
+/// The rounds that repay a member of a column.
+const FEWEST_ROUNDS: u32 = 4;
 /// The members that one thread merges.
 const MERGED: u32 = 16;
 /// The index of no element.
@@ -74,7 +77,7 @@ impl Lines {
             (width, lanes * packets.min(floor(THREADS / width)).min(floor(length / lanes)))
         } else {
             let packets = width.div_ceil(lanes);
-            let most = floor(THREADS / packets.min(4)).min(floor(length / TOGETHER as u32));
+            let most = floor(THREADS / packets.min(4)).min(floor(length / FEWEST_ROUNDS));
             let members = wanted(packets).min(most);
             (lanes * packets.min(THREADS / members), members)
         };
@@ -279,7 +282,7 @@ impl<F: Fold, const N: usize> Along<F, N> {
         // The rounds go backwards, so that the first of equals is the last to be taken.
         let mut live = if last_lanes > 0 { last_lanes } else { lanes };
         rounds += u32::from(last_lanes > 0);
-        while rounds % TOGETHER as u32 != 0 || live < lanes {
+        while live < lanes || (1..TOGETHER as u32).contains(&rounds) {
             rounds = next_round(rounds) - 2;
             let elements: [_; N] = source.run(at(rounds)[0], at(rounds)[1]);
             for lane in 0..N {
@@ -290,12 +293,16 @@ impl<F: Fold, const N: usize> Along<F, N> {
             live = lanes;
         }
         while rounds > 0 {
-            rounds = next_round(rounds) - 1 - TOGETHER as u32;
-            let elements = source.runs::<N, TOGETHER>(at(rounds), step);
+            // The first turn leaves whole ones, and so reads some rounds that it does not take.
+            let first = next_round(rounds) - 1 - TOGETHER as u32;
+            let elements = source.runs::<N, TOGETHER>(at(first), step);
+            rounds = first.next_multiple_of(TOGETHER as u32);
             for turn in (0..TOGETHER).rev() {
-                for lane in 0..N {
-                    partials[lane] =
-                        F::add(partials[lane], elements[turn][lane], rounds + turn as u32, lines);
+                let round = first + turn as u32;
+                if round >= rounds {
+                    for lane in 0..N {
+                        partials[lane] = F::add(partials[lane], elements[turn][lane], round, lines);
+                    }
                 }
             }
         }
@@ -323,6 +330,14 @@ unsafe impl<F: Fold, const N: usize> Tiled for Along<F, N> {
         let shape = |it: &Lines| [it.in_group, it.members, it.groups];
         (source.exists() && fits && shape(lines) == shape(&planned) && lines.in_group <= 1 << 16)
             .then_some(Tiling::fixed(size, [lines.in_group, lines.groups]))
+    }
+
+    #[inline(always)]
+    fn fix(_: &mut GatherJob, lines: &mut Lines, form: &mut Form) {
+        form.fix(&mut lines.go_across);
+        form.fix(&mut lines.is_other_kind);
+        form.fix(&mut lines.is_index);
+        form.fix(&mut lines.depth);
     }
 
     #[inline(always)]

@@ -10,12 +10,13 @@ use core::ops::Range;
 
 use bytemuck::Pod;
 use gpu_kernels::engine::access::cells::Cells;
+use gpu_kernels::engine::access::form::Form;
 use gpu_kernels::engine::access::image::Image;
 use gpu_kernels::engine::access::lanes::{each, next_round};
 use gpu_kernels::engine::access::sheet::{Room, Sheet};
 use gpu_kernels::engine::access::tile::{Tile, unflatten};
 use gpu_kernels::engine::run::contract::Item;
-use gpu_kernels::engine::run::gather::Images;
+use gpu_kernels::engine::run::gather::{GatherJob, Images};
 use gpu_kernels::engine::run::tiled::{Tiled, Tiling};
 use gpu_kernels::math::widen;
 use gpu_kernels::{Depth, Element};
@@ -264,6 +265,14 @@ unsafe impl<T: Element, A: Total> Tiled for Integral<T, A> {
             && u64::from(output.height) == u64::from(source.height + 1) * u64::from(layers.count())
             && (!layers.is_raw || layers.depth.bytes() == size_of::<A>());
         fits.then_some(Tiling::fixed([layers.count(), source.height], [1, BAND as u32]))
+    }
+
+    #[inline(always)]
+    fn fix(job: &mut GatherJob, layers: &mut Layers, form: &mut Form) {
+        form.fix(&mut job.images.sources[0].channels);
+        form.fix(&mut layers.has_squares);
+        form.fix(&mut layers.is_raw);
+        form.fix(&mut layers.depth);
     }
 
     #[inline(always)]

@@ -128,7 +128,7 @@ pub static TEMPLATE_TABLE: GatherKernel<()> =
 pub static TEMPLATE_OUTLINE: GatherKernel<()> = gather!("template_outline", Outline, threads: 512);
 /// Matches bytes, with integrals of 32 bits and of 64.
 pub static MATCH_BYTES: [GatherKernel<Matching>; 2] = [
-    gather!("match_bytes_u32", MatchBytes<u32>, threads: 64),
+    gather!("match_bytes_u32", MatchBytes<u32>, threads: 64, registers: 128),
     gather!("match_bytes_u64", MatchBytes<u64>, threads: 64),
 ];
 /// Matches floats, by products and by differences.

@@ -3,11 +3,12 @@
 use bytemuck::Pod;
 use gpu_kernels::Depth;
 use gpu_kernels::engine::access::border::Outside;
+use gpu_kernels::engine::access::form::Form;
 use gpu_kernels::engine::access::image::Image;
 use gpu_kernels::engine::access::parameter::Parameter;
 use gpu_kernels::engine::access::sheet::{Room, Sheet};
 use gpu_kernels::engine::access::tile::Tile;
-use gpu_kernels::engine::run::gather::Images;
+use gpu_kernels::engine::run::gather::{GatherJob, Images};
 
 /// The windows that a GPU's thread takes along a line. With more, it reads less for each, and has more code.
 pub(crate) const RUN: usize = 16;
@@ -47,6 +48,17 @@ impl Window {
                 && self.offset[axis].unsigned_abs() <= FURTHEST
         };
         (is_near(0) && is_near(1) && source.channels <= MAX_CHANNELS).then_some(source)
+    }
+
+    /// Names itself, the source's channels and the size of a tile as choices.
+    #[inline(always)]
+    pub(crate) fn fix(&mut self, job: &mut GatherJob, form: &mut Form) {
+        self.size.iter_mut().for_each(|side| form.fix(side));
+        form.fix(&mut self.offset[0]);
+        form.fix(&mut self.outside.edge);
+        form.fix(&mut self.flip);
+        form.fix(&mut job.images.sources[0].channels);
+        job.cover.fix_tile(form);
     }
 
     /// The elements and rows of the source that `size` of the output need.
@@ -129,6 +141,15 @@ pub struct Finish {
     pub depth: Depth,
     /// Whether it then goes down to a byte, and not to the nearest.
     pub rounds_down: bool,
+}
+
+impl Finish {
+    /// Names how it rounds.
+    #[inline(always)]
+    pub(crate) fn fix(&mut self, form: &mut Form) {
+        form.fix(&mut self.depth);
+        form.fix(&mut self.rounds_down);
+    }
 }
 
 /// The parameters of a filter.

@@ -93,7 +93,6 @@ macro_rules! squares {
     };
 }
 
-// At a side of 15, the general kernel is as quick.
 static SQUARE_U16: [GatherKernel<SquareFilter>; 5] = squares!(u16: 3 5 7 9 11);
 static SQUARE_F32: [GatherKernel<SquareFilter>; 5] = squares!(f32: 3 5 7 9 11);
 

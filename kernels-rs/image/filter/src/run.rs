@@ -3,6 +3,7 @@
 use bytemuck::Pod;
 use gpu_kernels::engine::access::lanes::{each, next_round};
 use gpu_kernels::engine::access::sheet::Sheet;
+use gpu_kernels::math::mul_add;
 
 use crate::arithmetic::Arithmetic;
 use crate::filter::RUN;
@@ -99,7 +100,7 @@ pub(crate) fn slide<A: Arithmetic, const R: usize, const N: usize>(
             ring[turn - 1] = line.take();
             apply::<A, R, N>(&mut totals, &ring, turn, weight(first, turn));
         }
-        if most as usize <= R {
+        if taps.min(most) as usize <= R {
             break;
         }
         first = next_round(first) + (R as u32 - 1);
@@ -177,4 +178,21 @@ pub(crate) fn spans<A: Arithmetic, const N: usize>(
         totals[window] = add::<A, N>(totals[window], rest, weight);
     }
     totals
+}
+
+/// The windows down a column that its current row is in. Total `n` is that of the one which ends `n` rows later.
+pub(crate) struct OpenWindows<const ROWS: usize, const N: usize>([[f32; N]; ROWS]);
+
+impl<const ROWS: usize, const N: usize> OpenWindows<ROWS, N> {
+    pub(crate) const EMPTY: Self = Self([[0.0; N]; ROWS]);
+
+    /// Adds a row's `sums` to each, with the `weight` of its number, and gives the one that ends there.
+    #[inline(always)]
+    pub(crate) fn add_row(&mut self, sums: [f32; N], weight: impl Fn(usize) -> f32) -> [f32; N] {
+        for window in 0..ROWS {
+            let above = if window + 1 < ROWS { self.0[window + 1] } else { [0.0; N] };
+            self.0[window] = each(|lane| mul_add(sums[lane], weight(window), above[lane]));
+        }
+        self.0[0]
+    }
 }

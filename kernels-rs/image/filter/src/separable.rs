@@ -6,11 +6,12 @@
 use core::marker::PhantomData;
 
 use bytemuck::Pod;
+use gpu_kernels::engine::access::form::Form;
 use gpu_kernels::engine::access::lanes::each;
 use gpu_kernels::engine::access::sheet::{Room, Sheet};
 use gpu_kernels::engine::access::tile::{Tile, unflatten};
 use gpu_kernels::engine::run::contract::Item;
-use gpu_kernels::engine::run::gather::Images;
+use gpu_kernels::engine::run::gather::{GatherJob, Images};
 use gpu_kernels::engine::run::tiled::{Tiled, Tiling};
 
 use crate::arithmetic::Arithmetic;
@@ -71,6 +72,13 @@ unsafe impl<A: Arithmetic> Tiled for Separable<A> {
         let tile = filter.window.best_tile(source, room)?;
         (has_weights && across.max(down) <= A::MOST_TAPS && A::can_put(images, filter))
             .then_some(Tiling::of(source, tile))
+    }
+
+    #[inline(always)]
+    fn fix(job: &mut GatherJob, filter: &mut Filter, form: &mut Form) {
+        filter.window.fix(job, form);
+        filter.finish.fix(form);
+        form.fix_presence(&mut job.images.outputs[1]);
     }
 
     #[inline(always)]

@@ -2,24 +2,25 @@
 //!
 //! A thread goes down a column that is one word wide. Across, each of its four sums is the dot product of
 //! the words around it with words of weights, which have zeros for the other channels. Down, it has a total
-//! for each window that the row is in. The results have the bits that [`Separable`](crate::separable) gives.
+//! for each window that the row is in, or one running total for a tall box. The results have the bits that [`Separable`](crate::separable) gives.
 
 use core::marker::PhantomData;
 
 use bytemuck::Pod;
+use gpu_kernels::engine::access::form::Form;
 use gpu_kernels::engine::access::lanes::{each, each_in_rows, in_register, next_round};
 use gpu_kernels::engine::access::outlet::Outlet;
 use gpu_kernels::engine::access::sheet::{Room, Sheet};
 use gpu_kernels::engine::access::tile::{Tile, unflatten};
 use gpu_kernels::engine::access::words::{dot_bytes, dot_signed_bytes, floors, nearest};
 use gpu_kernels::engine::run::contract::Item;
-use gpu_kernels::engine::run::gather::Images;
+use gpu_kernels::engine::run::gather::{GatherJob, Images};
 use gpu_kernels::engine::run::tiled::{Tiled, Tiling};
-use gpu_kernels::math::mul_add;
 use gpu_kernels::{Depth, Element};
 
 use crate::arithmetic::are_alike;
 use crate::filter::{Finish, MAX_CHANNELS, Window};
+use crate::run::OpenWindows;
 
 /// The threads of a tile.
 pub const THREADS: u32 = 128;
@@ -37,6 +38,12 @@ pub struct ShortFilter {
     window: Window,
     finish: Finish,
     channels: u32,
+    /// For each of the four sums, a bit for each word that has any of its taps.
+    reached: [u16; 4],
+    /// Whether the finish changes a sum before it rounds.
+    is_scaled: bool,
+    /// Whether every row counts once. A window is then the one above, with one row more and one less.
+    is_box: bool,
 }
 
 impl ShortFilter {
@@ -56,12 +63,24 @@ impl ShortFilter {
         let is_byte = |weight: f32| range.contains(&weight) && weight == weight as i32 as f32;
         let unit =
             [1.0, 256.0].into_iter().find(|unit| across.iter().all(|it| is_byte(it * unit)))?;
-        let mut filter = Self { across: [[0; _]; _], down: [0.0; _], window, finish, channels };
+        let is_scaled = (finish.scale, finish.delta) != (1.0, 0.0);
+        let (no_weights, reached) = ([[0; _]; _], [0; _]);
+        let mut filter = Self {
+            across: no_weights,
+            down: [0.0; _],
+            window,
+            finish,
+            channels,
+            reached,
+            is_scaled,
+            is_box: unit == 1.0 && down.iter().all(|&weight| weight == 1.0),
+        };
         for (tap, weight) in across.iter().enumerate() {
             for sum in 0..4 {
                 let byte = filter.first_tap() as usize % 4 + tap * channels as usize + sum;
                 filter.across.get_mut(byte / 4)?[sum] |=
                     u32::from((weight * unit) as i32 as u8) << (8 * (byte % 4));
+                filter.reached[sum] |= 1 << (byte / 4);
             }
         }
         for (row, &weight) in down.iter().rev().enumerate() {
@@ -135,43 +154,78 @@ impl<T: Outcome, const ROWS: usize, const WORDS: usize> Short<T, ROWS, WORDS> {
     /// # Safety
     /// `from` must have their windows, and start at the first word of those. No other thread may write them.
     #[inline(always)]
-    unsafe fn column(
-        filter: &ShortFilter,
-        mut from: Sheet<u32, false>,
-        mut to: Outlet<T>,
-        rows: u32,
-    ) {
+    unsafe fn column(filter: &ShortFilter, from: Sheet<u32, false>, to: Outlet<T>, rows: u32) {
         let across: [[u32; 4]; WORDS] = each_in_rows(|at, sum| match filter.across[at][sum] {
             weights if WORDS <= 5 => in_register(weights, rows),
             weights => weights,
         });
-        // Total `n` is that of the window which ends `n` rows further down.
-        let mut totals = [[0.0; 4]; ROWS];
-        let mut next_row = || {
+        // `totals` plus the four sums across the first row of `line`, which it leaves behind.
+        let add_row = |line: &mut Sheet<u32, false>, totals: [u32; 4]| -> [u32; 4] {
             // SAFETY: the caller vouches for the cells.
-            let words: [u32; WORDS] = unsafe { from.read(0) };
-            let sums: [f32; 4] = each(|sum| {
-                let add = |total, at: usize| T::dot(words[at], across[at][sum], total);
-                (0..WORDS).fold(0, add) as i32 as f32
-            });
-            for window in 0..ROWS {
-                let above = if window + 1 < ROWS { totals[window + 1] } else { [0.0; 4] };
-                totals[window] = each(|sum| mul_add(sums[sum], filter.down[window], above[sum]));
-            }
-            from = from.below();
-            totals[0]
+            let words: [u32; WORDS] = unsafe { line.read(0) };
+            *line = line.below();
+            each(|sum| {
+                (0..WORDS).fold(totals[sum], |total, at| match filter.reached[sum] >> at & 1 {
+                    0 => total,
+                    _ => T::dot(words[at], across[at][sum], total),
+                })
+            })
         };
+        let as_floats = |sums: [u32; 4]| each(|sum| sums[sum] as i32 as f32);
+        let (mut entering, mut leaving) = (from, from);
+        // SAFETY: the caller's promise is the same.
+        unsafe {
+            if 2 * WORDS < ROWS && filter.is_box {
+                let mut totals = [0; 4];
+                Self::descend(
+                    (filter, to, rows),
+                    #[inline(always)]
+                    |ends_window| {
+                        totals = add_row(&mut entering, totals);
+                        let whole = as_floats(totals);
+                        if ends_window {
+                            let first = add_row(&mut leaving, [0; 4]);
+                            totals = each(|sum| totals[sum].wrapping_sub(first[sum]));
+                        }
+                        whole
+                    },
+                );
+            } else {
+                let mut windows = OpenWindows::<ROWS, 4>::EMPTY;
+                Self::descend(
+                    (filter, to, rows),
+                    #[inline(always)]
+                    |_| {
+                        windows.add_row(as_floats(add_row(&mut entering, [0; 4])), |row| {
+                            filter.down[row]
+                        })
+                    },
+                );
+            }
+        }
+    }
+
+    /// Writes `rows` to `to`. `next_row` takes one row of the source, and gives the totals of any window that ends there.
+    ///
+    /// # Safety
+    /// As for [`Outlet::put`].
+    #[inline(always)]
+    unsafe fn descend(
+        (filter, mut to, rows): (&ShortFilter, Outlet<T>, u32),
+        mut next_row: impl FnMut(bool) -> [f32; 4],
+    ) {
         let mut row = 1;
         while row < filter.window.size[1] {
-            next_row();
+            next_row(false);
             row = next_round(row);
         }
         row = 0;
         while row < rows {
-            let ended = next_row();
+            let sums = next_row(true);
+            let scaled = each(|sum| filter.finish.scaled(sums[sum]));
             // SAFETY: the caller vouches for the elements.
             unsafe {
-                to.put(T::four(each(|sum| filter.finish.scaled(ended[sum])), &filter.finish))
+                to.put(T::four(if filter.is_scaled { scaled } else { sums }, &filter.finish))
             };
             (to, row) = (to.at(0, 1), next_round(row));
         }
@@ -199,10 +253,19 @@ unsafe impl<T: Outcome, const ROWS: usize, const WORDS: usize> Tiled for Short<T
             (1..8, _) => [128, 16],
             (_, ..=5) => fetching(256, 28),
             _ if WORDS > 9 && Outlet::<T>::is_aligned(images.outputs[0]) => fetching(512, 56),
-            (_, ..=9) => fetching(256, 56),
-            _ => fetching(256, 84),
+            _ => fetching(256, 56),
         };
         fits.then_some(Tiling::of(source, tile))
+    }
+
+    #[inline(always)]
+    fn fix(job: &mut GatherJob, filter: &mut ShortFilter, form: &mut Form) {
+        filter.window.fix(job, form);
+        filter.finish.fix(form);
+        form.fix(&mut filter.channels);
+        form.fix_or(&mut filter.is_scaled, true);
+        form.fix_or(&mut filter.is_box, false);
+        filter.reached.iter_mut().for_each(|words| form.fix_or(words, u16::MAX));
     }
 
     #[inline(always)]

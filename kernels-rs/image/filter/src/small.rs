@@ -5,13 +5,14 @@
 
 use core::marker::PhantomData;
 
+use gpu_kernels::engine::access::form::Form;
 use gpu_kernels::engine::access::lanes::each;
 use gpu_kernels::engine::access::outlet::Outlet;
 use gpu_kernels::engine::access::pairs::{BytePair, bytes_from};
 use gpu_kernels::engine::access::sheet::{Room, Sheet};
 use gpu_kernels::engine::access::tile::Tile;
 use gpu_kernels::engine::run::contract::Item;
-use gpu_kernels::engine::run::gather::Images;
+use gpu_kernels::engine::run::gather::{GatherJob, Images};
 use gpu_kernels::engine::run::tiled::{Tiled, Tiling};
 
 use crate::arithmetic::are_alike;
@@ -183,6 +184,11 @@ unsafe impl<K: Rank<SIDE>, T: Ranked, const SIDE: usize, const ROWS: usize, cons
         let is_square = (window.size, window.offset) == ([SIDE as u32; 2], [-(SIDE as i32 / 2); 2]);
         let tile = [256 / size_of::<T>() as u32, 16];
         (is_square && are_alike(source, images.outputs[0])).then_some(Tiling::of(source, tile))
+    }
+
+    #[inline(always)]
+    fn fix(job: &mut GatherJob, window: &mut Window, form: &mut Form) {
+        window.fix(job, form);
     }
 
     #[inline(always)]

@@ -6,18 +6,23 @@
 use core::marker::PhantomData;
 
 use gpu_kernels::Element;
+use gpu_kernels::engine::access::form::Form;
 use gpu_kernels::engine::access::image::Image;
 use gpu_kernels::engine::access::lanes::{each, each_in_rows, in_register, next_round};
 use gpu_kernels::engine::access::sheet::{Room, Sheet};
 use gpu_kernels::engine::access::tile::Tile;
 use gpu_kernels::engine::run::contract::Item;
-use gpu_kernels::engine::run::gather::Images;
+use gpu_kernels::engine::run::gather::{GatherJob, Images};
 use gpu_kernels::engine::run::tiled::{Tiled, Tiling};
 use gpu_kernels::math::{mul_add, to_f32};
 
 use crate::arithmetic::are_alike;
 use crate::filter::{Finish, Window};
-use crate::short::{LONGEST, THREADS};
+use crate::run::OpenWindows;
+use crate::short::THREADS;
+
+/// The longest side. At 15, the general kernel is as quick.
+const LONGEST: usize = 11;
 
 /// The parameters of [`Square`].
 #[derive(Clone, Copy, Debug)]
@@ -49,18 +54,13 @@ impl<T: Element, const SIDE: usize> Square<T, SIDE> {
     ) {
         let [across, down]: [[f32; SIDE]; 2] =
             each_in_rows(|axis, tap| in_register(filter.weights[axis][tap], x));
-        // Total `n` is that of the window which ends `n` rows further down.
-        let (mut from, mut totals) = (source.at(x, 0), [0.0; SIDE]);
+        let (mut from, mut windows) = (source.at(x, 0), OpenWindows::<SIDE, 1>::EMPTY);
         let mut next_row = || {
             // SAFETY: the caller vouches for the cells.
             let taps: [T; SIDE] = each(|tap| unsafe { from.get(step * tap as u32, 0) });
             let sum = (0..SIDE).fold(0.0, |sum, tap| mul_add(to_f32(taps[tap]), across[tap], sum));
-            totals = each(|window| {
-                let above = if window + 1 < SIDE { totals[window + 1] } else { 0.0 };
-                mul_add(sum, down[SIDE - 1 - window], above)
-            });
             from = from.below();
-            totals[0]
+            windows.add_row([sum], |window| down[SIDE - 1 - window])[0]
         };
         let mut row = 1;
         while row < SIDE as u32 {
@@ -88,6 +88,11 @@ unsafe impl<T: Element, const SIDE: usize> Tiled for Square<T, SIDE> {
         let rows = if is_small { 8 } else { 8 + 2 * SIDE as u32 };
         (filter.window.size == [SIDE as u32; 2] && are_alike(source, images.outputs[0]))
             .then_some(Tiling::of(source, [THREADS, rows]))
+    }
+
+    #[inline(always)]
+    fn fix(job: &mut GatherJob, filter: &mut SquareFilter, form: &mut Form) {
+        filter.window.fix(job, form);
     }
 
     #[inline(always)]

@@ -7,6 +7,7 @@ Ptx { targets: &[70, 90], families: &[
     Family { kernels: &["resize_linear_f16", "resize_linear_f32", "resize_linear_i16", "resize_linear_u16", "resize_linear_u8", "resize_linear_u8x3", "resize_linear_u8x4"], modules: include_bytes!("resize_linear.ptx.br") },
     Family { kernels: &["tensor_boxes", "tensor_convolve", "tensor_cubic", "tensor_linear", "tensor_nearest", "tensor_packedconvolve", "tensor_packedlinear"], modules: include_bytes!("tensor.ptx.br") },
     Family { kernels: &["transpose_u16", "transpose_u32", "transpose_u64", "transpose_u8", "transpose_u8x3", "transpose_words"], modules: include_bytes!("transpose.ptx.br") },
+    Family { kernels: &["warp_affine_i16", "warp_affine_u16", "warp_affine_u8"], modules: include_bytes!("warp_affine.ptx.br") },
     Family { kernels: &["warp_cubic_f16", "warp_cubic_f32", "warp_cubic_i16", "warp_cubic_u16", "warp_cubic_u8", "warp_cubic_u8x3", "warp_cubic_u8x4"], modules: include_bytes!("warp_cubic.ptx.br") },
     Family { kernels: &["warp_linear_f16", "warp_linear_f32", "warp_linear_i16", "warp_linear_u16", "warp_linear_u8", "warp_linear_u8x3", "warp_linear_u8x4"], modules: include_bytes!("warp_linear.ptx.br") },
     Family { kernels: &["warp_nearest_u16", "warp_nearest_u32", "warp_nearest_u64", "warp_nearest_u8", "warp_nearest_u8x3"], modules: include_bytes!("warp_nearest.ptx.br") },

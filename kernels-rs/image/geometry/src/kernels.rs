@@ -9,6 +9,7 @@ use gpu_kernels::engine::access::batch::Batched;
 use gpu_kernels::engine::run::gather::GatherKernel;
 use gpu_kernels::{__gather as gather, Depth, f16};
 
+use crate::affine::{self, Affine, AffineWarping};
 use crate::axis::Axis;
 use crate::convolve::Convolve;
 use crate::moves::{Pick, Picks, Transpose, TransposeBytes};
@@ -82,7 +83,7 @@ pub static PICK: ByUnit<Picks> = by_unit!("pick", Pick, 4);
 pub static TRANSPOSE: ByUnit<[bool; 2]> = by_unit!("transpose", Transpose, 1);
 /// Most of those whose pixels are one byte.
 pub static TRANSPOSE_BYTES: GatherKernel<[bool; 2]> =
-    gather!("transpose_words", TransposeBytes, threads: 128);
+    gather!("transpose_words", TransposeBytes, threads: 256);
 
 /// Linear resizes.
 pub static RESIZE_LINEAR: ByPixel<[Axis; 2]> =
@@ -105,7 +106,16 @@ pub static WARP_NEAREST: ByUnit<Warping> = by_unit!("warp_nearest", WarpNearest,
 /// Linear ones.
 pub static WARP_LINEAR: ByPixel<Warping> =
     by_pixel!("warp_linear", Warp<T, C, 2>, pixels: [2], elements: [4]);
-/// Cubic ones.
+/// Most of those that are affine, if there is a kernel for `depth`.
+pub fn affine_kernel(depth: Depth) -> Option<&'static GatherKernel<AffineWarping>> {
+    static KERNELS: [GatherKernel<AffineWarping>; 3] = [
+        gather!("warp_affine_u8", Affine<u8>, threads: affine::THREADS),
+        gather!("warp_affine_u16", Affine<u16>, threads: affine::THREADS),
+        gather!("warp_affine_i16", Affine<i16>, threads: affine::THREADS),
+    ];
+    KERNELS.get([Depth::U8, Depth::U16, Depth::I16].iter().position(|&known| known == depth)?)
+}
+/// Cubic warps.
 pub static WARP_CUBIC: ByPixel<Warping> =
     by_pixel!("warp_cubic", Warp<T, C, 4>, pixels: [1], elements: [1]);
 
@@ -118,7 +128,7 @@ pub static TENSOR_NEAREST: TensorKernel =
 /// Linear tensors, of any frames and of those that are [`Packed`].
 pub static TENSOR_LINEAR: [TensorKernel; 2] = [
     gather!("tensor_linear", ResizeTensor<Decoded, 2>, 2, on_cpu: 64),
-    gather!("tensor_packedlinear", ResizeTensor<Packed, 2>, 4, on_cpu: 64, registers: 96),
+    gather!("tensor_packedlinear", ResizeTensor<Packed, 2>, 4, on_cpu: 64),
 ];
 /// Cubic tensors.
 pub static TENSOR_CUBIC: TensorKernel =

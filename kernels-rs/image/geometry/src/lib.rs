@@ -9,11 +9,13 @@
 )]
 #![no_std]
 
+pub mod affine;
 pub mod axis;
 mod blend;
 pub mod convolve;
 pub mod kernels;
 pub mod moves;
+mod place;
 mod resample;
 pub mod resize;
 pub mod table;

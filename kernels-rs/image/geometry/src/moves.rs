@@ -5,6 +5,7 @@ use core::marker::PhantomData;
 use bytemuck::Pod;
 use gpu_kernels::engine::access::border::{Edge, Fill, Outside};
 use gpu_kernels::engine::access::canvas::Canvas;
+use gpu_kernels::engine::access::form::Form;
 use gpu_kernels::engine::access::image::{Image, Pixels};
 use gpu_kernels::engine::access::lanes::{each, in_turn};
 use gpu_kernels::engine::access::outlet::Outlet;
@@ -14,7 +15,7 @@ use gpu_kernels::engine::access::tile::Tile;
 use gpu_kernels::engine::access::transposed::{TILE_SIDE, transposed};
 use gpu_kernels::engine::access::words;
 use gpu_kernels::engine::run::contract::Item;
-use gpu_kernels::engine::run::gather::{Cover, Gather, Images};
+use gpu_kernels::engine::run::gather::{Cover, Gather, GatherJob, Images};
 use gpu_kernels::engine::run::tiled::{Tiled, Tiling};
 
 /// The source's row or column for each of the output's: `start` plus the whole part of a multiple.
@@ -145,7 +146,14 @@ unsafe impl Tiled for TransposeBytes {
         let (source, output) = (images.sources[0], images.outputs[0]);
         let fits = source.size() == [output.height, output.width]
             && (!are_reversed[0] || source.width.is_multiple_of(4));
-        fits.then_some(Tiling::fixed(output.size(), [64; 2]))
+        let side = if source.pixels() < 1 << 21 { 64 } else { 128 };
+        fits.then_some(Tiling::fixed(output.size(), [side; 2]))
+    }
+
+    #[inline(always)]
+    fn fix(job: &mut GatherJob, are_reversed: &mut [bool; 2], form: &mut Form) {
+        are_reversed.iter_mut().for_each(|is_reversed| form.fix(is_reversed));
+        job.cover.fix_tile(form);
     }
 
     #[inline(always)]

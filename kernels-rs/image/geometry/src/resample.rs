@@ -167,8 +167,11 @@ impl<T: Sample, const C: usize, const N: usize, const TAPS: usize> Resampler<T, 
             }
         } else {
             for row in 0..fresh {
+                // The copies keep a GPU's compiler from moving every line twice.
                 for tap in 1..TAPS {
-                    self.lines[tap - 1] = self.lines[tap];
+                    let later = &self.lines[tap];
+                    self.lines[tap - 1] =
+                        each_in_rows(|channel, index| unshared(later[channel][index]));
                 }
                 self.lines[TAPS - 1] = line(first + TAPS as i32 - fresh + row);
             }

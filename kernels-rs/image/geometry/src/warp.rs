@@ -7,60 +7,19 @@ use core::marker::PhantomData;
 
 use bytemuck::Pod;
 use gpu_kernels::Element;
-use gpu_kernels::engine::access::border::{Edge, Fill};
+use gpu_kernels::engine::access::border::{Edge, Fill, Outside};
 use gpu_kernels::engine::access::canvas::Canvas;
+use gpu_kernels::engine::access::form::Form;
 use gpu_kernels::engine::access::image::{Pixels, Square};
 use gpu_kernels::engine::access::lanes::{each, in_turn};
 use gpu_kernels::engine::access::patch::Patch;
 use gpu_kernels::engine::run::contract::Item;
-use gpu_kernels::engine::run::gather::{Cover, Gather, Images};
-use gpu_kernels::math::{Float, floor, mul_add, to_f32};
+use gpu_kernels::engine::run::gather::{Cover, Gather, GatherJob, Images};
+use gpu_kernels::math::{mul_add, to_f32};
 
+use crate::affine::AffineWarping;
 use crate::blend::{curve, dot};
-
-/// The bits after the point in [`Warping::fixed`].
-const FIXED_BITS: u32 = 40;
-/// Those of them that an `f32` between 1 and 2 holds.
-const PART_BITS: u32 = 23;
-
-/// A place along one axis of the source: a pixel, and how far past it.
-#[derive(Clone, Copy)]
-struct Place {
-    whole: i32,
-    part: f32,
-}
-
-impl Place {
-    /// Far places stop where no tap can overflow, and NaN is the farthest below.
-    #[inline(always)]
-    fn of<F: Float>(value: F) -> Self {
-        let far = F::round_from_f32((1 << 30) as f32);
-        let value = value.greater(-far).lesser(far);
-        let whole = floor(value);
-        Self { whole: gpu_kernels::math::saturate_cast(whole), part: (value - whole).as_f32() }
-    }
-
-    #[inline(always)]
-    fn of_fixed(value: i64) -> Self {
-        let part = (value >> (FIXED_BITS - PART_BITS)) as u32 & ((1 << PART_BITS) - 1);
-        Self {
-            whole: (value >> FIXED_BITS) as i32,
-            part: f32::from_bits(1f32.to_bits() | part) - 1.0,
-        }
-    }
-
-    /// The first of `TAPS` pixels around it. The nearest is the even one of two.
-    #[inline(always)]
-    fn first<const TAPS: usize>(self) -> i32 {
-        match TAPS {
-            1 => {
-                self.whole
-                    + i32::from((self.part > 0.5) | (self.part == 0.5) & (self.whole & 1 == 1))
-            }
-            _ => self.whole + 1 - TAPS as i32 / 2,
-        }
-    }
-}
+use crate::place::{FixedMatrix, Place, in_fixed_point};
 
 /// The parameters of a warp. If there are sources 1 and 2, those give each place instead: x is the
 /// first channel of the one, and y the last of the other.
@@ -69,9 +28,8 @@ impl Place {
 pub struct Warping {
     /// From the output's pixels to the source's.
     matrix: [[f64; 3]; 3],
-    /// Its first two rows in fixed point, if it is affine and stays in their range. Most GPUs are
-    /// slow at `f64`, and `f32` is too coarse for a large image.
-    fixed: [[i64; 3]; 2],
+    /// The same, if `is_fixed`.
+    fixed: FixedMatrix,
     is_fixed: bool,
     /// Whether what lies outside the source is the output's own pixel, and not the fill.
     is_transparent: bool,
@@ -82,25 +40,31 @@ pub struct Warping {
 impl Warping {
     /// For an output of `size`. With no edge and no fill, the border is transparent.
     pub fn new(matrix: [[f64; 3]; 3], size: [u32; 2], edge: Edge, fill: Option<Fill>) -> Self {
-        let [width, height] = size.map(f64::from);
-        let is_in_range = |&[a, b, c]: &[f64; 3]| {
-            a.abs() * width + b.abs() * height + c.abs() < f64::from((1 << (63 - FIXED_BITS)) - 1)
-        };
-        let fixed = [matrix[0], matrix[1]].map(|row| {
-            let [a, b, c] = row.map(|value| {
-                gpu_kernels::math::round_ties_even(value * (1u64 << FIXED_BITS) as f64) as i64
-            });
-            // This rounds the part, so that a half which the matrix only just misses counts as one.
-            [a, b, c.wrapping_add(1 << (FIXED_BITS - PART_BITS - 1))]
-        });
+        let fixed = in_fixed_point(matrix, size);
         Self {
             matrix,
-            fixed,
-            is_fixed: matrix[2] == [0.0, 0.0, 1.0] && matrix[..2].iter().all(is_in_range),
+            fixed: fixed.unwrap_or_default(),
+            is_fixed: fixed.is_some(),
             is_transparent: edge == Edge::None && fill.is_none(),
             edge,
             fill: fill.unwrap_or_default(),
         }
+    }
+
+    /// The same for [tiles](crate::affine) of an output of `size`, if they can take it.
+    pub fn in_tiles(&self, size: [u32; 2]) -> Option<AffineWarping> {
+        let outside = Outside { edge: self.edge, fill: self.fill };
+        AffineWarping::new(self.fixed, outside, size)
+            .filter(|_| self.is_fixed && !self.is_transparent)
+    }
+
+    #[inline(always)]
+    fn fix(&mut self, images: &mut Images, form: &mut Form) {
+        form.fix_presence(&mut images.sources[2]);
+        form.fix(&mut images.sources[0].channels);
+        form.fix(&mut self.is_fixed);
+        form.fix(&mut self.is_transparent);
+        form.fix(&mut self.edge);
     }
 
     #[inline(always)]
@@ -226,6 +190,11 @@ unsafe impl<T: Pod, const C: usize, const N: usize> Gather<N> for WarpNearest<T,
     }
 
     #[inline(always)]
+    fn fix(job: &mut GatherJob, warping: &mut Warping, form: &mut Form) {
+        warping.fix(&mut job.images, form);
+    }
+
+    #[inline(always)]
     unsafe fn write(images: &Images, warping: &Warping, patch: &Patch<N>) {
         // SAFETY: the caller's promise is the same.
         unsafe { warp::<T, C, N, 1>(images, warping, patch, |taps, _| taps[0][0]) }
@@ -249,6 +218,11 @@ unsafe impl<T: Element, const C: usize, const TAPS: usize, const N: usize> Gathe
     }
 
     #[inline(always)]
+    fn fix(job: &mut GatherJob, warping: &mut Warping, form: &mut Form) {
+        warping.fix(&mut job.images, form);
+    }
+
+    #[inline(always)]
     unsafe fn write(images: &Images, warping: &Warping, patch: &Patch<N>) {
         // SAFETY: the caller's promise is the same.
         unsafe { warp::<T, C, N, TAPS>(images, warping, patch, interpolate) }
@@ -258,12 +232,18 @@ unsafe impl<T: Element, const C: usize, const TAPS: usize, const N: usize> Gathe
 #[inline(always)]
 fn interpolate<T: Element, const C: usize, const TAPS: usize>(
     taps: [[[T; C]; TAPS]; TAPS],
-    [across, down]: [f32; 2],
+    parts: [f32; 2],
 ) -> [T; C] {
-    each(|channel| {
-        let rows = each(|y| between::<TAPS>(each(|x| to_f32(taps[y][x][channel])), across));
-        T::round_from_f32(between::<TAPS>(rows, down))
-    })
+    each(|channel| T::round_from_f32(among::<T, TAPS>(|y, x| taps[y][x][channel], parts)))
+}
+
+/// The value at a place that is so far `across` and `down` from a pixel. `tap` gets a row and a column.
+#[inline(always)]
+pub(crate) fn among<T: Element, const TAPS: usize>(
+    tap: impl Fn(usize, usize) -> T,
+    [across, down]: [f32; 2],
+) -> f32 {
+    between::<TAPS>(each(|y| between::<TAPS>(each(|x| to_f32(tap(y, x))), across)), down)
 }
 
 #[inline(always)]

@@ -2,11 +2,12 @@
 
 use bytemuck::Pod;
 
+use super::form::Form;
 use super::image::Image;
 use super::parameter::Parameter;
 
-/// The words that travel with a launch. With the job, that leaves 192 of its 4,096 bytes.
-pub const INLINE_WORDS: usize = 462;
+/// The words that travel with a launch. With the job, that leaves 304 of its 4,096 bytes.
+pub const INLINE_WORDS: usize = 448;
 /// The words that an image takes.
 pub const IMAGE_WORDS: usize = size_of::<Image>() / size_of::<u64>();
 
@@ -17,6 +18,7 @@ pub struct Batched<Own> {
     inline: [u64; INLINE_WORDS],
     /// Where the words are instead, if there are too many.
     spilled: *const u64,
+    is_spilled: bool,
     images: u32,
     words: u32,
     /// The kernel's own parameters.
@@ -33,10 +35,17 @@ impl<Own> Batched<Own> {
     /// may only be passed to a launch that has the copy and the images as operands.
     pub unsafe fn new(words: &[u64], images: usize, spilled: *const u64, own: Own) -> Self {
         let mut inline = [0; _];
-        if spilled.is_null() {
+        let is_spilled = !spilled.is_null();
+        if !is_spilled {
             inline[..words.len()].copy_from_slice(words);
         }
-        Self { inline, spilled, images: images as u32, words: words.len() as u32, own }
+        Self { inline, spilled, is_spilled, images: images as u32, words: words.len() as u32, own }
+    }
+
+    /// Names where its words are.
+    #[inline(always)]
+    pub fn fix(&mut self, form: &mut Form) {
+        form.fix(&mut self.is_spilled);
     }
 
     /// # Safety
@@ -45,9 +54,9 @@ impl<Own> Batched<Own> {
     unsafe fn read<E: Copy>(&self, word: u32) -> E {
         // SAFETY: the caller vouches for the entry, and the inline words come first.
         unsafe {
-            match self.spilled.is_null() {
-                true => Parameter::new(self, 0).entry(word as usize * size_of::<u64>(), 0),
-                false => self.spilled.add(word as usize).cast::<E>().read(),
+            match self.is_spilled {
+                false => Parameter::new(self, 0).entry(word as usize * size_of::<u64>(), 0),
+                true => self.spilled.add(word as usize).cast::<E>().read(),
             }
         }
     }

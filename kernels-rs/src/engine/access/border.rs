@@ -1,6 +1,6 @@
 //! What lies outside an image.
 
-use bytemuck::Pod;
+use bytemuck::{NoUninit, Pod};
 
 use super::image::Pixels;
 use super::lanes::each;
@@ -20,6 +20,9 @@ pub enum Edge {
     /// `bc|abc|ab`
     Wrap,
 }
+
+// SAFETY: it is one word.
+unsafe impl NoUninit for Edge {}
 
 impl Edge {
     /// The index in a line of `length` that stands for `index`. It is `index` itself if there is none.

@@ -54,17 +54,6 @@ impl<T: Pod> Cells<T> {
         unsafe { arch::load_element(self.nearest(x, y)) }
     }
 
-    /// The cell that is `further` along from `x` and `y`, with no check. A constant costs no instruction.
-    ///
-    /// # Safety
-    /// It must have that cell.
-    #[inline(always)]
-    pub unsafe fn get_within(self, [x, y]: [u32; 2], further: u32) -> T {
-        debug_assert!(self.has(x + further, y));
-        // SAFETY: the caller vouches for the cell.
-        unsafe { arch::load_element(self.address(x, y).add(further as usize * size_of::<T>())) }
-    }
-
     /// Writes a cell, if it has that.
     ///
     /// # Safety

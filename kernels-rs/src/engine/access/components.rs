@@ -2,6 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
+use super::form::Form;
 use super::image::{Image, Pixels};
 use super::lanes::{Planar, each, each_in_rows};
 use crate::math::clamp_to_byte;
@@ -61,6 +62,16 @@ pub struct Decoding {
     pub components: [Component; 3],
     /// What to make of them.
     pub mix: Mix,
+}
+
+impl Decoding {
+    /// Names where its components lie.
+    #[inline(always)]
+    pub fn fix(&mut self, form: &mut Form) {
+        for Component { plane, offset, step, shift: [across, down] } in &mut self.components {
+            [plane, offset, step, across, down].into_iter().for_each(|word| form.fix(word));
+        }
+    }
 }
 
 // SAFETY: it is made of 32-bit integers alone.

@@ -10,7 +10,6 @@ use bytemuck::Pod;
 use super::border::{Edge, Outside};
 use super::image::{Image, Pixels, within};
 use super::lanes::each;
-use super::packet::Window;
 use super::sheet::{CHUNK, Sheet};
 use super::tile::Tile;
 use crate::arch;
@@ -36,6 +35,21 @@ fn around(all: Range<i32>, gap: Range<i32>) -> (u32, impl Fn(u32) -> i32) {
     (((all.end - all.start) - (end - start)) as u32, number)
 }
 
+/// The chunk at `from`, which is aligned to `unit`. It is read as words, which then need only one shift each.
+///
+/// # Safety
+/// All of each aligned word that has part of it must be readable.
+#[inline(always)]
+unsafe fn load_shifted(from: *mut u8, unit: usize) -> [u32; 4] {
+    let skipped = if unit < 4 { from.addr() % 4 } else { 0 };
+    let words: [u32; 5] = each(|index| match index < 4 || skipped > 0 {
+        // SAFETY: the caller vouches for these words.
+        true => unsafe { arch::load_element(from.sub(skipped).add(4 * index)) },
+        false => 0,
+    });
+    each(|at| arch::funnel_shift(words[at], words[at + 1], 8 * skipped as u32))
+}
+
 impl<const WIDE: bool> Tile<WIDE> {
     /// Fetches `width` elements in each of `rows`, from element `left` and row `top` of `image` on, as
     /// one phase. Gives the part of `sheet` that holds them, with the bits of `flip` turned in each word.
@@ -59,11 +73,10 @@ impl<const WIDE: bool> Tile<WIDE> {
         let (length, whole) = (image.items::<1>() as i32, |x: i32| x & -in_chunk);
         let chunks = whole(left)..whole(right + in_chunk - 1);
         let part = Part { image, outside, flip, sheet, corner: [chunks.start, top] };
-        let is_aligned = (image.start.addr() as u32 | image.pitch).is_multiple_of(CHUNK);
         let is_inside = (left | top) >= 0 && chunks.end <= length && bottom <= image.height as i32;
         // SAFETY: the caller vouches for the image and the sheet, and no cell is fetched twice.
         unsafe {
-            if !WIDE && is_aligned && is_inside {
+            if !WIDE && image.is_in_chunks() && is_inside {
                 part.fetch_chunks::<WIDE, true>(self, chunks, top..bottom);
                 arch::await_predecessor(self.releases_early);
                 return part.cells(left, top);
@@ -72,11 +85,14 @@ impl<const WIDE: bool> Tile<WIDE> {
                 Edge::None => overlap(top..bottom, 0..image.height as i32),
                 _ => top..bottom,
             };
-            // A chunk that is not aligned is read with bytes on both sides, which the row must have.
-            let margin = if is_aligned { 0 } else { in_chunk };
+            // A chunk that starts inside a word is read with bytes on both sides, which the row must have.
+            let whole_chunks = match (image.start.addr() as u32 | image.pitch).is_multiple_of(4) {
+                true => 0..whole(length),
+                false => in_chunk..whole(length - 3),
+            };
             let columns = match WIDE {
                 true => overlap(left..right, 0..length),
-                false => overlap(chunks, margin..whole(length) - margin),
+                false => overlap(chunks, whole_chunks),
             };
             match WIDE {
                 #[cfg(not(target_arch = "nvptx64"))]
@@ -84,20 +100,43 @@ impl<const WIDE: bool> Tile<WIDE> {
                 _ => part.fetch_chunks::<WIDE, false>(self, columns.clone(), rows.clone()),
             }
             // The ends of those rows, and then all of the other rows.
+            let has_all = columns.start <= left && right <= columns.end && rows == (top..bottom);
             let mut round = 0;
-            while round < 2 {
+            while round < 2 && !has_all {
                 let ((across, column), (down, row)) = match round {
                     0 => (around(left..right, columns.clone()), around(rows.clone(), 0..0)),
                     _ => (around(left..right, 0..0), around(top..bottom, rows.clone())),
                 };
-                self.deal::<true>([across, down], |x, y| {
-                    part.fetch_element(column(x), row(y), self.releases_early)
+                self.deal::<true>([across, down.div_ceil(TOGETHER as u32)], |x, group| {
+                    let ys =
+                        each(|turn| row((group * TOGETHER as u32 + turn as u32).min(down - 1)));
+                    part.fetch_elements(column(x), ys, self.releases_early)
                 });
                 round = arch::next_round(round);
             }
         }
         arch::await_predecessor(self.releases_early);
         part.cells(left, top)
+    }
+
+    /// The same for whole chunks, to the start of a sheet that needs no spare cells.
+    ///
+    /// # Safety
+    /// The same. The image must [be in chunks](Image::is_in_chunks), and have all of these.
+    #[inline(always)]
+    pub unsafe fn fetch_aligned<T: Pod>(
+        &self,
+        image: Image,
+        corner: [u32; 2],
+        size: [u32; 2],
+        sheet: Sheet<T, false>,
+    ) {
+        let outside = &Outside { edge: Edge::None, fill: Default::default() };
+        let part =
+            Part { image, outside, flip: 0, sheet, corner: corner.map(|place| place as i32) };
+        let range = |axis: usize| corner[axis] as i32..(corner[axis] + size[axis]) as i32;
+        // SAFETY: the caller's promise is the same.
+        unsafe { part.fetch_chunks::<WIDE, true>(self, range(0), range(1)) }
     }
 }
 
@@ -138,8 +177,8 @@ impl<T: Pod, const STAGGERED: bool> Part<'_, T, STAGGERED> {
         }
     }
 
-    /// `columns` must be whole chunks that the rows have, with a chunk on each side unless they are aligned.
-    /// If `IS_PLAIN`, they are, and the rows are the image's own.
+    /// `columns` must be whole chunks that the rows have, with the words that they start and end in.
+    /// If `IS_PLAIN`, they are aligned, and the rows are the image's own.
     #[inline(always)]
     unsafe fn fetch_chunks<const WIDE: bool, const IS_PLAIN: bool>(
         &self,
@@ -158,15 +197,13 @@ impl<T: Pod, const STAGGERED: bool> Part<'_, T, STAGGERED> {
             arch::await_predecessor(tile.releases_early);
             // SAFETY: the caller vouches for the chunks and their cells.
             unsafe {
-                let windows: [Window<u8, { CHUNK as usize }>; TOGETHER] =
-                    each(|turn| match IS_PLAIN {
-                        true => Window::fetch_aligned(from[turn]),
-                        false => Window::fetch(from[turn]),
-                    });
+                let chunks: [[u32; 4]; TOGETHER] = each(|turn| match IS_PLAIN {
+                    true => arch::load_words(from[turn].cast(), 4),
+                    false => load_shifted(from[turn], size_of::<T>()),
+                });
                 for turn in 0..TOGETHER {
-                    let words: [u32; 4] = bytemuck::cast(windows[turn].unpack());
                     let (words, to) =
-                        (each(|at| words[at] ^ self.flip), self.cells(x, ys[turn]).cast());
+                        (each(|at| chunks[turn][at] ^ self.flip), self.cells(x, ys[turn]).cast());
                     match ys[turn] < rows.end {
                         true if STAGGERED => to.write(0, words),
                         true => arch::store_shared(to.address(4), words),
@@ -199,15 +236,26 @@ impl<T: Pod, const STAGGERED: bool> Part<'_, T, STAGGERED> {
         }
     }
 
+    /// Element `x` in each of the rows `ys`, whose loads are in flight together.
     #[inline(always)]
-    unsafe fn fetch_element(&self, x: i32, y: i32, releases_early: bool) {
-        let channels = self.image.channels as i32;
-        let (pixel, channel) = (x.div_euclid(channels), x.rem_euclid(channels) as u32);
+    unsafe fn fetch_elements(&self, x: i32, ys: [i32; TOGETHER], releases_early: bool) {
+        let (Image { width, height, channels, .. }, Outside { edge, fill }) =
+            (self.image, self.outside);
+        let (pixel, channel) =
+            (x.div_euclid(channels as i32), x.rem_euclid(channels as i32) as u32);
+        let (column, [outside]) = (edge.fold(pixel, width), fill.get(channel));
+        let rows: [i32; TOGETHER] = each(|turn| edge.fold(ys[turn], height));
         arch::await_predecessor(releases_early);
-        // SAFETY: the caller vouches for the image and the cell.
+        // SAFETY: the caller vouches for the image and the cells.
         unsafe {
-            let element = self.outside.read(Pixels::new(self.image), [pixel, y], channel);
-            self.cells(x, y).write(0, [self.flipped(element)]);
+            let pixels = Pixels::<T, 1>::new(self.image);
+            let nearest: [T; TOGETHER] = each(|turn| pixels.read(column, rows[turn], channel)[0]);
+            for turn in 0..TOGETHER {
+                let is_inside = ((column as u32) < width) & ((rows[turn] as u32) < height);
+                let element =
+                    if is_inside || *edge != Edge::None { nearest[turn] } else { outside };
+                self.cells(x, ys[turn]).write(0, [self.flipped(element)]);
+            }
         }
     }
 }

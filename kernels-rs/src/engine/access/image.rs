@@ -5,6 +5,7 @@ use core::marker::PhantomData;
 use bytemuck::Pod;
 
 use super::lanes::{each, each_in_rows};
+use super::packet::MAX_CHUNK;
 use crate::arch;
 
 /// A matrix together with its size. A row has at most `i32::MAX` bytes.
@@ -34,6 +35,12 @@ impl Image {
     #[inline(always)]
     pub fn size(self) -> [u32; 2] {
         [self.width, self.height]
+    }
+
+    /// Whether each row starts an aligned chunk.
+    #[inline(always)]
+    pub fn is_in_chunks(self) -> bool {
+        (self.start.addr() as u32 | self.pitch).is_multiple_of(MAX_CHUNK as u32)
     }
 
     /// How many pixels it has.

@@ -51,7 +51,7 @@ pub fn interleaved<T: Copy, const C: usize, const N: usize>(
 
 /// The same number. A GPU's compiler cannot tell, and so shares no work on it with another branch.
 #[inline(always)]
-pub fn unshared(value: i32) -> i32 {
+pub fn unshared<T: Pod>(value: T) -> T {
     arch::copy_here(value)
 }
 

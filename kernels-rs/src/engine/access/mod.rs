@@ -17,6 +17,7 @@ pub mod canvas;
 pub mod cells;
 pub mod columns;
 pub mod components;
+pub mod form;
 mod halo;
 pub mod image;
 pub mod lanes;

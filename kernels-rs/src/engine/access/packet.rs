@@ -102,6 +102,12 @@ impl<P: Pod, const N: usize> Window<P, N> {
         window
     }
 
+    /// Whether the packet starts inside a chunk.
+    #[inline(always)]
+    pub fn is_shifted(&self) -> bool {
+        self.shift != 0
+    }
+
     /// The items, once they have arrived.
     #[inline(always)]
     pub fn unpack(mut self) -> [P; N] {

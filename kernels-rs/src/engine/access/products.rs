@@ -63,13 +63,12 @@ impl Left {
 pub struct Right([u32; WORDS[1]]);
 
 impl Right {
-    /// `word` gives four bytes of a column, from a row on downwards. It gets the column, and then the row in
-    /// two parts, of which the second is a constant.
+    /// `word` gives four bytes of a column, from a row on downwards. It gets the column, and then the row.
     #[inline(always)]
-    pub fn read(lane: u32, word: impl Fn(u32, [u32; 2]) -> u32) -> Self {
+    pub fn read(lane: u32, word: impl Fn(u32, u32) -> u32) -> Self {
         Self(each(|index| match cfg!(target_feature = "sm_90") {
-            true => word(lane / 4, [4 * (lane % 4), 16 * index as u32]),
-            false => word(2 * (lane % 4) + index as u32 / 8, [0, 4 * (index as u32 % 8)]),
+            true => word(lane / 4, 4 * (lane % 4) + 16 * index as u32),
+            false => word(2 * (lane % 4) + index as u32 / 8, 4 * (index as u32 % 8)),
         }))
     }
 }

@@ -70,6 +70,20 @@ impl Room {
         let in_chunk = CHUNK / size_of::<T>() as u32;
         self.sheet([round_up(width + in_chunk - 1, in_chunk), rows])
     }
+
+    /// The same for threads that read along a slanted line. Each row starts one bank after the last, or one
+    /// before it if the line `rises`, so that a step either way leads to a later bank.
+    #[inline(always)]
+    pub fn slanted_sheet<T>(&mut self, [width, rows]: [u32; 2], rises: bool) -> Sheet<T, true> {
+        const ALL_BANKS: u32 = 128;
+        let size = size_of::<T>() as u32;
+        let needed = round_up((width - 1) * size + CHUNK, CHUNK);
+        let bytes = match rises {
+            true => round_up(needed + 4, ALL_BANKS) - 4,
+            false => round_up(needed, ALL_BANKS) + 4,
+        };
+        self.sheet([bytes / size, rows])
+    }
 }
 
 /// Rows of cells. If it is `STAGGERED`, each row starts in another bank, so that the threads of a warp

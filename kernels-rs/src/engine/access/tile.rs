@@ -138,10 +138,12 @@ impl<const WIDE: bool> Tile<WIDE> {
                 row(y).copy_from_nonoverlapping(sheet.at(0, y).address(bytes), bytes)
             });
         }
-        // A row is a head of less than a chunk, aligned chunks, and a tail.
-        let head_of = |row: *mut u8| (row.addr() as u32).wrapping_neg() % CHUNK;
+        // A row is aligned chunks, with aligned words at its ends, and then bytes.
+        let head_of = |row: *mut u8, unit: u32| (row.addr() as u32).wrapping_neg() % unit;
+        // SAFETY: each word of the sheet that holds part of a row is within that.
+        let word_at = |x: u32, y: u32| unsafe { sheet.at(x & !3, y).cast::<u32>().get(0, 0) };
         self.share([bytes / CHUNK, rows], |chunk, y| {
-            let (to, head) = (row(y), head_of(row(y)));
+            let (to, head) = (row(y), head_of(row(y), CHUNK));
             let x = head + chunk * CHUNK;
             // SAFETY: the chunk is aligned and within the row, and so is each word that holds part of it.
             unsafe {
@@ -149,23 +151,35 @@ impl<const WIDE: bool> Tile<WIDE> {
                     let chunk = arch::load_shared(sheet.at(x, y).address(CHUNK as usize));
                     arch::store_words(to.add(x as usize).cast(), 4, chunk);
                 } else if x + CHUNK <= bytes {
-                    let word = |x: u32| sheet.at(x / 4 * 4, y).cast::<u32>().read::<1>(0)[0];
-                    let words: [u32; 5] = each(|index| word(x + (4 * index as u32).min(CHUNK - 1)));
+                    let [a, b, c, d] = sheet.at(x & !3, y).cast::<u32>().read(0);
+                    let words = [a, b, c, d, word_at(x + CHUNK - 1, y)];
                     let chunk = each(|at| arch::funnel_shift(words[at], words[at + 1], 8 * x));
                     arch::store_words(to.add(x as usize).cast(), 4, chunk);
                 }
             }
         });
-        let is_aligned = head_of(row(0)) == 0 && image.pitch.is_multiple_of(CHUNK);
-        let most_left = bytes % CHUNK + if is_aligned { 0 } else { CHUNK };
-        self.share([most_left / size, rows], |index, y| {
-            let (to, head, x) = (row(y), head_of(row(y)), index * size);
-            let x = if x < head { x } else { x + bytes.saturating_sub(head) / CHUNK * CHUNK };
-            if x < bytes {
-                // SAFETY: the element is within the row, and in none of its chunks.
-                unsafe {
-                    let [element] = sheet.at(x, y).cast::<T>().read(0);
-                    arch::store_element(to.add(x as usize), element);
+        let is_aligned = head_of(row(0), CHUNK) == 0 && image.pitch.is_multiple_of(CHUNK);
+        let most_left = match (bytes % CHUNK, is_aligned) {
+            (0, true) => 0,
+            (0, false) => 4,
+            _ => 8,
+        };
+        self.deal::<true>([most_left, rows], |index, y| {
+            let to = row(y);
+            // Where this item's `unit` starts, among those that lie beside the row's larger ones.
+            let beside = |unit: u32, larger: u32| {
+                let (x, head) = (head_of(to, unit) + index * unit, head_of(to, larger));
+                let x = if x < head { x } else { x + bytes.saturating_sub(head) / larger * larger };
+                Some(x).filter(|x| x + unit <= bytes)
+            };
+            // SAFETY: each is aligned and within the row, and is part of no larger unit.
+            unsafe {
+                if let Some(x) = beside(4, CHUNK) {
+                    let word = arch::funnel_shift(word_at(x, y), word_at(x + 3, y), 8 * x);
+                    arch::store_element(to.add(x as usize), word);
+                }
+                if let Some(x) = beside(1, 4) {
+                    arch::store_element(to.add(x as usize), sheet.get(x, y));
                 }
             }
         });

@@ -2,6 +2,7 @@
 
 use super::contract::Item;
 use super::kernel::{Ptx, Share};
+use crate::engine::access::form::Form;
 use crate::engine::access::image::Image;
 use crate::engine::access::patch::{Patch, STRIP_THREADS};
 
@@ -60,6 +61,13 @@ impl Cover {
     /// One layer that overwrites `image`, `C` channels at a time.
     pub fn of<const C: usize>(image: Image, patch_rows: u32) -> Self {
         Self::new([image.items::<C>(), image.height, 1], patch_rows)
+    }
+
+    /// Names the size of its tiles as a choice, which makes the rows of their sheets a constant distance apart.
+    #[inline(always)]
+    pub fn fix_tile(&mut self, form: &mut Form) {
+        form.fix(&mut self.tile_items);
+        form.fix(&mut self.patch_rows);
     }
 
     /// The patches below each other.
@@ -139,7 +147,8 @@ impl GatherJob {
 /// # Safety
 /// In any launch that it has given a cover, it must access only the operands, no two threads may
 /// write the same item, and it must overwrite its outputs if the cover says so. Its operands, its
-/// parameters and its cover must be the same for every `N`.
+/// parameters, its cover and its form must be the same for every `N`. Every launch must name the same
+/// choices in the same order, on both targets.
 pub unsafe trait Gather<const N: usize> {
     /// The kernel's second parameter. It must be `repr(C)`.
     type Params: Copy + Sync;
@@ -152,6 +161,10 @@ pub unsafe trait Gather<const N: usize> {
 
     /// How to cover the outputs, unless it cannot take these `images` and `params`.
     fn cover(images: &Images, params: &Self::Params) -> Option<Cover>;
+
+    /// Names the choices of its [`Form`].
+    #[inline(always)]
+    fn fix(_job: &mut GatherJob, _params: &mut Self::Params, _form: &mut Form) {}
 
     /// Writes one patch.
     ///
@@ -191,6 +204,7 @@ pub struct GatherEntry {
 pub struct GatherKernel<Params> {
     entry: GatherEntry,
     cover: fn(&Images, &Params) -> Option<Cover>,
+    form: fn(&GatherJob, &Params) -> Form,
 }
 
 impl<Params> GatherKernel<Params> {
@@ -199,8 +213,9 @@ impl<Params> GatherKernel<Params> {
     pub const unsafe fn new(
         entry: GatherEntry,
         cover: fn(&Images, &Params) -> Option<Cover>,
+        form: fn(&GatherJob, &Params) -> Form,
     ) -> Self {
-        Self { entry, cover }
+        Self { entry, cover, form }
     }
 
     /// The kernel without its type.
@@ -211,6 +226,11 @@ impl<Params> GatherKernel<Params> {
     /// As [`Gather::cover`].
     pub fn cover(&self, images: &Images, params: &Params) -> Option<Cover> {
         (self.cover)(images, params)
+    }
+
+    /// The choices that it [names](Gather::fix) in that launch.
+    pub fn form(&self, job: &GatherJob, params: &Params) -> Form {
+        (self.form)(job, params)
     }
 }
 
@@ -302,6 +322,7 @@ macro_rules! __gather {
         $crate::__gather!(@ $name, <$body as Gather<N>>, run<$body, N>, kind, 0 $(+ $registers)?)
     }};
     (@ $name:expr, <$body:ty as $kind:path>, $run:ident<$($generic:ty),+>, $shape:ident, $registers:expr) => {{
+        use $crate::engine::access::form::Form;
         use $crate::engine::run::gather::{GatherEntry, GatherJob, GatherKernel};
         use $crate::engine::run::kernel::Share;
 
@@ -312,8 +333,12 @@ macro_rules! __gather {
         )]
         #[unsafe(export_name = $name)]
         unsafe extern "ptx-kernel" fn device(job: GatherJob, params: <$body as $kind>::Params) {
-            // SAFETY: whoever launches an entry vouches for the job and the grid.
-            unsafe { $run::<$($generic),+, { $registers }>(&job, &params) }
+            let (mut job, mut params) = (job, params);
+            // SAFETY: whoever launches an entry vouches for the job, the form and the grid.
+            unsafe {
+                <$body as $kind>::fix(&mut job, &mut params, &mut Form::compiled());
+                $run::<$($generic),+, { $registers }>(&job, &params)
+            }
         }
 
         #[cfg(not(target_arch = "nvptx64"))]
@@ -327,7 +352,12 @@ macro_rules! __gather {
 
         let (sources, outputs) = (<$body as $kind>::SOURCES, <$body as $kind>::OUTPUTS);
         let entry = GatherEntry { name: $name, ptx: &PTX, sources, outputs, threads: $shape.0, host };
+        fn form(job: &GatherJob, params: &<$body as $kind>::Params) -> Form {
+            let mut form = Form::OPEN;
+            <$body as $kind>::fix(&mut { *job }, &mut { *params }, &mut form);
+            form
+        }
         // SAFETY: both functions above run `$body`, and all the rest is that body's own.
-        unsafe { GatherKernel::new(entry, $shape.1) }
+        unsafe { GatherKernel::new(entry, $shape.1, form) }
     }};
 }

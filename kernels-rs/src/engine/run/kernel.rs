@@ -4,6 +4,7 @@ use super::contract::{Contract, LaunchFacts};
 use super::job::Job;
 use super::reduce::Reducing;
 use super::tuning::Tuning;
+use crate::engine::access::form::Form;
 
 /// The PTX of a kernel crate, as gpu-build writes it.
 #[derive(Debug)]
@@ -65,6 +66,15 @@ pub struct Entry {
 /// the launch then saves gathering its facts.
 pub type Accepts<Params> = Option<fn(&Params, &LaunchFacts<'_>) -> bool>;
 
+/// What a kernel may know of a launch's matrices when it states its [`Needs`].
+#[derive(Clone, Copy, Debug)]
+pub struct Extent {
+    /// The pixels of each.
+    pub pixels: usize,
+    /// Whether there is a mask.
+    pub is_masked: bool,
+}
+
 /// What a launch on a GPU must provide, which depends on the kernel's parameters.
 #[derive(Clone, Copy, Debug)]
 pub struct Needs {
@@ -72,11 +82,13 @@ pub struct Needs {
     pub shared_bytes: usize,
     /// A bit for each of the code's marked cases that it can reach. The others may be left out.
     pub cases: u32,
+    /// The choices that may be compiled in.
+    pub form: Form,
 }
 
 impl Needs {
     /// All of the kernel's code, and nothing else.
-    pub const USUAL: Self = Self { shared_bytes: 0, cases: u32::MAX };
+    pub const USUAL: Self = Self { shared_bytes: 0, cases: u32::MAX, form: Form::OPEN };
 }
 
 /// A kernel whose own parameters are a `Params`.
@@ -84,7 +96,7 @@ impl Needs {
 pub struct Kernel<Params> {
     entry: Entry,
     accepts: Accepts<Params>,
-    needs: fn(&Params) -> Needs,
+    needs: fn(&Params, Extent) -> Needs,
 }
 
 impl<Params> Kernel<Params> {
@@ -96,7 +108,7 @@ impl<Params> Kernel<Params> {
     pub const unsafe fn new(
         entry: Entry,
         accepts: Accepts<Params>,
-        needs: fn(&Params) -> Needs,
+        needs: fn(&Params, Extent) -> Needs,
     ) -> Self {
         Self { entry, accepts, needs }
     }
@@ -117,8 +129,8 @@ impl<Params> Kernel<Params> {
     }
 
     /// What a launch with `params` must provide.
-    pub fn needs(&self, params: &Params) -> Needs {
-        (self.needs)(params)
+    pub fn needs(&self, params: &Params, extent: Extent) -> Needs {
+        (self.needs)(params, extent)
     }
 }
 

@@ -4,7 +4,7 @@ use bytemuck::Pod;
 
 use super::contract::Contract;
 use super::job::Job;
-use super::kernel::{Accepts, Needs};
+use super::kernel::{Accepts, Extent, Needs};
 use super::walk::{Span, Visitor};
 use crate::arch;
 use crate::engine::access::plane::{Batch, Position};
@@ -107,7 +107,7 @@ pub unsafe trait Reduce {
     const ACCEPTS: Accepts<Self::Extra> = Some(|_extra, launch| launch.batch == Batch::SINGLE);
 
     /// What a launch must provide.
-    fn needs(_extra: &Self::Extra) -> Needs {
+    fn needs(_extra: &Self::Extra, _extent: Extent) -> Needs {
         Needs::USUAL
     }
 

@@ -5,6 +5,7 @@
 use super::contract::Item;
 use super::gather::{Cover, GatherJob, Images};
 use crate::arch;
+use crate::engine::access::form::Form;
 use crate::engine::access::image::Image;
 use crate::engine::access::sheet::Room;
 use crate::engine::access::tile::Tile;
@@ -36,7 +37,8 @@ impl Tiling {
 /// # Safety
 /// In any launch that it has given a tiling, it must access only the operands and its sheets, and
 /// overwrite its outputs unless the tiling says otherwise. Within a phase, no thread may write a cell that
-/// another uses, unless both do so atomically.
+/// another uses, unless both do so atomically. Every launch must name the same choices in the same order, on
+/// both targets.
 pub unsafe trait Tiled {
     /// The kernel's second parameter. It must be `repr(C)`.
     type Params: Copy + Sync;
@@ -52,6 +54,10 @@ pub unsafe trait Tiled {
 
     /// How to cut up the work, unless it cannot take these `images` and `params`.
     fn tiling(images: &Images, params: &Self::Params) -> Option<Tiling>;
+
+    /// Names the choices of its [`Form`].
+    #[inline(always)]
+    fn fix(_job: &mut GatherJob, _params: &mut Self::Params, _form: &mut Form) {}
 
     /// Takes the sheets for a tile of `size`.
     fn sheets(

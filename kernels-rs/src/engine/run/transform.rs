@@ -4,7 +4,7 @@ use core::marker::PhantomData;
 
 use super::contract::Contract;
 use super::job::Job;
-use super::kernel::{Accepts, Needs};
+use super::kernel::{Accepts, Extent, Needs};
 use super::tuning::Tuning;
 use super::walk::Visitor;
 use crate::engine::access::plane::Position;
@@ -31,7 +31,7 @@ pub unsafe trait Transform {
     const ACCEPTS: Accepts<Self::Params> = None;
 
     /// What a launch must provide.
-    fn needs(_params: &Self::Params) -> Needs {
+    fn needs(_params: &Self::Params, _extent: Extent) -> Needs {
         Needs::USUAL
     }
 

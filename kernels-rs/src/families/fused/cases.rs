@@ -55,6 +55,10 @@ cases! {
     Power = 20;
     /// An angle.
     Angle = 21;
+    /// Whatever a mask takes.
+    Masked = 22;
+    /// Following a [script](super::script).
+    Scripted = 23;
 }
 
 impl Step {
@@ -76,8 +80,9 @@ impl Step {
 }
 
 impl Program {
-    /// A bit for each case that it reaches.
-    pub(super) fn cases(&self) -> u32 {
-        self.steps().iter().flat_map(|step| step.cases()).fold(0, |bits, case| bits | 1 << case)
+    /// A bit for each case that it reaches, in a launch that `is_masked` or not.
+    pub(super) fn cases(&self, is_masked: bool) -> u32 {
+        let cases = self.steps().iter().flat_map(|step| step.cases());
+        cases.chain(is_masked.then_some(Masked::NUMBER)).fold(0, |bits, case| bits | 1 << case)
     }
 }

@@ -7,19 +7,22 @@ use core::mem::offset_of;
 
 use super::arrangement::Arrangement;
 use super::bins::Bins;
-use super::cases::{Writes, writing};
+use super::cases::{Masked, Scripted, Writes, writing};
 use super::lanes::{narrow, pick};
 use super::machine::Machine;
 use super::program::Program;
+use super::script::Script;
 use super::stash;
-use crate::arch;
-use crate::engine::access::mask::RunMask;
+use crate::arch::{self, Case};
+use crate::engine::access::form::Form;
+use crate::engine::access::lanes::each;
+use crate::engine::access::mask::{RunMask, Words};
 use crate::engine::access::plane::{Batch, Plane, Position};
 use crate::engine::access::sink::{Blend, Sink};
 use crate::engine::access::source::{Matrix, Source};
 use crate::engine::run::contract::{Contract, Items, LaunchFacts, Masking, Matrices, MatrixFacts};
 use crate::engine::run::job::{Job, MAX_OPERANDS};
-use crate::engine::run::kernel::{Accepts, Needs};
+use crate::engine::run::kernel::{Accepts, Extent, Needs};
 use crate::engine::run::reduce::{self, Reduce, Reducing, Reduction};
 use crate::engine::run::transform::Transform;
 use crate::engine::run::tuning::Tuning;
@@ -57,6 +60,24 @@ fn can_run<F: Float, A: Arrangement<C>, const C: usize>(
         && program.is_valid(F::DEPTH, launch)
 }
 
+/// What such a machine needs for it, in blocks of `threads`.
+fn needs_of<F: Float, A: Arrangement<C>, const C: usize>(
+    program: &Program,
+    extent: Extent,
+    threads: usize,
+) -> Needs {
+    let (shared_bytes, cases) =
+        (stash::shared_bytes(program.shelves(), threads), program.cases(extent.is_masked));
+    let mut needs = Needs { shared_bytes, cases, form: Form::OPEN };
+    if Machine::<F, A, C>::FOLLOWS_SCRIPTS
+        && let Some(script) = Script::of(program, extent)
+    {
+        script.fixed(&mut needs.form);
+        needs.cases |= 1 << Scripted::NUMBER;
+    }
+    needs
+}
+
 /// The matrices that a [`StoreProgram`] writes: output 0 and, if items are pixels, the planes after it.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
@@ -86,6 +107,15 @@ impl Stores {
             order: order.iter().rfold(0, |later, &channel| later << 16 | channel as u64),
             step,
         }
+    }
+
+    /// Names its choices, which follow those of a script.
+    #[inline(always)]
+    fn fixed(mut self, form: &mut Form) -> Self {
+        form.fix(&mut self.depth);
+        form.fix(&mut self.planes);
+        form.fix(&mut self.order);
+        self
     }
 
     fn describes(&self, outputs: &[MatrixFacts]) -> bool {
@@ -134,9 +164,13 @@ unsafe impl<F: Float, A: Arrangement<C>, const C: usize, const WIDE: bool> Trans
             && (F::DEPTH == Depth::F64 || sink.depth.fits_f32())
     });
 
-    fn needs(Fused { program, sink }: &Fused<Stores>) -> Needs {
-        let shared_bytes = stash::shared_bytes(program.shelves(), Stores::BLOCK_THREADS);
-        Needs { shared_bytes, cases: program.cases() | 1 << writing(sink.depth) }
+    fn needs(Fused { program, sink }: &Fused<Stores>, extent: Extent) -> Needs {
+        let mut needs = needs_of::<F, A, C>(program, extent, Stores::BLOCK_THREADS);
+        needs.cases |= 1 << writing(sink.depth);
+        if needs.form != Form::OPEN {
+            sink.fixed(&mut needs.form);
+        }
+        needs
     }
 
     #[inline(always)]
@@ -158,7 +192,15 @@ unsafe impl<F: Float, A: Arrangement<C>, const C: usize, const WIDE: bool> Trans
 
     #[inline(always)]
     fn sink(job: &Job, params: &Fused<Stores>) -> impl Sink<Item = [F; C]> {
-        Rounded { first: job.outputs[0], stores: params.sink, mask: job.mask, item: PhantomData }
+        // SAFETY: it names the choices that `needs` does, if that names any.
+        let mut form = unsafe { Form::compiled() };
+        Script::NONE.fixed(&mut form);
+        Rounded {
+            first: job.outputs[0],
+            stores: params.sink.fixed(&mut form),
+            mask: job.mask,
+            item: PhantomData,
+        }
     }
 
     #[cfg(not(target_arch = "nvptx64"))]
@@ -207,7 +249,8 @@ impl<F: Float, const C: usize> Sink for Rounded<F, C> {
         // SAFETY: the caller's promise covers the planes and the mask.
         unsafe {
             if self.mask.is_present() {
-                self.store(at, items, Some(&self.mask.read(at)));
+                arch::start_case::<Masked>();
+                self.store(at, items, Some(self.mask.fetch::<N>(at)));
             } else {
                 self.store(at, items, None);
             }
@@ -218,37 +261,64 @@ impl<F: Float, const C: usize> Sink for Rounded<F, C> {
 impl<F: Float, const C: usize> Rounded<F, C> {
     /// As [`Sink::write`].
     #[inline(always)]
-    unsafe fn store<const N: usize>(
+    unsafe fn store<const N: usize>(&self, at: Position, items: [[F; C]; N], mask: Option<Words>) {
+        // SAFETY: the caller's promise covers each plane, whose depth suits this kernel.
+        with_element!(self.stores.depth, T => unsafe {
+            if const {
+                N * size_of::<T>() > Stores::PACKET_BYTES
+                    || F::DEPTH.fits_f32() && !T::DEPTH.fits_f32()
+            } {
+                unreachable_unchecked();
+            }
+            arch::start_case::<Writes<T>>();
+            self.store_as::<T, N>(at, items, mask)
+        })
+    }
+
+    /// The same where the planes are known to be of `T`.
+    #[inline(always)]
+    unsafe fn store_as<T: Element, const N: usize>(
         &self,
         at: Position,
         items: [[F; C]; N],
-        mask: Option<&[u8; N]>,
+        mask: Option<Words>,
     ) {
-        let Stores { depth, planes, mut order, step, .. } = self.stores;
-        let mut plane = self.first;
-        let mut written = 0;
-        loop {
-            let values: [F; N] = from_fn(|lane| pick(items[lane], order as u16 as u32));
-            // SAFETY: the caller's promise covers each plane, whose depth suits this kernel.
-            with_element!(depth, T => unsafe {
-                if const {
-                    N * size_of::<T>() > Stores::PACKET_BYTES
-                        || F::DEPTH.fits_f32() && !T::DEPTH.fits_f32()
-                } {
-                    unreachable_unchecked();
+        let Stores { planes, order, step, .. } = self.stores;
+        let has = |plane: usize| plane == 0 || C > 1 && plane < planes as usize;
+        let to = |plane: usize| {
+            Matrix::<T>::new(Plane {
+                start: self.first.start.wrapping_add(plane * step),
+                ..self.first
+            })
+        };
+        // SAFETY: the caller's promise is the same.
+        unsafe {
+            // The old values of all planes are on their way before the mask is awaited.
+            let olds: [_; MAX_OPERANDS] = each(
+                #[inline(always)]
+                |plane| match mask {
+                    Some(_) if has(plane) => Some(to(plane).fetch_old::<N>(at)),
+                    _ => None,
+                },
+            );
+            let mask: Option<[u8; N]> = mask.map(
+                #[inline(always)]
+                |words| self.mask.unpack(words),
+            );
+            #[expect(
+                clippy::needless_range_loop,
+                reason = "a loop over indices keeps them in registers"
+            )]
+            for plane in 0..MAX_OPERANDS {
+                if has(plane) {
+                    let channel = (order >> (16 * plane)) as u16 as u32;
+                    let values = narrow(from_fn(|lane| pick(items[lane], channel)));
+                    match mask.zip(olds[plane]) {
+                        Some((mask, old)) => to(plane).blend(at, old, values, &mask),
+                        None => to(plane).write(at, (), values),
+                    }
                 }
-                arch::start_case::<Writes<T>>();
-                let (to, values) = (Matrix::<T>::new(plane), narrow(values));
-                match mask {
-                    Some(mask) => to.blend(at, to.fetch_old(at), values, mask),
-                    None => to.write(at, (), values),
-                }
-            });
-            written = arch::next_round(written);
-            if C == 1 || written == planes {
-                return;
             }
-            (plane.start, order) = (plane.start.wrapping_add(step), order >> 16);
         }
     }
 }
@@ -276,9 +346,8 @@ unsafe impl<S: Statistic, F: Float, A: Arrangement<C>, const C: usize> Reduce
         launch.batch == Batch::SINGLE && can_run::<F, A, C>(&extra.program, launch)
     });
 
-    fn needs(Fused { program, .. }: &Fused<Goal>) -> Needs {
-        let shared_bytes = stash::shared_bytes(program.shelves(), reduce::BLOCK_THREADS as usize);
-        Needs { shared_bytes, cases: program.cases() }
+    fn needs(Fused { program, .. }: &Fused<Goal>, extent: Extent) -> Needs {
+        needs_of::<F, A, C>(program, extent, reduce::BLOCK_THREADS as usize)
     }
 
     #[inline(always)]
@@ -335,6 +404,7 @@ pub(super) unsafe fn with_mask<F, R, A: Arrangement<C>, const C: usize, const N:
     then: impl Fn(&[[F; C]; N], Option<&[u8; N]>) -> R,
 ) -> R {
     if mask.is_present() {
+        arch::start_case::<Masked>();
         // SAFETY: the caller vouches for the items, as for `Samples::read`.
         then(&results, Some(&unsafe { A::selection(mask).read(at) }))
     } else {

@@ -12,15 +12,18 @@ use half::f16;
 use super::arithmetic::{Lanewise, Staged, operate, run_stages};
 use super::arrangement::Arrangement;
 use super::bins::Bins;
-use super::cases::{ByChannel, OfPixel, Reads};
-use super::lanes::{copy, map, zip};
+use super::cases::{ByChannel, OfPixel, Reads, Scripted};
+use super::lanes::{copy, map, widen, zip};
 use super::places;
 use super::program::{Fetch, MAX_INPUTS, Number, Program, ProgramInput, Stage, Step};
+use super::script::Script;
 use super::stash::{Stash, VALUE_BYTES};
 use crate::arch;
-use crate::engine::access::packet::{MAX_CHUNK, chunk_bytes};
+use crate::engine::access::form::Form;
+use crate::engine::access::lanes::each;
+use crate::engine::access::packet::{MAX_CHUNK, Window, chunk_bytes};
 use crate::engine::access::parameter::Parameter;
-use crate::engine::access::plane::Position;
+use crate::engine::access::plane::{Plane, Position};
 use crate::engine::access::source::Source;
 use crate::math::Float;
 use crate::types::element::Element;
@@ -29,6 +32,7 @@ use crate::types::element::Element;
 #[derive(Clone, Copy)]
 pub(super) struct Machine<'a, F, A, const C: usize> {
     program: Parameter<'a, Program>,
+    script: Script,
     arrangement: A,
     stash: Stash,
     /// Where a reduction prefetches to. A store has none.
@@ -44,9 +48,12 @@ impl<'a, F: Float, A: Arrangement<C>, const C: usize> Machine<'a, F, A, C> {
         4
     };
 
+    /// Whether it has the code to follow a script.
+    pub(super) const FOLLOWS_SCRIPTS: bool = A::READS_CHUNKS && !A::IS_RICH && F::DEPTH.fits_f32();
+
     /// # Safety
     /// `program` must be valid for the job in `F`, and lie `offset` bytes into the kernel's second
-    /// parameter. `channel` must be one of its channels, a block have at most `THREADS`, and
+    /// parameter. Any form must start with its script. `channel` must be one of its channels, a block have at most `THREADS`, and
     /// the launch provide [`shared_bytes`](super::stash::shared_bytes) for that many.
     #[inline(always)]
     pub(super) unsafe fn new<const THREADS: usize>(
@@ -57,6 +64,11 @@ impl<'a, F: Float, A: Arrangement<C>, const C: usize> Machine<'a, F, A, C> {
         Self {
             // SAFETY: the caller vouches for the offset.
             program: unsafe { Parameter::new(program, offset) },
+            script: match Self::FOLLOWS_SCRIPTS && cfg!(target_arch = "nvptx64") {
+                // SAFETY: the caller vouches for the form.
+                true => Script::NONE.fixed(&mut unsafe { Form::compiled() }),
+                false => Script::NONE,
+            },
             arrangement: A::new(channel, program.channels),
             // SAFETY: the caller vouches for the block.
             stash: unsafe { Stash::new::<THREADS>() },
@@ -112,17 +124,35 @@ impl<'a, F: Float, A: Arrangement<C>, const C: usize> Machine<'a, F, A, C> {
         at: Position,
     ) -> [[F; C]; N] {
         // SAFETY: a valid program reads only what `F` holds, and the caller vouches for the rest.
-        // A reduction awaits its copies, and its `ahead` is exact, so what is touched is in the
-        // first chunk of a packet.
         unsafe {
             if const { F::DEPTH.fits_f32() && !T::DEPTH.fits_f32() } {
                 unreachable_unchecked();
             }
             arch::start_case::<Reads<T>>();
+            self.looking_ahead::<T, _, N>(
+                index,
+                at,
+                #[inline(always)]
+                |plane, at| self.arrangement.read::<T, F, N>(plane, at),
+            )
+        }
+    }
+
+    /// What `read` gives for such items, with the cache asked for those that this thread takes later.
+    #[inline(always)]
+    unsafe fn looking_ahead<T, R, const N: usize>(
+        &self,
+        index: u32,
+        at: Position,
+        read: impl FnOnce(Plane, Position) -> R,
+    ) -> R {
+        // SAFETY: the caller vouches for the input. A reduction awaits its copies, and its `ahead` is
+        // exact, so what is touched is in the first chunk of a packet.
+        unsafe {
             let (plane, bytes) = (self.input(index).plane, size_of::<[[T; C]; N]>());
             let can_touch = arch::HAS_ASYNC_COPY && A::READS_CHUNKS && chunk_bytes(bytes) > 1;
             let (true, Some(bins), Some(ahead)) = (can_touch, self.bins, at.ahead) else {
-                return self.arrangement.read::<T, F, N>(plane, at);
+                return read(plane, at);
             };
             // A reduction's threads last, so they can keep their next packet in the nearest cache.
             // If it is small, the second level has room for the one after that. Past the row, that
@@ -132,8 +162,11 @@ impl<'a, F: Float, A: Arrangement<C>, const C: usize> Machine<'a, F, A, C> {
             if bytes <= MAX_CHUNK {
                 arch::prefetch(from.wrapping_add(2 * distance));
             }
-            let items = self.arrangement.read::<T, F, N>(plane, Position::new(at.x, at.y));
-            bins.touch(from.wrapping_add(distance));
+            let items = read(plane, Position::new(at.x, at.y));
+            // A script's loads overlap, so on an H100 it gains from this only where one sector has a packet.
+            if !self.script.exists || bytes == MAX_CHUNK && from.addr().is_multiple_of(MAX_CHUNK) {
+                bins.touch(from.wrapping_add(distance));
+            }
             items
         }
     }
@@ -197,6 +230,10 @@ impl<'a, F: Float, A: Arrangement<C>, const C: usize> Machine<'a, F, A, C> {
         // SAFETY: the program is valid, so a step ends the loop, and each has the numbers and the
         // shelf that its stages take.
         unsafe {
+            if self.script.exists {
+                arch::start_case::<Scripted>();
+                return self.follow_script(at);
+            }
             // The first step only takes its operand, so that goes straight to `x`.
             let mut step = self.step(0);
             let mut x = self.operand(step, at);
@@ -211,24 +248,83 @@ impl<'a, F: Float, A: Arrangement<C>, const C: usize> Machine<'a, F, A, C> {
                     }
                 }
                 step = self.step(next);
-                let mut y = self.operand(step, at);
-                if step.has(Stage::Swap) {
-                    let old = copy(x);
-                    (x, y) = (copy(y), copy(old));
-                }
-                x = operate(
-                    step.operation,
-                    InRegisters {
-                        x,
-                        y,
-                        stash: &self.stash,
-                        condition: step.condition,
-                        is_rich: A::IS_RICH,
-                    },
-                );
+                x = self.operate(step, x, self.operand(step, at));
             }
             x
         }
+    }
+
+    /// The same with a copy of the code for each step of its script. All inputs are read at the start.
+    #[inline(always)]
+    unsafe fn follow_script<const N: usize>(mut self, at: Position) -> [[F; C]; N] {
+        let steps = self.script.steps;
+        // SAFETY: a script is the steps of the valid program, and then some that do nothing.
+        unsafe {
+            let fetch = |plane: Plane, at| Window::fetch(plane.approach(at, C));
+            let [first, second, third, fourth] = each(
+                #[inline(always)]
+                |index| match steps[index] {
+                    step @ Step { operand: Fetch::U8, index, .. } => {
+                        (step, Some(self.looking_ahead::<u8, _, N>(index.into(), at, fetch)))
+                    }
+                    step => (step, None),
+                },
+            );
+            // They are written out, as the compiler would not unroll a loop of this much code.
+            let x = self.scripted(first, None, at);
+            let x = self.scripted(second, Some(x), at);
+            let x = self.scripted(third, Some(x), at);
+            self.scripted(fourth, Some(x), at)
+        }
+    }
+
+    /// One step of its script, with the bytes that it reads. The first has no `x`.
+    #[inline(always)]
+    unsafe fn scripted<const N: usize>(
+        &mut self,
+        (step, bytes): (Step, Option<Window<[u8; C], N>>),
+        x: Option<[[F; C]; N]>,
+        at: Position,
+    ) -> [[F; C]; N] {
+        // SAFETY: the caller vouches for the step, and a script reads no input but bytes.
+        unsafe {
+            let y = match bytes {
+                // As in `Arrangement::read`, aligned bytes get a branch of their own.
+                Some(bytes) if C * N == MAX_CHUNK && !bytes.is_shifted() => {
+                    copy(widen(bytes.unpack()))
+                }
+                Some(bytes) => widen(bytes.unpack()),
+                None => {
+                    assert_unchecked(step.operand as u8 > Fetch::F64 as u8);
+                    self.operand(step, at)
+                }
+            };
+            let x = match x {
+                Some(x) => self.operate(step, x, y),
+                None => y,
+            };
+            let x = self.stages(step, x);
+            if step.has(Stage::Save) {
+                self.stash.save(step.shelf, x);
+            }
+            x
+        }
+    }
+
+    /// The operation of `step`.
+    #[inline(always)]
+    fn operate<const N: usize>(
+        &self,
+        step: Step,
+        mut x: [[F; C]; N],
+        mut y: [[F; C]; N],
+    ) -> [[F; C]; N] {
+        if step.has(Stage::Swap) {
+            let old = copy(x);
+            (x, y) = (copy(y), copy(old));
+        }
+        let (stash, condition) = (&self.stash, step.condition);
+        operate(step.operation, InRegisters { x, y, stash, condition, is_rich: A::IS_RICH })
     }
 
     /// Asks the cache for every input but the first, which is about to be read.

@@ -31,7 +31,12 @@ pub struct Step {
     pub numbers: u8,
     /// The shelf of [`Stage::Save`].
     pub shelf: u8,
+    /// Nothing reads it. It leaves a step with no padding.
+    pub spare: u8,
 }
+
+// SAFETY: it is eight single bytes.
+unsafe impl bytemuck::NoUninit for Step {}
 
 /// Where a step's `y` comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -172,7 +177,16 @@ impl Step {
     /// `operation` with no stages, on a `y` of no interest.
     pub const fn of(operation: Operation) -> Self {
         let operand = Fetch::Constant;
-        Self { operand, index: 0, operation, condition: 0, stages: 0, numbers: 0, shelf: 0 }
+        Self {
+            operand,
+            index: 0,
+            operation,
+            condition: 0,
+            stages: 0,
+            numbers: 0,
+            shelf: 0,
+            spare: 0,
+        }
     }
 
     /// Whether only the rich interpreter can run it.

@@ -5,22 +5,44 @@ use std::ffi::CString;
 use std::ptr;
 use std::sync::Arc;
 
+use gpu_kernels::engine::access::form::Form;
 use gpu_kernels::engine::run::reduce::BLOCK_THREADS;
 use gpu_sys::{Context, Function};
 use parking_lot::RwLock;
 
 use super::unpack::module;
-use crate::backend::Code;
+use crate::backend::{Code, Variant};
 use crate::types::error::{Error, Result};
 
 /// The most blocks of a reduction to run on one multiprocessor. On an H200, five are up to 6% slower.
 const MOST_RESIDENT: u32 = 4;
 
 /// How often a kernel is compiled with only the cases that a launch needs. After that it is compiled whole.
-const MOST_PARTIAL_FORMS: usize = 3;
+const MOST_SETS_OF_CASES: usize = 3;
+/// How often it is compiled in the form of a launch. After that it is left open.
+const MOST_FORMS: usize = 8;
 
-/// The forms in which one kernel has been compiled, each with the bits of its cases.
-type Forms = Vec<(u32, Arc<Loaded>)>;
+/// The variants in which one kernel has been compiled.
+#[derive(Default)]
+struct Variants(Vec<(Variant, Arc<Loaded>)>);
+
+impl Variants {
+    /// The kernel for a launch that needs `wanted`, or else the variant to compile for it.
+    fn serving(&self, wanted: Variant) -> Result<Arc<Loaded>, Variant> {
+        let serves = |it: &Variant| wanted.cases & !it.cases == 0 && it.form == wanted.form;
+        if let Some((_, loaded)) = self.0.iter().find(|(it, _)| serves(it)) {
+            return Ok(loaded.clone());
+        }
+        let open = self.0.iter().filter(|(it, _)| it.form == Form::OPEN).count();
+        match wanted.form == Form::OPEN {
+            false if self.0.len() - open >= MOST_FORMS => {
+                self.serving(Variant { form: Form::OPEN, ..wanted })
+            }
+            true if open >= MOST_SETS_OF_CASES => Err(Variant::WHOLE),
+            _ => Err(wanted),
+        }
+    }
+}
 
 pub(super) struct Loaded {
     name: String,
@@ -38,7 +60,7 @@ pub(super) struct Kernels {
     multiprocessors: u32,
     /// An embedded kernel's key is the address and length of its name, and the address of its PTX.
     /// Those that were loaded from text are never looked up, and have zeros.
-    loaded: RwLock<BTreeMap<[usize; 3], Forms>>,
+    loaded: RwLock<BTreeMap<[usize; 3], Variants>>,
 }
 
 impl Kernels {
@@ -51,34 +73,29 @@ impl Kernels {
     }
 
     pub(super) fn names(&self) -> Vec<String> {
-        self.loaded.read().values().flatten().map(|(_, kernel)| kernel.name.clone()).collect()
+        let loaded = self.loaded.read();
+        loaded.values().flat_map(|it| &it.0).map(|(_, kernel)| kernel.name.clone()).collect()
     }
 
     /// An embedded kernel's name must be static, as its address identifies it.
     pub(super) fn get(&self, name: &str, code: Code<'_>) -> Result<Arc<Loaded>> {
-        let Code::Embedded(ptx, mut cases) = code else {
+        let Code::Embedded(ptx, wanted) = code else {
             let loaded = Arc::new(self.load(name, code)?);
-            self.loaded.write().entry([0; 3]).or_default().push((0, loaded.clone()));
+            self.loaded.write().entry([0; 3]).or_default().0.push((Variant::WHOLE, loaded.clone()));
             return Ok(loaded);
         };
         let key = [name.as_ptr().addr(), name.len(), ptr::from_ref(ptx).addr()];
-        let serving = |forms: &Forms, cases: u32| {
-            forms.iter().find(|(has, _)| cases & !has == 0).map(|(_, loaded)| loaded.clone())
+        let variant = match self.loaded.read().get(&key).map(|it| it.serving(wanted)) {
+            Some(Ok(loaded)) => return Ok(loaded),
+            Some(Err(variant)) => variant,
+            None => wanted,
         };
-        if let Some(forms) = self.loaded.read().get(&key) {
-            if let Some(loaded) = serving(forms, cases) {
-                return Ok(loaded);
-            }
-            if forms.len() >= MOST_PARTIAL_FORMS {
-                cases = u32::MAX;
-            }
-        }
         // Without the lock, so that other kernels can be launched while this one compiles.
-        let new = Arc::new(self.load(name, Code::Embedded(ptx, cases))?);
+        let new = Arc::new(self.load(name, Code::Embedded(ptx, variant))?);
         let mut loaded = self.loaded.write();
-        let forms = loaded.entry(key).or_default();
-        Ok(serving(forms, cases).unwrap_or_else(|| {
-            forms.push((cases, new.clone()));
+        let variants = loaded.entry(key).or_default();
+        Ok(variants.serving(variant).unwrap_or_else(|_| {
+            variants.0.push((variant, new.clone()));
             new
         }))
     }
@@ -89,8 +106,8 @@ impl Kernels {
         };
         let ptx = match code {
             Code::Text(text) => terminated(text)?,
-            Code::Embedded(ptx, cases) => {
-                module(ptx, name, self.target, cases).ok_or_else(|| {
+            Code::Embedded(ptx, variant) => {
+                module(ptx, name, self.target, variant).ok_or_else(|| {
                     Error::invalid(format!(
                         "the embedded PTX has no kernel `{name}` for sm_{}; build it again",
                         self.target

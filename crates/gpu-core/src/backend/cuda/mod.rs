@@ -4,6 +4,7 @@ mod error;
 mod graphs;
 mod kernels;
 mod launches;
+mod narrow;
 mod pool;
 mod queue;
 mod sender;

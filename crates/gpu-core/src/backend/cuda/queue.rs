@@ -6,6 +6,7 @@ use std::ptr::NonNull;
 use std::sync::Arc;
 use std::time::Duration;
 
+use gpu_kernels::engine::access::form::Form;
 use gpu_kernels::engine::access::plane::Plane;
 use gpu_kernels::engine::run::gather::{GatherEntry, GatherJob};
 use gpu_sys::callback::release_outside;
@@ -18,7 +19,7 @@ use super::sender::Sender;
 use super::{Gpu, STAGING_BYTES, streams};
 use crate::backend::cpu::copy_rows;
 use crate::backend::{
-    Callback, Code, Function, Launch, Marker, OrderedMemory, Parameter, Queue, Shape, Span,
+    Callback, Code, Function, Launch, Marker, OrderedMemory, Parameter, Queue, Shape, Span, Variant,
 };
 use crate::plan::grid::{self, Grid};
 use crate::types::error::{Error, Result};
@@ -161,7 +162,8 @@ impl Queue for CudaQueue {
     unsafe fn launch(&self, launch: &Launch<'_>) -> Result<()> {
         let Launch { entry, job, params, needs, shape } = *launch;
         let shared_bytes = needs.shared_bytes as u32;
-        let kernel = self.gpu.kernel(entry.name, Code::Embedded(entry.ptx, needs.cases))?;
+        let variant = Variant { cases: needs.cases, form: needs.form };
+        let kernel = self.gpu.kernel(entry.name, Code::Embedded(entry.ptx, variant))?;
         let grid = match shape {
             Shape::Transform { slots, traffic, tuning, policy } => {
                 grid::transform(job.walk.rows, slots, traffic, tuning, policy)
@@ -185,8 +187,10 @@ impl Queue for CudaQueue {
         entry: &'static GatherEntry,
         job: &GatherJob,
         params: Parameter,
+        form: Form,
     ) -> Result<()> {
-        let kernel = self.gpu.kernel(entry.name, Code::Embedded(entry.ptx, u32::MAX))?;
+        let variant = Variant { form, ..Variant::WHOLE };
+        let kernel = self.gpu.kernel(entry.name, Code::Embedded(entry.ptx, variant))?;
         let (room, overlaps) = (job.cover.room_bytes, self.gpu.kernels.target() >= 90);
         grid::gather(&job.cover, entry.threads).try_for_each(|(first, grid)| {
             let job = job.starting_at(first);

@@ -9,7 +9,7 @@ use gpu_kernels::{PtrStep, PtrStepSz, RawKernel};
 use smallvec::SmallVec;
 
 use crate::backend;
-use crate::backend::{Code, Function, Parameter, Span};
+use crate::backend::{Code, Function, Parameter, Span, Variant};
 use crate::mat::Mat;
 use crate::mat::nd::MatND;
 use crate::mat::storage::{Storage, StorageMut};
@@ -89,7 +89,7 @@ impl Device {
     /// Loads a kernel that `gpu_kernels::raw_kernel!` declared.
     pub fn load<Params>(&self, kernel: &'static RawKernel<Params>) -> Result<LoadedKernel<Params>> {
         let (name, ptx) = kernel.entry();
-        self.load_code(name, Code::Embedded(ptx, u32::MAX))
+        self.load_code(name, Code::Embedded(ptx, Variant::WHOLE))
     }
 
     /// Compiles any PTX, and loads its entry `name`. A refusal carries the driver's log.

@@ -3,6 +3,7 @@
 use std::any::Any;
 use std::time::Duration;
 
+use gpu_kernels::engine::access::form::Form;
 use gpu_kernels::engine::access::plane::Plane;
 use gpu_kernels::engine::run::gather::{GatherEntry, GatherJob};
 
@@ -81,7 +82,13 @@ impl Queue for Arc<Model> {
         unreachable!("the model has no kernels")
     }
 
-    unsafe fn gather(&self, _: &GatherEntry, _: &GatherJob, _: backend::Parameter) -> Result<()> {
+    unsafe fn gather(
+        &self,
+        _: &GatherEntry,
+        _: &GatherJob,
+        _: backend::Parameter,
+        _: Form,
+    ) -> Result<()> {
         unreachable!("the model has no kernels")
     }
 

@@ -177,8 +177,10 @@ impl<'a> TensorOptions<'a> {
         };
         let (first, scale) =
             (if swaps { 2 } else { 0 }, if depth == Depth::U8 { 1.0 } else { 1.0 / 255.0 });
+        let channels = [channel(first)?, channel(1)?, channel(2 - first)?];
         Ok(Storing {
-            channels: [channel(first)?, channel(1)?, channel(2 - first)?],
+            channels,
+            divides: channels.iter().any(|channel| channel.std[0] != 1.0),
             scale: value("scale", self.scale.unwrap_or(scale).into(), 0)?,
             is_grey: count == 1,
             is_planar: self.is_planar,

@@ -2,6 +2,7 @@
 
 use std::iter::repeat_n;
 
+use bytemuck::Zeroable;
 use gpu_core::extend::invalid;
 use gpu_core::{Depth, MatView, Result};
 use gpu_geometry_kernels::axis::MAX_SIDE;
@@ -89,14 +90,15 @@ impl<'a> Plan<'a> {
         };
 
         let mut data: Vec<u64> = entries.into_iter().map(bytemuck::cast).collect();
-        data.extend(bytemuck::pod_collect_to_vec::<_, u64>(&decodings));
+        let others = decodings.get(1..).unwrap_or_default();
+        data.extend(bytemuck::pod_collect_to_vec::<_, u64>(others));
         let first_cut = data.len() as u32;
         data.extend_from_slice(bytemuck::cast_slice(&cuts));
         let tensor = Tensor {
             frames: frames.len() as u32,
-            decodings: frames.len() as u32,
+            decoding: decodings.first().copied().unwrap_or_else(Decoding::zeroed),
+            is_mixed: !others.is_empty(),
             cuts: first_cut,
-
             boxes: boxes.map(|(_, rows)| rows).unwrap_or_default(),
             longest_box,
             fit,

@@ -318,12 +318,21 @@ unsafe impl Tiled for FindRoots {
             #[inline(always)]
             |index, _| {
                 let (word, mut roots) = (tile.corner[0] + index, 0);
+                // The runs of a word often have one parent, whose root is then found only once.
+                let (mut last_parent, mut root) = (u32::MAX, 0);
                 each_run(
                     bits.get(word, 0),
                     #[inline(always)]
                     |rank, _| {
-                        let (node, root) = (word * RANKS + rank, forest.root(word * RANKS + rank));
-                        forest.0(node, Update::Min(root));
+                        let node = word * RANKS + rank;
+                        let parent = forest.0(node, Update::Read);
+                        if parent != last_parent {
+                            root = if parent < node { forest.root(parent) } else { node };
+                            last_parent = parent;
+                        }
+                        if root < parent {
+                            forest.0(node, Update::Min(root));
+                        }
                         roots |= u32::from(root == node) << rank;
                     },
                 );

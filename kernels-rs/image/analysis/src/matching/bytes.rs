@@ -12,12 +12,13 @@ use core::marker::PhantomData;
 use bytemuck::Pod;
 use gpu_kernels::engine::access::border::{Edge, Outside};
 use gpu_kernels::engine::access::cells::Cells;
+use gpu_kernels::engine::access::form::Form;
 use gpu_kernels::engine::access::lanes::{each, each_in_rows, next_round};
 use gpu_kernels::engine::access::products::{Left, Right, places_of};
 use gpu_kernels::engine::access::sheet::{Room, Sheet};
 use gpu_kernels::engine::access::tile::Tile;
 use gpu_kernels::engine::run::contract::Item;
-use gpu_kernels::engine::run::gather::Images;
+use gpu_kernels::engine::run::gather::{GatherJob, Images};
 use gpu_kernels::engine::run::tiled::{Tiled, Tiling};
 use gpu_kernels::math::mul_add;
 
@@ -27,7 +28,7 @@ use super::template::{Corner, FACTS, MARGIN};
 use crate::MAX_CHANNELS;
 
 /// The most rows of a chunk, and the most *steps* of 32 bytes along them.
-const CHUNK_ROWS: u32 = 32;
+const CHUNK_ROWS: u32 = 16;
 const CHUNK_STEPS: u32 = 5;
 /// The corners whose loads are in flight together. An outline has room for whole turns of them.
 pub const CORNERS: usize = 4;
@@ -35,24 +36,30 @@ pub const CORNERS: usize = 4;
 impl Matching {
     /// The steps that take a template's row past 32 places.
     #[inline(always)]
-    fn steps(&self) -> u32 {
+    pub(super) fn steps(&self) -> u32 {
         ((self.template[0] + 31) * self.channels).div_ceil(32)
+    }
+
+    /// The most of them that a tile has room for.
+    pub(super) fn most_steps(&self) -> u32 {
+        CHUNK_STEPS - u32::from(self.channels == MAX_CHANNELS)
     }
 
     /// The words in a row of its table.
     pub fn table_width(&self) -> u32 {
-        MARGIN * self.channels + 32 * self.steps()
+        MARGIN * self.channels + 32 * self.steps().next_multiple_of(self.chunk_steps)
     }
 
-    /// The bytes and the rows of the image that a chunk meets.
+    /// What a chunk of `rows` meets: the bytes and the rows of the image, and the words and the rows of the table.
     #[inline(always)]
-    fn around(&self, steps: u32, rows: u32) -> [u32; 2] {
-        [32 * (self.channels + steps), TILE[1] - 1 + rows]
+    fn around(&self, rows: u32) -> [[u32; 2]; 2] {
+        let width = MARGIN * self.channels + 32 * self.chunk_steps;
+        [[width, TILE[1] - 1 + rows], [width, rows]]
     }
 }
 
-/// An unsigned integer that holds any window's sum of squares.
-pub trait Whole: Pod + Into<u64> {
+/// An unsigned integer that holds any window's sum of squares, and so of products.
+pub trait Whole: Pod + From<u32> + Into<u64> {
     /// `self + weight × other`, wrapping around.
     fn plus_times(self, weight: i32, other: Self) -> Self;
 }
@@ -76,52 +83,54 @@ impl Whole for u64 {
 #[derive(Debug)]
 pub struct MatchBytes<W>(PhantomData<W>);
 
-/// Adds the products of one chunk to the totals of 16 rows of places.
+/// The sheets of [`MatchBytes`].
+#[derive(Clone, Copy, Debug)]
+pub struct Sheets<W> {
+    /// What a chunk meets of the image.
+    image: Sheet<u8, false>,
+    /// That chunk of the table.
+    table: Sheet<u32, false>,
+    totals: Sheet<W, true>,
+}
+
+/// Adds the products of a chunk of `rows` to the totals of 16 rows of places.
 ///
 /// # Safety
-/// All of a warp must call. `image` must be a fetched sheet with what the chunk meets, `table` have the
-/// chunk from `start` on, and no other warp use these totals in this phase.
+/// All of a warp must call. The sheets must have that chunk, and no other warp use these totals in this phase.
 #[inline(always)]
-unsafe fn multiply(
-    (image, totals): (Sheet<u8, false>, Sheet<u64, true>),
-    (table, start): (Cells<u32>, [u32; 2]),
-    [steps, rows]: [u32; 2],
-    (channels, lane): (u32, u32),
+unsafe fn multiply<W: Whole>(
+    Sheets { image, table, totals }: Sheets<W>,
+    &Matching { channels, chunk_steps, .. }: &Matching,
+    rows: u32,
+    lane: u32,
 ) {
     // For each half of the tile, and each 8 places of that.
-    let mut sums = [[[0; 4]; 4]; 2];
-    let (mut step, mut row) = (0, 0);
+    let (mut sums, mut row) = ([[[0; 4]; 4]; 2], 0);
     // SAFETY: the caller's promise is the same.
     unsafe {
-        let rights_of = |step: u32, row: u32| -> [Right; 4] {
-            let (first, y) = (start[0] + 32 * step + MARGIN * channels, start[1] + row);
-            each(|eighth| {
-                Right::read(lane, |place, [byte, further]| {
-                    table.get_within(
-                        [first + byte - (8 * eighth as u32 + place) * channels, y],
-                        further,
-                    )
-                })
-            })
-        };
-        let mut rights = rights_of(0, 0);
         while row < rows {
-            let lefts: [Left; 2] =
-                each(|half| Left::read(image.at(32 * (half as u32 * channels + step), row), lane));
-            step = next_round(step);
-            if step == steps {
-                (step, row) = (0, row + 1);
+            for step in 0..CHUNK_STEPS {
+                if step < chunk_steps {
+                    let lefts: [Left; 2] = each(|half| {
+                        Left::read(image.at(32 * (half as u32 * channels + step), row), lane)
+                    });
+                    let rights: [Right; 4] = each(|eighth| {
+                        let first = 32 * step + (MARGIN - 8 * eighth as u32) * channels;
+                        Right::read(lane, |place, byte| {
+                            table.get(first + byte - place * channels, row)
+                        })
+                    });
+                    sums = each_in_rows(|half, eighth| {
+                        lefts[half].times(rights[eighth], sums[half][eighth])
+                    });
+                }
             }
-            // The next step's words are on their way while this one multiplies.
-            let next = rights_of(step, row.min(rows - 1));
-            sums =
-                each_in_rows(|half, eighth| lefts[half].times(rights[eighth], sums[half][eighth]));
-            rights = next;
+            row = next_round(row);
         }
         for eighth in 0..8 {
             for (index, &[x, y]) in places_of(lane).iter().enumerate() {
                 let (x, sum) = (8 * eighth as u32 + x, sums[eighth / 4][eighth % 4][index]);
-                totals.set(x, y, totals.get(x, y) + u64::from(sum));
+                totals.set(x, y, totals.get(x, y).plus_times(1, sum.into()));
             }
         }
     }
@@ -137,40 +146,40 @@ impl<W: Whole> MatchBytes<W> {
         images: &Images,
         matching: &Matching,
         tile: &Tile<WIDE>,
-        (sheet, totals): <Self as Tiled>::Sheets,
+        sheets: Sheets<W>,
     ) {
-        let ([image, table, ..], channels) = (images.sources, matching.channels);
+        let [image, table, ..] = images.sources;
         let outside = Outside { edge: Edge::None, fill: Default::default() };
         let (mut step, mut row) = (0, 0);
         while row < matching.template[1] {
-            let chunk = [
-                (matching.steps() - step).min(CHUNK_STEPS),
-                (matching.template[1] - row).min(CHUNK_ROWS),
-            ];
-            let corner = [tile.corner[0] * channels + 32 * step, tile.corner[1] + row];
+            let rows = (matching.template[1] - row).min(CHUNK_ROWS);
+            let corner = [tile.corner[0] * matching.channels + 32 * step, tile.corner[1] + row];
             // What lies past the image meets only zeros, or places that the map does not have.
-            let (around, size) = (matching.around(chunk[0], chunk[1]), image.flattened().size());
+            let ([around, chunk], size) = (matching.around(rows), image.flattened().size());
             let wanted = each(|axis| around[axis].min(size[axis].saturating_sub(corner[axis])));
-            // SAFETY: the sheets have room for a chunk, which starts a multiple of 32 bytes into the rows.
+            // SAFETY: the sheets have room for a chunk, which starts a multiple of 32 elements into the rows.
+            // The table has all of it.
             unsafe {
-                tile.fetch((image, &outside, 0), corner.map(|place| place as i32), wanted, sheet);
+                tile.fetch(
+                    (image, &outside, 0),
+                    corner.map(|place| place as i32),
+                    wanted,
+                    sheets.image,
+                );
+                tile.fetch_aligned(table, [32 * step, row], chunk, sheets.table);
                 tile.sync();
                 tile.share(
                     [32, tile.size[1].div_ceil(16)],
                     #[inline(always)]
                     |lane, warp| {
-                        let sheets = (sheet.at(0, 16 * warp), totals.at(0, 16 * warp));
-                        multiply(
-                            sheets,
-                            (Cells::new(table), [32 * step, row]),
-                            chunk,
-                            (channels, lane),
-                        );
+                        let (image, totals) =
+                            (sheets.image.at(0, 16 * warp), sheets.totals.at(0, 16 * warp));
+                        multiply(Sheets { image, totals, ..sheets }, matching, rows, lane);
                     },
                 );
                 tile.sync();
             }
-            step = next_round(step) + (CHUNK_STEPS - 1);
+            step = next_round(step) + (matching.chunk_steps - 1);
             if step >= matching.steps() {
                 (step, row) = (0, row + CHUNK_ROWS);
             }
@@ -185,10 +194,10 @@ impl<W: Whole> MatchBytes<W> {
         matching: &Matching,
         (outline, integrals): (Cells<u64>, Cells<W>),
         [x, y]: [u32; 2],
-        products: [u64; R],
+        products: [W; R],
     ) -> [f32; R] {
         let (mut terms, mut squares, mut template_squares) =
-            (products.map(|sum| sum as f64), [0.0; R], 0.0);
+            (products.map(|sum| sum.into() as f64), [0.0; R], 0.0);
         let (mut channel, layer) = (0, integrals.size()[1] / 2);
         while channel < matching.channels {
             let corners = (outline.get(0, channel) as u32).min(outline.size()[0]);
@@ -234,7 +243,7 @@ impl<W: Whole> MatchBytes<W> {
 // own cells of those.
 unsafe impl<W: Whole> Tiled for MatchBytes<W> {
     type Params = Matching;
-    type Sheets = (Sheet<u8, false>, Sheet<u64, true>);
+    type Sheets = Sheets<W>;
     const SOURCES: &[Item] =
         &[Item::gathered::<u8>(1), Item::of::<i32>(1), Item::of::<f64>(1), Item::moved::<W>(1)];
     const OUTPUTS: &[Item] = OUTPUTS;
@@ -250,17 +259,31 @@ unsafe impl<W: Whole> Tiled for MatchBytes<W> {
         let fits = is_whole(0)
             && is_whole(1)
             && (image.channels, true) == (matching.channels, image.channels <= MAX_CHANNELS)
+            && (1..=matching.most_steps()).contains(&matching.chunk_steps)
+            && table.is_in_chunks()
             && table.size() == [matching.table_width(), matching.template[1]]
             && integrals.exists();
         matching.tiling(images).filter(|_| fits)
     }
 
     #[inline(always)]
+    fn fix(job: &mut GatherJob, matching: &mut Matching, form: &mut Form) {
+        form.fix(&mut matching.channels);
+        form.fix(&mut matching.chunk_steps);
+        form.fix(&mut matching.kind);
+        form.fix(&mut matching.is_normalised);
+        form.fix_presence(&mut job.images.outputs[1]);
+    }
+
+    #[inline(always)]
     fn sheets(_: &Images, matching: &Matching, _: [u32; 2], room: &mut Room) -> Self::Sheets {
-        // Its rows are an odd number of chunks, so eight of them are in different banks.
-        let around = matching
-            .around(matching.steps().min(CHUNK_STEPS), matching.template[1].min(CHUNK_ROWS));
-        (room.sheet_to_fetch(around), room.sheet(TILE))
+        // The image's rows are an odd number of chunks, so eight of them are in different banks.
+        let [image, table] = matching.around(CHUNK_ROWS);
+        Sheets {
+            image: room.sheet_to_fetch(image),
+            table: room.sheet(table),
+            totals: room.sheet(TILE),
+        }
     }
 
     #[inline(always)]
@@ -270,11 +293,11 @@ unsafe impl<W: Whole> Tiled for MatchBytes<W> {
         tile: &Tile<WIDE>,
         sheets: Self::Sheets,
     ) {
-        const ROWS: usize = 4;
-        let ([image, table, outline, integrals], totals) = (images.sources, sheets.1);
+        const ROWS: usize = 8;
+        let ([image, table, outline, integrals], totals) = (images.sources, sheets.totals);
         // SAFETY: these are its operands and sheets.
         unsafe {
-            tile.share(TILE, |x, y| totals.set(x, y, 0));
+            tile.share(TILE, |x, y| totals.set(x, y, W::zeroed()));
             match WIDE {
                 true => {
                     pairs::correlate((Cells::new(image), Cells::new(table)), matching, tile, totals)

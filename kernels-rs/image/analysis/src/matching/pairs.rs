@@ -9,6 +9,7 @@ use gpu_kernels::engine::access::products::add_pairs;
 use gpu_kernels::engine::access::sheet::Sheet;
 use gpu_kernels::engine::access::tile::Tile;
 
+use super::bytes::Whole;
 use super::scores::{Matching, TILE};
 use super::template::MARGIN;
 
@@ -23,11 +24,11 @@ type Pair = [i16; 2];
 /// # Safety
 /// The tile must be wide, and the sheet as large as it.
 #[inline(always)]
-pub(super) unsafe fn correlate<const WIDE: bool>(
+pub(super) unsafe fn correlate<W: Whole, const WIDE: bool>(
     (image, table): (Cells<u8>, Cells<u32>),
     matching: &Matching,
     tile: &Tile<WIDE>,
-    totals: Sheet<u64, true>,
+    totals: Sheet<W, true>,
 ) {
     let (Matching { template: [width, height], channels, .. }, rows) =
         (*matching, tile.size[1] as usize);
@@ -59,7 +60,8 @@ pub(super) unsafe fn correlate<const WIDE: bool>(
             }
             // SAFETY: the caller vouches for the cells.
             tile.share(tile.size, |x, y| unsafe {
-                totals.set(x, y, totals.get(x, y) + sums[y as usize][x as usize] as u64)
+                let sum = sums[y as usize][x as usize] as u32;
+                totals.set(x, y, totals.get(x, y).plus_times(1, sum.into()))
             });
         }
     }

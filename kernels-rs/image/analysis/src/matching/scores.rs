@@ -27,6 +27,9 @@ pub enum Kind {
     CentredProduct,
 }
 
+// SAFETY: it is one byte.
+unsafe impl bytemuck::NoUninit for Kind {}
+
 /// The parameters of matching.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
@@ -41,6 +44,8 @@ pub struct Matching {
     pub kind: Kind,
     /// Whether that is divided by the lengths of the window and of the template.
     pub is_normalised: bool,
+    /// For bytes, the steps in each chunk of a template's row.
+    pub(super) chunk_steps: u32,
 }
 
 /// The sums of one window.
@@ -57,6 +62,20 @@ pub(super) struct Sums {
 pub(super) type Key = u64;
 
 impl Matching {
+    /// For a `template` that fits an `image` of those sizes.
+    pub fn new(
+        [image, template]: [[u32; 2]; 2],
+        channels: u32,
+        (kind, is_normalised): (Kind, bool),
+    ) -> Self {
+        let places = [0, 1].map(|axis| image[axis] - template[axis] + 1);
+        let uncut = Self { places, template, channels, kind, is_normalised, chunk_steps: 1 };
+        Self {
+            chunk_steps: uncut.steps().div_ceil(uncut.steps().div_ceil(uncut.most_steps())),
+            ..uncut
+        }
+    }
+
     /// The tiles across the map, and down.
     pub fn tiles(&self) -> [u32; 2] {
         [self.places[0].div_ceil(TILE[0]), self.places[1].div_ceil(TILE[1])]

@@ -2,6 +2,7 @@
 
 use gpu_kernels::engine::access::batch::Batched;
 use gpu_kernels::engine::access::components::{Components, Decoding};
+use gpu_kernels::engine::access::form::Form;
 use gpu_kernels::engine::access::image::Pixels;
 use gpu_kernels::engine::access::lanes::{Planar, each};
 
@@ -15,6 +16,10 @@ pub type FrameEntry = [u32; 2];
 pub trait Frame: Copy {
     /// The rows of a patch that repay a thread for opening it.
     const LEAST_ROWS: u32;
+
+    /// Names the choices that reading depends on.
+    #[inline(always)]
+    fn fix(_tensor: &mut Tensor, _form: &mut Form) {}
 
     /// Opens the frame of `entry`, and gives its size.
     ///
@@ -92,13 +97,22 @@ impl Frame for Decoded {
     const LEAST_ROWS: u32 = 2;
 
     #[inline(always)]
+    fn fix(tensor: &mut Tensor, form: &mut Form) {
+        form.fix(&mut tensor.is_mixed);
+        tensor.decoding.fix(form);
+    }
+
+    #[inline(always)]
     unsafe fn open(
         batch: &Batched<Tensor>,
         [first, decoding]: FrameEntry,
     ) -> Option<(Self, [u32; 2])> {
         // SAFETY: as above.
         unsafe {
-            let decoding: Decoding = batch.entry(batch.own.decodings, decoding)?;
+            let decoding: Decoding = match decoding.checked_sub(1) {
+                Some(other) if batch.own.is_mixed => batch.entry(batch.own.frames, other)?,
+                _ => batch.own.decoding,
+            };
             let [a, b, c] = decoding.components.map(|component| first + component.plane);
             let planes = [batch.image(a)?, batch.image(b)?, batch.image(c)?];
             Some((Self(Components::new(planes, decoding)), planes[0].size()))

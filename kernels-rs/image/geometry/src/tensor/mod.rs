@@ -13,11 +13,13 @@ use core::marker::PhantomData;
 
 use gpu_kernels::engine::access::batch::Batched;
 use gpu_kernels::engine::access::canvas::Canvas;
+use gpu_kernels::engine::access::components::Decoding;
+use gpu_kernels::engine::access::form::Form;
 use gpu_kernels::engine::access::image::Pixels;
 use gpu_kernels::engine::access::lanes::each;
 use gpu_kernels::engine::access::patch::Patch;
 use gpu_kernels::engine::run::contract::Item;
-use gpu_kernels::engine::run::gather::{Cover, Gather, Images};
+use gpu_kernels::engine::run::gather::{Cover, Gather, GatherJob, Images};
 
 use self::boxes::BoxRows;
 use self::cut::{Cut, Fit};
@@ -36,9 +38,11 @@ use crate::weights::Weighting;
 pub struct Tensor {
     /// How many frames there are.
     pub frames: u32,
-    /// The word of the data at which the frames' decodings start.
-    pub decodings: u32,
-    /// The same for a [`Cut`] for each image, unless the boxes are a source of the launch.
+    /// The first frame's decoding, which is number 0.
+    pub decoding: Decoding,
+    /// Whether any frame has another. Those follow the frames in the data.
+    pub is_mixed: bool,
+    /// The word of the data at which there is a [`Cut`] for each image, unless the boxes are a source.
     pub cuts: u32,
     /// How to read that source.
     pub boxes: BoxRows,
@@ -65,6 +69,17 @@ fn cover(images: &Images, tensor: &Tensor, patch_rows: u32) -> Option<Cover> {
     Some(Cover { overwrites, ..Cover::new([items, rows, layers], patch_rows) })
 }
 
+/// Names the choices of a kernel that writes a tensor, and whose boxes are source `boxes`.
+#[inline(always)]
+fn fix<F: Frame>(images: &mut Images, boxes: usize, batch: &mut Batched<Tensor>, form: &mut Form) {
+    form.fix_presence(&mut images.sources[boxes]);
+    form.fix_presence(&mut images.outputs[1]);
+    form.fix(&mut images.outputs[0].channels);
+    batch.fix(form);
+    batch.own.storing.fix(form);
+    F::fix(&mut batch.own, form);
+}
+
 /// A tensor whose frames are read as `F`, and resized with that many taps. Source 0 has the boxes.
 #[derive(Debug)]
 pub struct ResizeTensor<F, const TAPS: usize>(PhantomData<F>);
@@ -81,6 +96,11 @@ unsafe impl<F: Frame, const TAPS: usize, const N: usize> Gather<N> for ResizeTen
         const FILLING: u64 = 1 << 20;
         let [width, height] = images.outputs[0].size().map(u64::from);
         cover(images, &batch.own, F::LEAST_ROWS * (width * height / FILLING).clamp(1, 4) as u32)
+    }
+
+    #[inline(always)]
+    fn fix(job: &mut GatherJob, batch: &mut Batched<Tensor>, form: &mut Form) {
+        fix::<F>(&mut job.images, 0, batch, form);
     }
 
     #[inline(always)]
@@ -119,6 +139,11 @@ unsafe impl<F: Frame> Gather<1> for ConvolveTensor<F> {
 
     fn cover(images: &Images, batch: &Batched<Tensor>) -> Option<Cover> {
         cover(images, &batch.own, ROWS as u32).filter(|_| images.sources[0].exists())
+    }
+
+    #[inline(always)]
+    fn fix(job: &mut GatherJob, batch: &mut Batched<Tensor>, form: &mut Form) {
+        fix::<F>(&mut job.images, 1, batch, form);
     }
 
     #[inline(always)]

@@ -1,10 +1,11 @@
 //! Normalising a tensor's pixels, and storing them in its depth and layout.
 
 use gpu_kernels::engine::access::canvas::Canvas;
+use gpu_kernels::engine::access::form::Form;
 use gpu_kernels::engine::access::image::Image;
 use gpu_kernels::engine::access::lanes::{Planar, each};
 use gpu_kernels::engine::access::patch::Patch;
-use gpu_kernels::math::mul_add;
+use gpu_kernels::math::{mul_add, to_f32};
 use gpu_kernels::{Element, f16};
 
 /// What becomes of one of the three bytes that a frame gives for a pixel.
@@ -33,9 +34,19 @@ pub struct Storing {
     pub is_planar: bool,
     /// Whether the tensor has the frame's three bytes in the opposite order. It is not for grey.
     pub swaps: bool,
+    /// Whether any channel is divided by another number than 1.
+    pub divides: bool,
 }
 
 impl Storing {
+    #[inline(always)]
+    pub(super) fn fix(&mut self, form: &mut Form) {
+        form.fix(&mut self.is_grey);
+        form.fix(&mut self.is_planar);
+        form.fix(&mut self.swaps);
+        form.fix(&mut self.divides);
+    }
+
     /// The channels that a pixel has next to each other, and the planes that an image has.
     #[inline(always)]
     fn arrangement(&self) -> [u32; 2] {
@@ -65,9 +76,10 @@ impl Storing {
     #[inline(always)]
     fn normalised<T: Element>(&self, byte: u8, channel: usize) -> T {
         let Channel { mean, std: [std, reciprocal], .. } = self.channels[channel];
-        let centred = byte.as_f32() * self.scale - mean;
+        let centred = to_f32(byte) * self.scale - mean;
         let quotient = centred * reciprocal;
-        T::round_from_f32(mul_add(mul_add(-quotient, std, centred), reciprocal, quotient))
+        let corrected = mul_add(mul_add(-quotient, std, centred), reciprocal, quotient);
+        T::round_from_f32(if self.divides { corrected } else { centred })
     }
 
     /// Writes `pixels` to row `y` of `patch`.
