@@ -28,7 +28,7 @@ pub(crate) trait Case {
     const NUMBER: u32;
 }
 
-/// The words of a kernel's form.
+/// The words of a kernel's form, all of which a tensor takes. Naming a choice past them panics.
 pub(crate) const FORM_WORDS: usize = 25;
 
 /// An atomic change to a word. It orders no other access.

@@ -1,6 +1,6 @@
 //! The launches that score each place of a template in an image.
 
-use gpu_analysis_kernels::kernels::{MATCH_BYTES, MATCH_FLOATS, TEMPLATE_OUTLINE, TEMPLATE_TABLE};
+use gpu_analysis_kernels::kernels::{MATCH_BYTES, MATCH_FLOATS, PREPARE_TEMPLATE};
 use gpu_analysis_kernels::matching::bytes::CORNERS;
 use gpu_analysis_kernels::matching::scores::{Kind, Matching};
 use gpu_analysis_kernels::matching::template::FACTS;
@@ -9,7 +9,7 @@ use gpu_core::{Depth, Expression, GpuMatND, MatView, Result, Size, Stream};
 
 use super::integral::wrapping_moments;
 use super::method::MatchOptions;
-use super::operands::{made_by, require_image};
+use super::operands::require_image;
 
 /// An image, a template and a mask that suit each other.
 pub(super) struct Scoring<'a> {
@@ -71,20 +71,18 @@ impl<'a> Scoring<'a> {
     fn on_bytes(&self, stream: &Stream, outputs: &[AnyOutput<'_>]) -> Result<()> {
         let (Size { width, height }, channels) = (self.template.size(), self.image.channels());
         let masked = Vec::from_iter([self.template].into_iter().chain(self.mask));
-        let table = made_by(
-            stream,
-            (&TEMPLATE_TABLE, ()),
-            &masked,
-            ([self.matching.table_width() as usize, height], Depth::I32),
-        )?;
         let corners = self.mask.map_or(4, |_| (width + 1) * (height + 1)).next_multiple_of(CORNERS);
-        let outline = made_by(
+        let outline = Blank::<f64>::new(stream, Size::new(FACTS as usize + corners, channels))?;
+        let table =
+            Blank::<i32>::new(stream, Size::new(self.matching.table_width() as usize, height))?;
+        Gathering { sources: &masked, outputs: &[outline.output(), table.output()] }.launch(
             stream,
-            (&TEMPLATE_OUTLINE, ()),
-            &masked,
-            ([FACTS as usize + corners, channels], Depth::F64),
+            &PREPARE_TEMPLATE,
+            &(),
         )?;
-        let is_large = u32::try_from(width * height * 255 * 255).is_err();
+        let (outline, table) =
+            (outline.finish(stream)?.into_dyn(), table.finish(stream)?.into_dyn());
+        let is_large = u32::try_from(width * height * channels * 255 * 255).is_err();
         let integrals =
             wrapping_moments(stream, self.image, if is_large { Depth::F64 } else { Depth::I32 })?;
         let sources = [self.image, table.view(), outline.view(), integrals.view()];

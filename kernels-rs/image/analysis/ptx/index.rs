@@ -18,5 +18,5 @@ Ptx { targets: &[70, 90], families: &[
     Family { kernels: &["palette_c3_u16", "palette_c3_u32", "palette_c3_u64", "palette_c3_u8"], modules: include_bytes!("palette_c3.ptx.br") },
     Family { kernels: &["palette_c4_u16", "palette_c4_u32", "palette_c4_u64", "palette_c4_u8"], modules: include_bytes!("palette_c4.ptx.br") },
     Family { kernels: &["pick_places"], modules: include_bytes!("pick.ptx.br") },
-    Family { kernels: &["template_outline", "template_table"], modules: include_bytes!("template.ptx.br") },
+    Family { kernels: &["template_prepare"], modules: include_bytes!("template.ptx.br") },
 ] }

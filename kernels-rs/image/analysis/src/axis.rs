@@ -25,9 +25,7 @@ pub const THREADS: u32 = 256;
 /// The threads that keep an H100's memory busy.
 const BUSY_THREADS: u32 = 60_000;
 /// The rounds that a thread has in flight.
-const TOGETHER: usize = 8;
-/// The rounds that repay a member of a column.
-const FEWEST_ROUNDS: u32 = 4;
+const TOGETHER: usize = 4;
 /// The members that one thread merges.
 const MERGED: u32 = 16;
 /// The index of no element.
@@ -77,7 +75,7 @@ impl Lines {
             (width, lanes * packets.min(floor(THREADS / width)).min(floor(length / lanes)))
         } else {
             let packets = width.div_ceil(lanes);
-            let most = floor(THREADS / packets.min(4)).min(floor(length / FEWEST_ROUNDS));
+            let most = floor(THREADS / packets.min(4)).min(floor(length / TOGETHER as u32));
             let members = wanted(packets).min(most);
             (lanes * packets.min(THREADS / members), members)
         };
@@ -293,7 +291,7 @@ impl<F: Fold, const N: usize> Along<F, N> {
             live = lanes;
         }
         while rounds > 0 {
-            // The first turn leaves whole ones, and so reads some rounds that it does not take.
+            // The first turn takes only as many rounds as leave a multiple of `TOGETHER`.
             let first = next_round(rounds) - 1 - TOGETHER as u32;
             let elements = source.runs::<N, TOGETHER>(at(first), step);
             rounds = first.next_multiple_of(TOGETHER as u32);

@@ -19,7 +19,7 @@ use crate::matching::bytes::MatchBytes;
 use crate::matching::floats::MatchFloats;
 use crate::matching::picks::{Pick, Picking};
 use crate::matching::scores::Matching;
-use crate::matching::template::{self, Outline};
+use crate::matching::template::Prepare;
 
 gpu_kernels::__embed_ptx! {
     /// Their code.
@@ -121,11 +121,8 @@ pub static SUM_LABELS: GatherKernel<()> = gather!("labels_sum", SumLabels, threa
 /// Turns those totals into statistics.
 pub static DESCRIBE: GatherKernel<()> = gather!("labels_describe", Describe, threads: 256);
 
-/// A template's table.
-pub static TEMPLATE_TABLE: GatherKernel<()> =
-    gather!("template_table", template::Table, threads: 256);
-/// Its outline.
-pub static TEMPLATE_OUTLINE: GatherKernel<()> = gather!("template_outline", Outline, threads: 512);
+/// A template's outline and table.
+pub static PREPARE_TEMPLATE: GatherKernel<()> = gather!("template_prepare", Prepare, threads: 512);
 /// Matches bytes, with integrals of 32 bits and of 64.
 pub static MATCH_BYTES: [GatherKernel<Matching>; 2] = [
     gather!("match_bytes_u32", MatchBytes<u32>, threads: 64, registers: 128),

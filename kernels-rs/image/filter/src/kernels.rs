@@ -88,13 +88,14 @@ pub fn short_kernel(filter: &ShortFilter) -> Option<&'static GatherKernel<ShortF
 }
 
 macro_rules! squares {
-    ($type:ident: $($side:literal)+) => {
-        [$(gather!(concat!("square_", stringify!($type), "_s", $side), Square<$type, $side>, threads: short::THREADS)),+]
+    ($type:ident: $($side:literal)+, threads: $threads:literal) => {
+        [$(gather!(concat!("square_", stringify!($type), "_s", $side), Square<$type, $side>, threads: $threads)),+]
     };
 }
 
-static SQUARE_U16: [GatherKernel<SquareFilter>; 5] = squares!(u16: 3 5 7 9 11);
-static SQUARE_F32: [GatherKernel<SquareFilter>; 5] = squares!(f32: 3 5 7 9 11);
+static SQUARE_U16: [GatherKernel<SquareFilter>; 5] = squares!(u16: 3 5 7 9 11, threads: 128);
+// Half of these threads have no column, but with them a tile is fetched in one turn.
+static SQUARE_F32: [GatherKernel<SquareFilter>; 5] = squares!(f32: 3 5 7 9 11, threads: 256);
 
 /// The kernel for a separable window of `size` from and to `depth`, if it has one of its own.
 pub fn square_kernel(

@@ -2,7 +2,8 @@
 //!
 //! A thread goes down a column that is one word wide. Across, each of its four sums is the dot product of
 //! the words around it with words of weights, which have zeros for the other channels. Down, it has a total
-//! for each window that the row is in, or one running total for a tall box. The results have the bits that [`Separable`](crate::separable) gives.
+//! for each window that the row is in, or one running total for a tall box. The results have the bits
+//! that [`Separable`](crate::separable) gives.
 
 use core::marker::PhantomData;
 
@@ -205,7 +206,8 @@ impl<T: Outcome, const ROWS: usize, const WORDS: usize> Short<T, ROWS, WORDS> {
         }
     }
 
-    /// Writes `rows` to `to`. `next_row` takes one row of the source, and gives the totals of any window that ends there.
+    /// Writes `rows` to `to`. `next_row` takes one row of the source, and gives the totals of any window
+    /// that ends there. It is told whether one does.
     ///
     /// # Safety
     /// As for [`Outlet::put`].

@@ -19,8 +19,9 @@ use gpu_kernels::math::{mul_add, to_f32};
 use crate::arithmetic::are_alike;
 use crate::filter::{Finish, Window};
 use crate::run::OpenWindows;
-use crate::short::THREADS;
 
+/// The elements in a row of a tile.
+const COLUMNS: u32 = 128;
 /// The longest side. At 15, the general kernel is as quick.
 const LONGEST: usize = 11;
 
@@ -87,7 +88,7 @@ unsafe impl<T: Element, const SIDE: usize> Tiled for Square<T, SIDE> {
         let is_small = source.pixels() * u64::from(source.channels) < 1 << 21;
         let rows = if is_small { 8 } else { 8 + 2 * SIDE as u32 };
         (filter.window.size == [SIDE as u32; 2] && are_alike(source, images.outputs[0]))
-            .then_some(Tiling::of(source, [THREADS, rows]))
+            .then_some(Tiling::of(source, [COLUMNS, rows]))
     }
 
     #[inline(always)]

@@ -24,6 +24,9 @@ impl Form {
     /// No choice is fixed, so its code serves any launch.
     pub const OPEN: Self = Self { words: [0; _], named: 1 };
 
+    /// The number of the marked case that open code never reaches, and any other may.
+    pub const CASE: u32 = 23;
+
     /// The one that the running kernel was compiled in. A CPU's is open.
     ///
     /// # Safety

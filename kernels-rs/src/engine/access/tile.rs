@@ -159,6 +159,7 @@ impl<const WIDE: bool> Tile<WIDE> {
             }
         });
         let is_aligned = head_of(row(0), CHUNK) == 0 && image.pitch.is_multiple_of(CHUNK);
+        // Beside whole chunks, at most four words or bytes are left. With part of one, at most six are.
         let most_left = match (bytes % CHUNK, is_aligned) {
             (0, true) => 0,
             (0, false) => 4,

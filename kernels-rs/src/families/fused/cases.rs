@@ -7,6 +7,7 @@ use core::marker::PhantomData;
 
 use super::program::{Fetch, Operation, Program, Step};
 use crate::arch::Case;
+use crate::engine::access::form::Form;
 use crate::types::element::{Depth, Element};
 
 /// Reading an input of `T`.
@@ -32,7 +33,7 @@ pub(super) const fn writing(depth: Depth) -> u32 {
 }
 
 macro_rules! cases {
-    ($($(#[$doc:meta])* $name:ident = $number:literal;)*) => {$(
+    ($($(#[$doc:meta])* $name:ident = $number:expr;)*) => {$(
         $(#[$doc])*
         pub(super) struct $name;
 
@@ -58,7 +59,7 @@ cases! {
     /// Whatever a mask takes.
     Masked = 22;
     /// Following a [script](super::script).
-    Scripted = 23;
+    Scripted = Form::CASE;
 }
 
 impl Step {

@@ -7,13 +7,13 @@ use core::mem::offset_of;
 
 use super::arrangement::Arrangement;
 use super::bins::Bins;
-use super::cases::{Masked, Scripted, Writes, writing};
+use super::cases::{Masked, Writes, writing};
 use super::lanes::{narrow, pick};
 use super::machine::Machine;
 use super::program::Program;
 use super::script::Script;
 use super::stash;
-use crate::arch::{self, Case};
+use crate::arch;
 use crate::engine::access::form::Form;
 use crate::engine::access::lanes::each;
 use crate::engine::access::mask::{RunMask, Words};
@@ -73,7 +73,6 @@ fn needs_of<F: Float, A: Arrangement<C>, const C: usize>(
         && let Some(script) = Script::of(program, extent)
     {
         script.fixed(&mut needs.form);
-        needs.cases |= 1 << Scripted::NUMBER;
     }
     needs
 }
@@ -194,6 +193,7 @@ unsafe impl<F: Float, A: Arrangement<C>, const C: usize, const WIDE: bool> Trans
     fn sink(job: &Job, params: &Fused<Stores>) -> impl Sink<Item = [F; C]> {
         // SAFETY: it names the choices that `needs` does, if that names any.
         let mut form = unsafe { Form::compiled() };
+        // The script comes first, and is for the source.
         Script::NONE.fixed(&mut form);
         Rounded {
             first: job.outputs[0],

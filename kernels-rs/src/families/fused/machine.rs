@@ -53,8 +53,8 @@ impl<'a, F: Float, A: Arrangement<C>, const C: usize> Machine<'a, F, A, C> {
 
     /// # Safety
     /// `program` must be valid for the job in `F`, and lie `offset` bytes into the kernel's second
-    /// parameter. Any form must start with its script. `channel` must be one of its channels, a block have at most `THREADS`, and
-    /// the launch provide [`shared_bytes`](super::stash::shared_bytes) for that many.
+    /// parameter. Any form must start with its script. `channel` must be one of its channels, a block have
+    /// at most `THREADS`, and the launch provide [`shared_bytes`](super::stash::shared_bytes) for that many.
     #[inline(always)]
     pub(super) unsafe fn new<const THREADS: usize>(
         program: &'a Program,

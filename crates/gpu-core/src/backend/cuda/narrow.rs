@@ -2,17 +2,29 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use gpu_kernels::engine::access::form::Form;
+
 use crate::backend::Variant;
 
+const CASE_MARK: &str = ".reg .pred case_";
+
 /// `module` with only the cases of `variant`, and with its form.
-pub(super) fn narrowed(module: &str, variant: Variant) -> String {
-    let module = with_choices(&with_cases(module, variant.cases), variant.form.words());
-    if variant.cases == u32::MAX { module } else { reachable(&module) }
+pub(super) fn narrowed(module: &str, Variant { cases, form }: Variant) -> String {
+    let in_form = with_choices(module, form.words());
+    if !module.contains(CASE_MARK) {
+        return in_form;
+    }
+    if form == Form::OPEN {
+        return reachable(&with_cases(&in_form, cases & !(1 << Form::CASE)));
+    }
+    // The budget of registers is the interpreter's. A script may need more, and must not spill.
+    let lines = in_form.split_inclusive('\n').filter(|line| !line.starts_with(".maxnreg"));
+    reachable(&with_cases(&lines.collect::<String>(), cases | 1 << Form::CASE))
 }
 
 /// Puts a trap at the start of each other case.
 fn with_cases(module: &str, cases: u32) -> String {
-    at_marks(module, ".reg .pred case_", |number, rest| match cases >> number & 1 {
+    at_marks(module, CASE_MARK, |number, rest| match cases >> number & 1 {
         0 => format!("trap;{rest}"),
         _ => rest.into(),
     })
@@ -34,8 +46,12 @@ fn at_marks(module: &str, mark: &str, edit: impl Fn(usize, &str) -> String) -> S
     let mut pieces = module.split(mark);
     let start = pieces.next().unwrap_or_default().to_owned();
     pieces.fold(start, |text, piece| {
-        let (number, rest) = piece.split_once(';').expect("a declaration ends");
-        text + &edit(number.parse().expect("a mark has a number"), rest)
+        let marked =
+            piece.split_once(';').and_then(|(number, rest)| Some((number.parse().ok()?, rest)));
+        match marked {
+            Some((number @ ..32, rest)) => text + &edit(number, rest),
+            _ => text + mark + piece,
+        }
     })
 }
 
@@ -83,6 +99,15 @@ mod tests {
     fn only_the_choices_that_are_named_get_their_words() {
         let module = "{ .reg .pred choice_1; mov.b32 %r0, 9; } a, b; { .reg .pred choice_2; mov.b32 %r0, 9; }";
         assert_eq!(with_choices(module, &[4, 5]), "{  mov.b32 %r0,5; } a, b; {  mov.b32 %r0, 9; }");
+    }
+
+    #[test]
+    fn a_script_is_kept_only_in_a_form_and_has_no_budget_of_registers() {
+        let module = format!(".maxnreg 64\n{{\n{{ {CASE_MARK}{}; }}\nret;\n}}\n", Form::CASE);
+        assert_eq!(narrowed(&module, Variant::WHOLE), ".maxnreg 64\n{\n{ trap; }\n}\n");
+        let mut form = Form::OPEN;
+        form.fix(&mut true);
+        assert_eq!(narrowed(&module, Variant { cases: 0, form }), "{\n{  }\nret;\n}\n");
     }
 
     #[test]

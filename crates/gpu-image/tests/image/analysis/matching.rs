@@ -1,7 +1,7 @@
 //! Template matching.
 
 use fastrand::Rng;
-use gpu_core::{Depth, Size};
+use gpu_core::{Depth, Dyn, PixelType, Size};
 use gpu_image::MatchMethod::{self, *};
 use gpu_image::MatchTemplate;
 use rstest::rstest;
@@ -10,6 +10,7 @@ use super::old;
 use crate::naive::Picture;
 use crate::support::framed::Framed;
 use crate::support::oracle::Image;
+use crate::support::streams::{download, stream};
 use crate::support::{noise, on_both, range, values_of, written};
 
 pub(super) const METHODS: [MatchMethod; 6] = [
@@ -105,6 +106,21 @@ fn templates_of_many_chunks_and_past_32_bits() {
     }
     for method in [Correlation, CoefficientNormed, SquaredDifference] {
         check(&mut random, (Size::new(530, 400), Size::new(3, 2)), (Depth::U8, 1), method);
+    }
+}
+
+#[rstest]
+fn products_pass_32_bits_in_all_channels_together(
+    #[values((149, 3), (129, 4))] (side, channels): (usize, usize),
+) {
+    let stream = stream();
+    let pixel = PixelType::new(Depth::U8, channels).unwrap();
+    let white = stream.filled::<Dyn>((Size::new(side, side), pixel), 255).unwrap();
+    for (method, expected) in
+        [(Correlation, side * side * channels * 255 * 255), (SquaredDifference, 0)]
+    {
+        let scores = stream.match_template(&white, &white, method).unwrap();
+        assert_eq!(download(&stream, &scores), [expected as f32]);
     }
 }
 

@@ -116,9 +116,11 @@ impl Neighbours {
         let corners = u32::from(self.has_corners).wrapping_neg();
         // One bit for each such run above, and one for each other word that has one.
         let mut above_bits = starts(above & (run | (run << 1 | run >> 1) & corners));
-        let mut others = (left >> 31 & run)
-            | (above_left >> 31 & run & corners) << 1
-            | (above_right & run >> 31 & corners) << 3;
+        // A join is left out where the pixels between make it anyway, as they do all through a solid shape.
+        let (has_left, has_above_left) = (left >> 31, above_left >> 31);
+        let mut others = (has_left & run & !(has_above_left & above))
+            | (has_above_left & run & corners & !(has_left | above)) << 1
+            | (above_right & (run & !above) >> 31 & corners) << 3;
         while above_bits | others != 0 {
             let (index, rank) = match others.trailing_zeros() {
                 0 => (0, rank_at(left, 31)),

@@ -2,14 +2,13 @@
 //!
 //! Sliding one row of the template along 16 rows of the image is a product of matrices. The left one is
 //! those rows, and column `n` of the right one is the template's row, moved down by `n` pixels. The
-//! [`Table`](super::template::Table) has each word of that right one ready.
+//! [table](super::template::Prepare) has each word of that right one ready.
 //!
 //! A tile takes the template in *chunks*, whose products fit 32 bits, and keeps the totals in a sheet. The
-//! other sums of a window come from integrals, at the corners of the template's [`Outline`](super::template::Outline).
+//! other sums of a window come from integrals, at the corners of the template's outline.
 
 use core::marker::PhantomData;
 
-use bytemuck::Pod;
 use gpu_kernels::engine::access::border::{Edge, Outside};
 use gpu_kernels::engine::access::cells::Cells;
 use gpu_kernels::engine::access::form::Form;
@@ -23,7 +22,7 @@ use gpu_kernels::engine::run::tiled::{Tiled, Tiling};
 use gpu_kernels::math::mul_add;
 
 use super::pairs;
-use super::scores::{Kind, Matching, OUTPUTS, Sums, TILE};
+use super::scores::{Kind, Matching, OUTPUTS, Sums, TILE, Whole};
 use super::template::{Corner, FACTS, MARGIN};
 use crate::MAX_CHANNELS;
 
@@ -55,26 +54,6 @@ impl Matching {
     fn around(&self, rows: u32) -> [[u32; 2]; 2] {
         let width = MARGIN * self.channels + 32 * self.chunk_steps;
         [[width, TILE[1] - 1 + rows], [width, rows]]
-    }
-}
-
-/// An unsigned integer that holds any window's sum of squares, and so of products.
-pub trait Whole: Pod + From<u32> + Into<u64> {
-    /// `self + weight × other`, wrapping around.
-    fn plus_times(self, weight: i32, other: Self) -> Self;
-}
-
-impl Whole for u32 {
-    #[inline(always)]
-    fn plus_times(self, weight: i32, other: Self) -> Self {
-        self.wrapping_add(other.wrapping_mul(weight as Self))
-    }
-}
-
-impl Whole for u64 {
-    #[inline(always)]
-    fn plus_times(self, weight: i32, other: Self) -> Self {
-        self.wrapping_add(other.wrapping_mul(weight as Self))
     }
 }
 

@@ -9,8 +9,7 @@ use gpu_kernels::engine::access::products::add_pairs;
 use gpu_kernels::engine::access::sheet::Sheet;
 use gpu_kernels::engine::access::tile::Tile;
 
-use super::bytes::Whole;
-use super::scores::{Matching, TILE};
+use super::scores::{Matching, TILE, Whole};
 use super::template::MARGIN;
 
 const PLACES: usize = TILE[0] as usize;

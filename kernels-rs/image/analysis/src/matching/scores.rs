@@ -1,5 +1,6 @@
 //! From a window's sums to its score, and from a tile's scores to its outputs.
 
+use bytemuck::Pod;
 use gpu_kernels::engine::access::cells::Cells;
 use gpu_kernels::engine::access::tile::Tile;
 use gpu_kernels::engine::run::contract::Item;
@@ -46,6 +47,26 @@ pub struct Matching {
     pub is_normalised: bool,
     /// For bytes, the steps in each chunk of a template's row.
     pub(super) chunk_steps: u32,
+}
+
+/// An unsigned integer that holds any window's sum of squares over all channels, and so of products.
+pub trait Whole: Pod + From<u32> + Into<u64> {
+    /// `self + weight × other`, wrapping around.
+    fn plus_times(self, weight: i32, other: Self) -> Self;
+}
+
+impl Whole for u32 {
+    #[inline(always)]
+    fn plus_times(self, weight: i32, other: Self) -> Self {
+        self.wrapping_add(other.wrapping_mul(weight as Self))
+    }
+}
+
+impl Whole for u64 {
+    #[inline(always)]
+    fn plus_times(self, weight: i32, other: Self) -> Self {
+        self.wrapping_add(other.wrapping_mul(weight as Self))
+    }
 }
 
 /// The sums of one window.

@@ -10,8 +10,6 @@ use gpu_kernels::engine::run::tiled::{Tiled, Tiling};
 
 use crate::{MAX_CHANNELS, MAX_PIXELS};
 
-const SOURCES: &[Item] = &[Item::gathered::<u8>(1); 2];
-
 /// A template and its mask.
 #[derive(Clone, Copy)]
 struct Masked<'a>(&'a Images);
@@ -56,45 +54,10 @@ impl Masked<'_> {
     }
 }
 
-/// The pixels of zeros before each row of a [`Table`].
+/// The pixels of zeros before each row of a table.
 pub const MARGIN: u32 = 32;
 
-/// Output 0 gets the masked template's four bytes from each of its bytes on, with zeros around each row.
-#[derive(Debug)]
-pub struct Table;
-
-// SAFETY: it has an item for each word of the output.
-unsafe impl Tiled for Table {
-    type Params = ();
-    type Sheets = ();
-    const SOURCES: &[Item] = SOURCES;
-    const OUTPUTS: &[Item] = &[Item::of::<i32>(1)];
-
-    fn tiling(images: &Images, (): &()) -> Option<Tiling> {
-        Masked(images).is_valid().then_some(Tiling::of(images.outputs[0], [64, 4]))
-    }
-
-    fn sheets(_: &Images, (): &(), _: [u32; 2], _: &mut Room) {}
-
-    #[inline(always)]
-    unsafe fn write<const WIDE: bool>(images: &Images, (): &(), tile: &Tile<WIDE>, (): ()) {
-        let channels = images.sources[0].channels;
-        // SAFETY: these are its operands, and each item has its own word.
-        tile.share(tile.size, |x, y| unsafe {
-            let (x, y) = (tile.corner[0] + x, tile.corner[1] + y);
-            let byte = |at: u32| {
-                Masked(images).get([(at / channels).wrapping_sub(MARGIN), y], at % channels)
-            };
-            Cells::new(images.outputs[0]).set(
-                x,
-                y,
-                u32::from_le_bytes(each(|further| byte(x + further as u32))),
-            );
-        });
-    }
-}
-
-/// The entries at the start of each row of an [`Outline`]: how many corners follow, and then as `f64` the
+/// The entries at the start of each row of an outline: how many corners follow, and then as `f64` the
 /// count of the selected elements, its reciprocal, their sum and the sum of their squares.
 pub const FACTS: u32 = 5;
 
@@ -120,29 +83,65 @@ impl Corner {
     }
 }
 
-/// Output 0 gets a row for each channel, with its [`FACTS`], its corners, and then zeros.
-#[derive(Debug)]
-pub struct Outline;
+/// The items of a phase. Each takes every so manyth element.
+const ITEMS: u32 = 1024;
 
-// SAFETY: a tile has one row, and writes each entry of it once.
-unsafe impl Tiled for Outline {
+/// Output 0 gets the *outline*: a row for each channel, with its [`FACTS`], its corners, and then zeros.
+///
+/// Output 1 gets the *table*: the masked template's four bytes from each of its bytes on, with zeros around each row.
+#[derive(Debug)]
+pub struct Prepare;
+
+// SAFETY: a tile has one row of either output, and writes each entry of it once.
+unsafe impl Tiled for Prepare {
     type Params = ();
     type Sheets = ();
-    const SOURCES: &[Item] = SOURCES;
-    const OUTPUTS: &[Item] = &[Item::of::<f64>(1)];
+    const SOURCES: &[Item] = &[Item::gathered::<u8>(1); 2];
+    const OUTPUTS: &[Item] = &[Item::of::<f64>(1), Item::of::<i32>(1)];
 
     fn tiling(images: &Images, (): &()) -> Option<Tiling> {
-        let channels = images.sources[0].channels;
-        (Masked(images).is_valid() && images.outputs[0].height == channels)
-            .then_some(Tiling::fixed([1, channels], [1; 2]))
+        let (channels, [outline, table, _]) = (images.sources[0].channels, images.outputs);
+        (Masked(images).is_valid() && outline.height == channels)
+            .then(|| Tiling::fixed([1, channels + table.height], [1; 2]))
     }
 
     fn sheets(_: &Images, (): &(), _: [u32; 2], _: &mut Room) {}
 
     #[inline(always)]
     unsafe fn write<const WIDE: bool>(images: &Images, (): &(), tile: &Tile<WIDE>, (): ()) {
-        /// The items of a phase. Each takes every so manyth element.
-        const ITEMS: u32 = 1024;
+        // SAFETY: the caller's promise is the same, and all threads have the same row.
+        unsafe {
+            match tile.corner[1].checked_sub(images.sources[0].channels) {
+                None => Self::outline(images, tile),
+                Some(y) => Self::table(images, tile, y),
+            }
+        }
+    }
+}
+
+impl Prepare {
+    /// Writes row `y` of the table. It is unsafe as [`Tiled::write`] is.
+    #[inline(always)]
+    unsafe fn table<const WIDE: bool>(images: &Images, tile: &Tile<WIDE>, y: u32) {
+        let (channels, table) = (images.sources[0].channels, images.outputs[1]);
+        // SAFETY: these are its operands, and each item has its own words.
+        tile.share([ITEMS.min(table.width), 1], |item, _| unsafe {
+            let byte = |at: u32| {
+                Masked(images).get([(at / channels).wrapping_sub(MARGIN), y], at % channels)
+            };
+            for x in (item..table.width).step_by(ITEMS as usize) {
+                Cells::new(table).set(
+                    x,
+                    y,
+                    u32::from_le_bytes(each(|further| byte(x + further as u32))),
+                );
+            }
+        });
+    }
+
+    /// Writes the outline of the tile's channel. It is unsafe in the same way.
+    #[inline(always)]
+    unsafe fn outline<const WIDE: bool>(images: &Images, tile: &Tile<WIDE>) {
         /// The elements that an item has in flight.
         const TOGETHER: u32 = 4;
         let (template, channel, [width, height]) =
