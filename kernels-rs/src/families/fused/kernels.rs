@@ -17,6 +17,7 @@ use crate::arch;
 use crate::engine::access::form::Form;
 use crate::engine::access::lanes::each;
 use crate::engine::access::mask::{RunMask, Words};
+use crate::engine::access::packet::MAX_CHUNK;
 use crate::engine::access::plane::{Batch, Plane, Position};
 use crate::engine::access::sink::{Blend, Sink};
 use crate::engine::access::source::{Matrix, Source};
@@ -166,7 +167,10 @@ unsafe impl<F: Float, A: Arrangement<C>, const C: usize, const WIDE: bool> Trans
     fn needs(Fused { program, sink }: &Fused<Stores>, extent: Extent) -> Needs {
         let mut needs = needs_of::<F, A, C>(program, extent, Stores::BLOCK_THREADS);
         needs.cases |= 1 << writing(sink.depth);
-        if needs.form != Form::OPEN {
+        if Self::LANES * sink.depth.bytes() > MAX_CHUNK {
+            // Such stores are bound by memory, and on an H100 a script takes a quarter longer over them.
+            needs.form = Form::OPEN;
+        } else if needs.form != Form::OPEN {
             sink.fixed(&mut needs.form);
         }
         needs

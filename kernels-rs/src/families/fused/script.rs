@@ -4,12 +4,15 @@
 //! launch makes the steps of a short program its [`Form`], which leaves the driver nothing but their arithmetic.
 //! Numbers and matrices stay parameters, and the results have the interpreter's bits.
 
-use super::program::{Fetch, Operation, Program, Stage, Step};
+use super::program::{Operation, Program, Stage, Step};
 use crate::engine::access::form::Form;
 use crate::engine::run::kernel::Extent;
+use crate::types::element::Depth;
 
 /// The most steps of a script.
 const SCRIPT_STEPS: usize = 4;
+/// The most of them that read a matrix. Those loads are under way at once, and more would spill.
+const MOST_READS: usize = 3;
 /// The fewest elements that are worth a wait for the driver. Below that, an H100 would save about 1 µs.
 const FEWEST_ELEMENTS: usize = 1 << 22;
 
@@ -25,14 +28,15 @@ impl Script {
 
     /// That of a valid `program`, if it should have one in a launch of `extent`.
     pub(super) fn of(program: &Program, extent: Extent) -> Option<Self> {
-        let is_on_bytes = |step: &Step| step.operand.depth().is_none() || step.operand == Fetch::U8;
-        let mut script = Self { exists: true, ..Self::NONE };
-        script.steps.get_mut(..program.steps().len())?.copy_from_slice(program.steps());
+        let (steps, mut script) = (program.steps(), Self { exists: true, ..Self::NONE });
+        script.steps.get_mut(..steps.len())?.copy_from_slice(steps);
+        let reads = || steps.iter().filter_map(|step| step.operand.depth());
+        let is_on_bytes = reads().all(|depth| depth == Depth::U8) && reads().count() <= MOST_READS;
         let is_large = extent.pixels * program.channels as usize >= FEWEST_ELEMENTS;
         // What follows the end of a program, even in its last step, has not been checked.
-        let (last, earlier) = program.steps().split_last()?;
+        let (last, earlier) = steps.split_last()?;
         let ends_last = !last.has(Stage::Save) && !earlier.iter().any(|step| step.has(Stage::End));
-        (is_large && ends_last && program.steps().iter().all(is_on_bytes)).then_some(script)
+        (is_on_bytes && is_large && ends_last).then_some(script)
     }
 
     /// Names it. The GPU has none to begin with, and so gets the host's.

@@ -17,9 +17,9 @@ pub(super) fn narrowed(module: &str, Variant { cases, form }: Variant) -> String
     if form == Form::OPEN {
         return reachable(&with_cases(&in_form, cases & !(1 << Form::CASE)));
     }
-    // The budget of registers is the interpreter's. A script may need more, and must not spill.
-    let lines = in_form.split_inclusive('\n').filter(|line| !line.starts_with(".maxnreg"));
-    reachable(&with_cases(&lines.collect::<String>(), cases | 1 << Form::CASE))
+    // A script has the loads of all its inputs under way at once, and would spill within a store's budget.
+    let in_form = in_form.replacen(".maxnreg 64\n", ".maxnreg 80\n", 1);
+    reachable(&with_cases(&in_form, cases | 1 << Form::CASE))
 }
 
 /// Puts a trap at the start of each other case.
@@ -102,12 +102,15 @@ mod tests {
     }
 
     #[test]
-    fn a_script_is_kept_only_in_a_form_and_has_no_budget_of_registers() {
+    fn a_script_is_kept_only_in_a_form_and_has_more_registers() {
         let module = format!(".maxnreg 64\n{{\n{{ {CASE_MARK}{}; }}\nret;\n}}\n", Form::CASE);
         assert_eq!(narrowed(&module, Variant::WHOLE), ".maxnreg 64\n{\n{ trap; }\n}\n");
         let mut form = Form::OPEN;
         form.fix(&mut true);
-        assert_eq!(narrowed(&module, Variant { cases: 0, form }), "{\n{  }\nret;\n}\n");
+        assert_eq!(
+            narrowed(&module, Variant { cases: 0, form }),
+            ".maxnreg 80\n{\n{  }\nret;\n}\n"
+        );
     }
 
     #[test]
