@@ -67,6 +67,11 @@ impl Operands<'_> {
         let Kind::Reduce(reducing) = entry.kind else {
             return Err(self.refusal(entry.name, "kind"));
         };
+        debug_assert!(
+            !reducing.rounds || reducing.resident.is_some() || needs == Needs::USUAL,
+            "the bits of `{}` would depend on which variant of it runs",
+            entry.name
+        );
         if self.size().is_empty() {
             return Ok(None);
         }

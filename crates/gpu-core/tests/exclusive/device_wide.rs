@@ -6,7 +6,7 @@ use gpu_core::extend::loaded_kernels;
 use gpu_core::{Device, Error, EventOptions, HostMem, HostMemKind, PlainAllocator, Scale, Size};
 
 use crate::support::counting::Counting;
-use crate::support::{device, download, gpu_stream, range, stream};
+use crate::support::{device, download, gpu_stream, range, stream, upload};
 use crate::{apart, turn};
 
 const SIZE: Size = Size::new(640, 480);
@@ -175,5 +175,34 @@ fn a_kernel_is_compiled_for_only_so_many_short_programs() {
         }
         // After eight, there is one interpreter for all the rest.
         assert_eq!(counts, [2, 3, 4, 5, 6, 7, 8, 9, 9, 9, 9, 9]);
+    });
+}
+
+#[test]
+#[ignore = "needs a GPU"]
+fn a_spread_has_the_same_bits_whatever_was_compiled_before_it() {
+    apart(|| {
+        let mut random = fastrand::Rng::with_seed(1);
+        let noise: Vec<_> = (0..1 << 21).map(|_| [random.u8(..), random.u8(..)]).collect();
+        let after = |others: usize| {
+            let stream = gpu_stream();
+            let image = upload(&stream, 2048, &noise);
+            let x = || image.expr();
+            let firsts = [x() + x(), x() - x(), x().min(x() + 1), x() * x()];
+            for other in firsts.into_iter().flat_map(|it| [it.clone() * 2, it.max(7)]).take(others)
+            {
+                drop(stream.mean_std_dev(other).unwrap());
+            }
+            let spread = |divisor: i32| stream.mean_std_dev(x() / divisor).unwrap().wait().unwrap();
+            let spreads = [3, 5, 7, 11, 13, 17, 19, 23].map(spread);
+            let kernels = loaded_kernels(stream.device());
+            (spreads, kernels.iter().filter(|name| name.starts_with("fused")).count())
+        };
+        let (compiled, kernels) = after(0);
+        assert_eq!(kernels, 1);
+        let id = device().id();
+        Device::reset(id).unwrap();
+        // The ninth kernel is the interpreter.
+        assert_eq!(after(8), (compiled, 9));
     });
 }

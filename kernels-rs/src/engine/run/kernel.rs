@@ -76,7 +76,7 @@ pub struct Extent {
 }
 
 /// What a launch on a GPU must provide, which depends on the kernel's parameters.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Needs {
     /// Shared memory for each block, beyond what the kernel declares.
     pub shared_bytes: usize,

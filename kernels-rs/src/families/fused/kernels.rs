@@ -331,6 +331,11 @@ impl<F: Float, const C: usize> Rounded<F, C> {
 #[derive(Debug)]
 pub struct ReduceProgram<S, F, A, const C: usize>(PhantomData<(S, F, A)>);
 
+impl<S, F: Float, A, const C: usize> ReduceProgram<S, F, A, C> {
+    /// Whether it can keep to 80 registers, with which a multiprocessor has room for three blocks and not two.
+    const IS_LEAN: bool = matches!(C, 1 | 3) && F::DEPTH.fits_f32();
+}
+
 // SAFETY: `ACCEPTS` checks the program against the inputs, and a layer is at most one of their
 // channels.
 unsafe impl<S: Statistic, F: Float, A: Arrangement<C>, const C: usize> Reduce
@@ -342,6 +347,7 @@ unsafe impl<S: Statistic, F: Float, A: Arrangement<C>, const C: usize> Reduce
         results: C * S::RESULTS_PER_CHANNEL,
         has_layer_per_channel: !A::READS_CHUNKS,
         rounds: S::ROUNDS,
+        resident: if S::ROUNDS { Some(2 + Self::IS_LEAN as u32) } else { None },
         looks_ahead: true,
         is_uneven: false,
     };
@@ -356,8 +362,7 @@ unsafe impl<S: Statistic, F: Float, A: Arrangement<C>, const C: usize> Reduce
 
     #[inline(always)]
     unsafe fn reduction(job: &Job, extra: &Fused<Goal>, layer: u32) -> impl Reduction {
-        if matches!(C, 1 | 3) && F::DEPTH == Depth::F32 {
-            // With more registers, a multiprocessor has room for two blocks and not three.
+        if Self::IS_LEAN {
             arch::limit_registers::<80>();
         }
         let offset = offset_of!(reduce::Params<Fused<Goal>>, extra.program);

@@ -6,7 +6,7 @@ use std::ptr;
 use std::sync::Arc;
 
 use gpu_kernels::engine::access::form::Form;
-use gpu_kernels::engine::run::reduce::BLOCK_THREADS;
+use gpu_kernels::engine::run::reduce::{BLOCK_THREADS, Reducing};
 use gpu_sys::{Context, Function};
 use parking_lot::RwLock;
 
@@ -121,11 +121,17 @@ impl Kernels {
         Ok(Loaded { name: name.into(), function, max_threads, resident_blocks })
     }
 
-    /// How many blocks of a reduction the whole GPU runs at once, if each is given `shared_bytes`.
-    pub(super) fn resident_blocks(&self, kernel: &Loaded, shared_bytes: u32) -> Result<usize> {
-        match shared_bytes {
-            0 => Ok(kernel.resident_blocks),
-            _ => self.count_resident(&kernel.function, shared_bytes),
+    /// How many blocks of a reduction make one wave on the whole GPU, if each is given `shared_bytes`.
+    pub(super) fn resident_blocks(
+        &self,
+        kernel: &Loaded,
+        reducing: Reducing,
+        shared_bytes: u32,
+    ) -> Result<usize> {
+        match (reducing.resident, shared_bytes) {
+            (Some(on_each), _) => Ok((on_each * self.multiprocessors) as usize),
+            (None, 0) => Ok(kernel.resident_blocks),
+            (None, _) => self.count_resident(&kernel.function, shared_bytes),
         }
     }
 

@@ -7,6 +7,8 @@ use gpu_kernels::engine::access::form::Form;
 use crate::backend::Variant;
 
 const CASE_MARK: &str = ".reg .pred case_";
+/// A script has the loads of all its inputs under way at once, and could spill with fewer.
+const SCRIPT_REGISTERS: u32 = 80;
 
 /// `module` with only the cases of `variant`, and with its form.
 pub(super) fn narrowed(module: &str, Variant { cases, form }: Variant) -> String {
@@ -17,9 +19,17 @@ pub(super) fn narrowed(module: &str, Variant { cases, form }: Variant) -> String
     if form == Form::OPEN {
         return reachable(&with_cases(&in_form, cases & !(1 << Form::CASE)));
     }
-    // A script has the loads of all its inputs under way at once, and would spill within a store's budget.
-    let in_form = in_form.replacen(".maxnreg 64\n", ".maxnreg 80\n", 1);
-    reachable(&with_cases(&in_form, cases | 1 << Form::CASE))
+    reachable(&with_cases(&with_registers(&in_form, SCRIPT_REGISTERS), cases | 1 << Form::CASE))
+}
+
+/// Replaces its limit on registers, if it has one.
+fn with_registers(module: &str, count: u32) -> String {
+    match module.split_once(".maxnreg ") {
+        Some((before, rest)) => {
+            format!("{before}.maxnreg {count}{}", rest.trim_start_matches(char::is_numeric))
+        }
+        None => module.into(),
+    }
 }
 
 /// Puts a trap at the start of each other case.

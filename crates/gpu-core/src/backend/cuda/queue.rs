@@ -169,7 +169,7 @@ impl Queue for CudaQueue {
                 grid::transform(job.walk.rows, slots, traffic, tuning, policy)
             }
             Shape::Reduce { layers, reducing } => {
-                let resident = self.gpu.kernels.resident_blocks(&kernel, shared_bytes)?;
+                let resident = self.gpu.kernels.resident_blocks(&kernel, reducing, shared_bytes)?;
                 grid::reduction(&job.walk, layers, resident, reducing)
             }
         };

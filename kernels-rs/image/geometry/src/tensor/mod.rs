@@ -52,7 +52,7 @@ pub struct Tensor {
     pub fit: Fit,
     /// The weights of the kernels that have tables.
     pub weighting: Weighting,
-    /// The output's form.
+    /// The output's layout.
     pub storing: Storing,
 }
 

@@ -20,7 +20,7 @@ pub struct Channel {
     pub std: [f32; 2],
 }
 
-/// The output's form. It is a matrix of one channel, with all the tensor's rows below each other.
+/// The output's layout. It is a matrix of one channel, with all the tensor's rows below each other.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct Storing {
