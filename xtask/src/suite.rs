@@ -37,7 +37,7 @@ pub(crate) fn test(filter: Option<&str>) -> Result<()> {
         return Ok(());
     };
     // The tests that need a GPU are among the ignored ones.
-    let mut selection = vec!["--include-ignored", "--skip=with_rust_src"];
+    let mut selection = vec!["--include-ignored", "--skip=with_rust_src", "--skip=with_ptxas"];
     if gpu.memory_mib < LARGE_TESTS_MIB {
         println!(
             "The GPU has under {LARGE_TESTS_MIB} MiB, so the tests of huge matrices will not run."

@@ -24,11 +24,13 @@ impl<T: Element> Case for Writes<T> {
     const NUMBER: u32 = writing(T::DEPTH);
 }
 
-const fn reading(depth: Depth) -> u32 {
+/// The number of the case that reads an input of `depth`.
+pub const fn reading(depth: Depth) -> u32 {
     depth as u32
 }
 
-pub(super) const fn writing(depth: Depth) -> u32 {
+/// Of the one that stores it. All other cases come after these.
+pub const fn writing(depth: Depth) -> u32 {
     Depth::ALL.len() as u32 + depth as u32
 }
 

@@ -236,6 +236,8 @@ impl<F: Float, const C: usize> Sink for Rounded<F, C> {
         // A masked store reads the old values and the mask. The interpreter leaves no registers to
         // load them into early, so they are prefetched instead.
         if at.is_cold && self.mask.is_present() {
+            // Otherwise the row's addresses are kept for `write`, and spill while the program runs.
+            let at = Position { y: arch::copy_here(at.y as u32) as usize, ..at };
             let Stores { element_bytes, planes, step, .. } = self.stores;
             let first = self.first.address(at, element_bytes.into());
             arch::prefetch(first);

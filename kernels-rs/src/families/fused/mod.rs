@@ -11,7 +11,7 @@
 mod arithmetic;
 pub mod arrangement;
 mod bins;
-mod cases;
+pub mod cases;
 pub mod kernels;
 mod lanes;
 mod machine;

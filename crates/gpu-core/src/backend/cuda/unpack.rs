@@ -48,8 +48,13 @@ fn from_distances(module: &str) -> String {
 
 #[cfg(test)]
 mod tests {
+    use std::collections::BTreeMap;
+    use std::process::Command;
+
     use gpu_kernels::Depth;
+    use gpu_kernels::engine::access::form::Form;
     use gpu_kernels::families::builtin::{LAYERED_EXTREMA, PTX};
+    use gpu_kernels::families::fused::cases::{reading, writing};
 
     use super::*;
 
@@ -67,6 +72,41 @@ mod tests {
             assert!(ptx.contains(&format!(".target sm_{target}\n")));
             assert!(ptx.contains(&format!(".entry extrema_masked_layered_{depth}(")));
             assert_eq!(ptx.matches(".entry").count(), 1);
+        }
+    }
+
+    /// With less code, the compiler hoists more out of loops, so a part can spill where the whole does not.
+    #[test]
+    #[ignore = "needs ptxas"]
+    fn with_ptxas_no_narrowed_interpreter_uses_local_memory() {
+        let others = Depth::ALL.iter().map(|&it| writing(it)).max().unwrap() + 1..Form::CASE;
+        let extras = others.clone().map(|case| 1 << case).chain([0, u32::MAX << others.start]);
+        let depths = [(Depth::U8, Depth::U8), (Depth::F32, Depth::I16)]
+            .map(|(from, to)| 1 << reading(from) | 1 << writing(to));
+        let sets = extras.flat_map(|extra| depths.map(|cases| cases | extra));
+        let sets: Vec<u32> = sets.chain([u32::MAX]).collect();
+
+        let mut modules = BTreeMap::new();
+        let names = PTX.families.iter().flat_map(|family| family.kernels);
+        for name in names.filter(|name| name.starts_with("fused")) {
+            let text = |cases| {
+                let variant = Variant { cases, form: Form::OPEN };
+                module(&PTX, name, 90, variant).unwrap().into_string().unwrap()
+            };
+            if text(0).contains(".maxnreg") {
+                modules.extend(sets.iter().map(|&cases| (text(cases), (name, cases))));
+            }
+        }
+        assert!(!modules.is_empty());
+        let folder = tempfile::tempdir().unwrap();
+        for (text, (name, cases)) in modules {
+            std::fs::write(folder.path().join("kernel.ptx"), text).unwrap();
+            let output = Command::new("ptxas")
+                .args(["-arch=sm_90", "--warning-as-error", "--warn-on-spills", "kernel.ptx"])
+                .current_dir(&folder)
+                .output()
+                .unwrap();
+            assert!(output.status.success(), "{name} with the cases {cases:#x}: {output:?}");
         }
     }
 
