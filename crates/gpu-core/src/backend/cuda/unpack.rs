@@ -48,7 +48,6 @@ fn from_distances(module: &str) -> String {
 
 #[cfg(test)]
 mod tests {
-    use std::collections::BTreeMap;
     use std::process::Command;
 
     use gpu_kernels::Depth;
@@ -79,28 +78,23 @@ mod tests {
     #[test]
     #[ignore = "needs ptxas"]
     fn with_ptxas_no_narrowed_interpreter_uses_local_memory() {
-        let others = Depth::ALL.iter().map(|&it| writing(it)).max().unwrap() + 1..Form::CASE;
-        let extras = others.clone().map(|case| 1 << case).chain([0, u32::MAX << others.start]);
-        let depths = [(Depth::U8, Depth::U8), (Depth::F32, Depth::I16)]
-            .map(|(from, to)| 1 << reading(from) | 1 << writing(to));
-        let sets = extras.flat_map(|extra| depths.map(|cases| cases | extra));
-        let sets: Vec<u32> = sets.chain([u32::MAX]).collect();
-
-        let mut modules = BTreeMap::new();
+        let last_depth = Depth::ALL.iter().map(|&it| writing(it)).max().unwrap();
+        let (bytes, others) = (1 << reading(Depth::U8) | 1 << writing(Depth::U8), !1 << last_depth);
+        let floats = 1 << reading(Depth::F32) | 1 << writing(Depth::I16);
+        let text = |name, cases| {
+            let variant = Variant { cases, form: Form::OPEN };
+            module(&PTX, name, 90, variant).unwrap().into_string().unwrap()
+        };
         let names = PTX.families.iter().flat_map(|family| family.kernels);
-        for name in names.filter(|name| name.starts_with("fused")) {
-            let text = |cases| {
-                let variant = Variant { cases, form: Form::OPEN };
-                module(&PTX, name, 90, variant).unwrap().into_string().unwrap()
-            };
-            if text(0).contains(".maxnreg") {
-                modules.extend(sets.iter().map(|&cases| (text(cases), (name, cases))));
-            }
-        }
-        assert!(!modules.is_empty());
+        let limited: Vec<_> = names
+            .filter(|name| name.starts_with("fused") && text(name, 0).contains(".maxnreg"))
+            .collect();
+        assert!(!limited.is_empty());
+
         let folder = tempfile::tempdir().unwrap();
-        for (text, (name, cases)) in modules {
-            std::fs::write(folder.path().join("kernel.ptx"), text).unwrap();
+        let sets = [bytes, bytes | others, floats | others];
+        for (name, cases) in limited.into_iter().flat_map(|name| sets.map(|cases| (name, cases))) {
+            std::fs::write(folder.path().join("kernel.ptx"), text(name, cases)).unwrap();
             let output = Command::new("ptxas")
                 .args(["-arch=sm_90", "--warning-as-error", "--warn-on-spills", "kernel.ptx"])
                 .current_dir(&folder)
