@@ -200,7 +200,7 @@ fn a_spread_has_the_same_bits_whatever_was_compiled_before_it() {
         };
         let (compiled, kernels) = after(0);
         assert_eq!(kernels, 1);
-        let id = device().id();
+        let id = gpu_stream().device().id();
         Device::reset(id).unwrap();
         // The ninth kernel is the interpreter.
         assert_eq!(after(8), (compiled, 9));

@@ -92,11 +92,12 @@ mod tests {
         assert!(!limited.is_empty());
 
         let folder = tempfile::tempdir().unwrap();
-        let sets = [bytes, bytes | others, floats | others];
+        let sets = [bytes, bytes | others, floats | others, Variant::WHOLE.cases];
         for (name, cases) in limited.into_iter().flat_map(|name| sets.map(|cases| (name, cases))) {
             std::fs::write(folder.path().join("kernel.ptx"), text(name, cases)).unwrap();
             let output = Command::new("ptxas")
-                .args(["-arch=sm_90", "--warning-as-error", "--warn-on-spills", "kernel.ptx"])
+                .args(["-arch=sm_90", "--warning-as-error", "--warn-on-spills"])
+                .args(["--warn-on-local-memory-usage", "kernel.ptx"])
                 .current_dir(&folder)
                 .output()
                 .unwrap();
