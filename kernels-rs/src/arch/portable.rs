@@ -87,6 +87,20 @@ pub(crate) fn dot_signed_bytes(a: u32, b: u32, sum: u32) -> u32 {
     pairs.fold(sum, |sum, (a, b)| sum.wrapping_add_signed(i32::from(a) * i32::from(b as i8)))
 }
 
+/// `sum` plus the products of two signed `halves` and the first two `bytes`.
+#[inline(always)]
+pub(crate) fn dot_low_pair(halves: u32, bytes: u32, sum: i32) -> i32 {
+    let product =
+        |at: u32| i32::from((halves >> (16 * at)) as i16) * i32::from((bytes >> (8 * at)) as u8);
+    sum.wrapping_add(product(0) + product(1))
+}
+
+/// The same with the last two.
+#[inline(always)]
+pub(crate) fn dot_high_pair(halves: u32, bytes: u32, sum: i32) -> i32 {
+    dot_low_pair(halves, bytes >> 16, sum)
+}
+
 /// `sum + (value * weight >> 16)`, for numbers from 0 to 2^15.
 #[inline(always)]
 pub(crate) fn add_high_half(sum: i32, value: i32, weight: i32) -> i32 {

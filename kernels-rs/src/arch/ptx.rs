@@ -38,6 +38,10 @@ instruction! {
         = "dp4a.u32.u32 {}, {}, {}, {};";
     fn dot_signed_bytes(a: u32 as reg32, b: u32 as reg32, sum: u32 as reg32) -> u32 as reg32
         = "dp4a.u32.s32 {}, {}, {}, {};";
+    fn dot_low_pair(halves: u32 as reg32, bytes: u32 as reg32, sum: i32 as reg32) -> i32 as reg32
+        = "dp2a.lo.s32.u32 {}, {}, {}, {};";
+    fn dot_high_pair(halves: u32 as reg32, bytes: u32 as reg32, sum: i32 as reg32) -> i32 as reg32
+        = "dp2a.hi.s32.u32 {}, {}, {}, {};";
     fn join_halves(low: u8 as reg16, high: u8 as reg16) -> u32 as reg32 = "mov.b32 {}, {{{}, {}}};";
     fn f16_bits_to_f32(bits: u16 as reg16) -> f32 as reg32 = "cvt.f32.f16 {}, {};";
     fn f32_to_f16_bits(value: f32 as reg32) -> u16 as reg16 = "cvt.rn.f16.f32 {}, {};";

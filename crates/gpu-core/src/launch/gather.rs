@@ -10,6 +10,7 @@ use gpu_kernels::engine::run::gather::{GatherJob, GatherKernel, Images};
 use gpu_kernels::engine::run::reduce::RawResult;
 use gpu_kernels::engine::run::report::Reporting;
 
+use super::job::overlap_for;
 use super::operands::{Operands, Uses};
 use super::pending::{Pending, RawPending, ResultShape};
 use super::transfer::upload_table;
@@ -139,7 +140,7 @@ impl<'a> Gathering<'a> {
             *image = describe(output.header(), item)?.ok_or_else(refusal)?;
         }
         let Some(cover) = kernel.cover(&images, params) else { return Ok(None) };
-        let job = GatherJob::new(images, cover);
+        let job = GatherJob { images, cover, first: [0; 2], overlap: overlap_for(self.sources) };
         let form = kernel.form(&job, params);
         // SAFETY: the operands are as the kernel has stated, and it has covered them. The records keep
         // conflicting work and frees away until it ends.

@@ -5,6 +5,7 @@ use gpu_kernels::engine::access::plane::Batch;
 use gpu_kernels::engine::run::contract::Items;
 use gpu_kernels::engine::run::job::Job;
 use gpu_kernels::engine::run::kernel::{Entry, Kind};
+use gpu_kernels::engine::run::overlap::Overlap;
 use gpu_kernels::engine::run::reduce::Reducing;
 use gpu_kernels::engine::run::tuning::Traffic;
 use smallvec::SmallVec;
@@ -12,6 +13,16 @@ use smallvec::SmallVec;
 use super::operands::{INLINE_BUFFERS, Operands, item_bytes, items_per_pixel};
 use crate::mat::MatView;
 use crate::plan::walk::{OperandRows, Role, steady_walk, walk};
+
+/// That of a launch that reads `inputs`, whose head is the first one's.
+pub(super) fn overlap_for(inputs: &[MatView<'_>]) -> Overlap {
+    inputs.first().map_or_else(Overlap::default, |input| {
+        let layout = input.layout();
+        let used = layout.row_bytes() * layout.size.height;
+        // SAFETY: a matrix's span is within its buffer, which a launch keeps.
+        unsafe { Overlap::reading(input.plane().start, used, layout.span()) }
+    })
+}
 
 impl Operands<'_> {
     /// Whether the rows of all operands join up into one.
@@ -29,6 +40,10 @@ impl Operands<'_> {
         let per_pixel = self.leading_type().map_or(1, |pixel| items_per_pixel(items, pixel));
 
         let mut job = Job::default();
+        // All blocks of a reduction start at once, so their own reads ask for as much as the memory can give.
+        if !matches!(entry.kind, Kind::Reduce(_)) {
+            job.overlap = overlap_for(self.inputs);
+        }
         job.outputs.iter_mut().zip(self.outputs).for_each(|(plane, it)| *plane = it.plane());
         job.inputs.iter_mut().zip(self.inputs).for_each(|(plane, it)| *plane = it.plane());
 

@@ -68,7 +68,7 @@ impl Operands<'_> {
             return Err(self.refusal(entry.name, "kind"));
         };
         debug_assert!(
-            !reducing.rounds || reducing.resident.is_some() || needs == Needs::USUAL,
+            !reducing.rounds || needs.resident.is_some() || needs == Needs::USUAL,
             "the bits of `{}` would depend on which variant of it runs",
             entry.name
         );

@@ -20,6 +20,19 @@ impl Grid {
     pub const fn new(blocks: [u32; 3], threads: [u32; 3]) -> Self {
         Self { blocks, threads }
     }
+
+    /// The first of its last blocks, which let the next launch start. A grid of few has none.
+    ///
+    /// If all did, they would start at half the rate. And while many still run, the blocks of the next
+    /// launch crowd onto whichever multiprocessors are free.
+    pub(crate) fn first_releasing(&self) -> u32 {
+        const FEWEST: u32 = 512;
+        const MOST_RELEASING: u32 = 1024;
+        match self.blocks.into_iter().try_fold(1, u32::checked_mul) {
+            Some(blocks @ FEWEST..) => blocks - (blocks / 4).min(MOST_RELEASING),
+            _ => u32::MAX,
+        }
+    }
 }
 
 const WARP: usize = 32;
@@ -51,17 +64,16 @@ fn block(rows: usize, slots: usize, threads: usize, widest: usize) -> [usize; 2]
     [threads / down, down]
 }
 
-/// Covers `rows` rows of `slots`. Rows go down y, and on into z.
+/// Covers `rows` rows of `slots`. Rows go down y, and on into z. A launch's own `share` comes before its tuning's.
 pub(crate) fn transform(
-    rows: usize,
-    slots: usize,
+    [rows, slots]: [usize; 2],
     traffic: Traffic,
-    tuning: Tuning,
+    (tuning, share): (Tuning, Option<usize>),
     policy: Policy,
 ) -> Grid {
     let share = policy.packets_per_thread.unwrap_or(match tuning.look_ahead {
         _ if traffic.read == 0 => WRITE_ONLY_SHARE,
-        Some(most) => (rows * slots / FULL_GPU_THREADS).min(most(traffic)).max(1),
+        Some(most) => (rows * slots / FULL_GPU_THREADS).min(share.unwrap_or(most(traffic))).max(1),
         None => THREAD_TRAFFIC.div_ceil(traffic.read + traffic.written),
     });
     let (threads, size) = (slots.div_ceil(share), tuning.block_threads);
@@ -162,7 +174,7 @@ mod tests {
         let policies = [Policy::default(), Policy::default().block(1, 1).unwrap()];
         for (walk, policy) in walks().flat_map(|walk| policies.map(|policy| (walk, policy))) {
             let Grid { blocks, threads } =
-                transform(walk.rows, walk.slots, traffic, Tuning::PLAIN, policy);
+                transform([walk.rows, walk.slots], traffic, (Tuning::PLAIN, None), policy);
             let rows = blocks[1] as usize * blocks[2] as usize * threads[1] as usize;
             assert!((walk.rows..1 << 32).contains(&rows), "{walk:?}");
             assert!(
@@ -170,6 +182,13 @@ mod tests {
                 "{walk:?}"
             );
         }
+    }
+
+    #[test]
+    fn only_the_last_blocks_of_a_large_grid_release_early() {
+        let first = |blocks| Grid::new(blocks, [1; 3]).first_releasing();
+        assert_eq!([first([20, 20, 2]), first([10_000, 1, 1])], [600, 10_000 - 1024]);
+        assert_eq!([first([511, 1, 1]), first([1 << 20, 1 << 15, 1])], [u32::MAX; 2]);
     }
 
     #[test]

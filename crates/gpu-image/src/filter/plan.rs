@@ -158,6 +158,10 @@ impl Plan {
         let ([width, height], depth) = (self.size, to.pixel_type().depth());
         let weights = match (self.total, &self.weights) {
             _ if has_wide_tiles(stream) || width.max(height) > LONGEST => return Ok(None),
+            // A column's work grows with the bytes across its window, and that of the boxes' own kernel does not.
+            (_, Weights::Even) if from.depth() == Depth::U8 && width * from.channels() > 32 => {
+                return Ok(None);
+            }
             (Total::Sum { .. }, Weights::Even) => [&ONES[..width], &ONES[..height]],
             (Total::Sum { .. }, Weights::Separable([across, down])) => [&across[..], down],
             _ => return Ok(None),

@@ -3,7 +3,9 @@
 use gpu_core::extend::{AnyOutput, Blank, Gathering, copy, invalid, upload_table};
 use gpu_core::{Depth, GpuMat, Input, MatView, Output, Pixel, PixelKind, Result, Size, Stream};
 use gpu_geometry_kernels::axis::Axis;
-use gpu_geometry_kernels::kernels::{CONVOLVE, ENLARGE_LINEAR, RESIZE_CUBIC, RESIZE_LINEAR, WEIGH};
+use gpu_geometry_kernels::kernels::{
+    CONVOLVE, ENLARGE_LINEAR, RESIZE_CUBIC, RESIZE_LINEAR, RESIZE_WORDS, WEIGH,
+};
 use gpu_geometry_kernels::moves::Progression;
 use gpu_geometry_kernels::table::Weighed;
 use gpu_geometry_kernels::weights::{Curve, Weighting};
@@ -11,7 +13,9 @@ use gpu_geometry_kernels::weights::{Curve, Weighting};
 use super::kernels::blender;
 use super::rearrange::pick;
 use crate::border::Border;
-use crate::operands::{MAX_SIDE, new_image, output_of, require_result, require_sides};
+use crate::operands::{
+    MAX_SIDE, has_wide_tiles, new_image, output_of, require_result, require_sides,
+};
 
 /// How to find an image's value between its pixels. A warp takes the first three.
 ///
@@ -204,6 +208,14 @@ fn resize(
         return copy(stream, from, to);
     }
     let Some(weighting) = interpolation.weighting(from.depth()) else {
+        let gathering = Gathering { sources: &[from], outputs };
+        if from.depth() == Depth::U8 && matches!(from.channels(), 3 | 4) && !has_wide_tiles(stream)
+        {
+            let kernels = &RESIZE_WORDS[usize::from(interpolation == Interpolation::Cubic)];
+            if gathering.try_launch(stream, &kernels[from.channels() - 3], &axes)?.is_some() {
+                return Ok(());
+            }
+        }
         let is_linear_on_rgb =
             interpolation == Interpolation::Linear && from.pixel_type() == <[u8; 3]>::TYPE;
         let kernel = if is_linear_on_rgb && axes[1].step < 1.0 && from.cols() > 1 {
@@ -211,7 +223,7 @@ fn resize(
         } else {
             kernel
         };
-        return Gathering { sources: &[from], outputs }.launch(stream, kernel, &axes);
+        return gathering.launch(stream, kernel, &axes);
     };
     let weighed = Weighed::new(weighting, axes, [0; 2], axes.map(|axis| axis.target));
     let table = Blank::<i32>::new(stream, Size::new(weighed.entries() as usize, 1))?;

@@ -1,11 +1,12 @@
 //! Flips, turns and borders.
 
 use fastrand::Rng;
-use gpu_core::{Depth, Size};
+use gpu_core::{Depth, HostMat, Size};
 use gpu_image::{Border, Flip, Margins, Rearrange, Turn};
 
 use crate::naive::Picture;
 use crate::support::oracle::Image;
+use crate::support::streams::gpu_stream;
 use crate::support::{Within, any_size, borders, check};
 
 /// Every type at random sizes, and then the shortest and the longest sides.
@@ -101,4 +102,23 @@ fn more_rows_than_one_grid_has() {
     check(random, (&image, &expected, Within::Exactly), "a column", |stream, from, to| {
         stream.pad_into(from, margins, Border::Wrap, to)
     });
+}
+
+/// Each half turn starts with the rows that the launch before it writes last, while that still runs.
+#[test]
+#[ignore = "needs a GPU"]
+fn large_launches_that_overlap_keep_their_order() {
+    let (stream, size) = (gpu_stream(), Size::new(4096, 2048));
+    let bytes: Vec<_> = (0..size.area()).map(|at| (at % 199) as u8).collect();
+    let mut image = stream.upload(&HostMat::new(size, bytes.clone()).unwrap()).unwrap();
+    let mut other = stream.copy(&image).unwrap();
+    let mut upright = stream.transpose(&image).unwrap();
+    for _ in 0..50 {
+        stream.eval_into(image.expr() + 1, &mut other).unwrap();
+        stream.rotate_into(&other, Turn::Half, &mut image).unwrap();
+        stream.rotate_into(&image, Turn::Clockwise, &mut upright).unwrap();
+        stream.rotate_into(&upright, Turn::Clockwise, &mut image).unwrap();
+    }
+    let found = stream.download(&image).unwrap();
+    assert!(found.as_slice().iter().zip(bytes).all(|(&found, byte)| found == byte + 50));
 }

@@ -7,9 +7,10 @@ use gpu_image::Resize;
 use rstest::rstest;
 
 use crate::naive::Picture;
+use crate::support::framed::{Framed, Margins};
 use crate::support::oracle::Image;
 use crate::support::streams::stream;
-use crate::support::{DEPTHS, Within, any_size, check, noise};
+use crate::support::{DEPTHS, Within, any_size, check, noise, on_both, values_of};
 
 pub(crate) const KINDS: [Interpolation; 7] =
     [Nearest, NearestExact, Linear, Cubic, Area, AntialiasedLinear, AntialiasedCubic];
@@ -62,6 +63,23 @@ fn by_any_factors() {
         let image = noise(random, size, DEPTHS[round % 2 * 4], 1 + round % 5);
         let target = Size::new(side(size.width, factors[0]), side(size.height, factors[1]));
         check_resize(random, &image, target, Some(factors), KINDS[round % 7]);
+    }
+}
+
+#[rstest]
+fn rows_of_whole_words_give_the_same(#[values(Linear, Cubic)] kind: Interpolation) {
+    let random = &mut Rng::with_seed(5);
+    for round in 0..40 {
+        let from = Size::new(4 * random.usize(1..=1 + round), random.usize(1..20));
+        let (image, size) = (noise(random, from, Depth::U8, 3 + round % 2), any_size(random));
+        let what = format!("{kind:?} of {from} of {} to {size}", image.pixel);
+        let [in_words, in_bytes] = [Margins(4, 8), Margins(1, 2)].map(|margins| {
+            on_both(&what, |stream| {
+                let from = Framed::new(stream, random, &image, margins);
+                values_of(stream, stream.resize(from.view(), size, kind).unwrap().view())
+            })
+        });
+        Within::Exactly.assert(&in_words, &in_bytes, Depth::U8, &what);
     }
 }
 

@@ -61,7 +61,12 @@ fn uploaded(
     frames: &[(Image, Format)],
 ) -> Vec<(Framed, Format)> {
     let place = |(image, format): &(Image, Format)| {
-        let margins = if format.planes() == 3 { Margins::NONE } else { Margins::random(random) };
+        let margins = match (format.planes(), image.size.width % 8) {
+            (3, _) => Margins::NONE,
+            // The rows of these frames are whole words.
+            (_, 0) => Margins(4, 8),
+            _ => Margins::random(random),
+        };
         (Framed::new(stream, random, image, margins), *format)
     };
     frames.iter().map(place).collect()
@@ -260,6 +265,17 @@ fn a_tensor_equals_its_steps(#[values(0, 1, 2, 3, 4, 5, 6)] kind: usize) {
     for round in 0..48 {
         let frames = any_frames(random, 1 + round % 3);
         Case::random(random, KINDS[kind], frames.len(), (round % 2 == 0).then_some(3))
+            .check(random, &frames);
+    }
+}
+
+#[test]
+fn rows_of_whole_words_give_the_same() {
+    let random = &mut Rng::with_seed(7);
+    for round in 0..32 {
+        let half = Size::new(4 * random.usize(1..10), random.usize(1..16));
+        let frames = [(); 2].map(|()| (sampled_frame(random, half, Format::Bgr), Format::Bgr));
+        Case::random(random, Interpolation::Linear, frames.len(), (round % 2 == 0).then_some(3))
             .check(random, &frames);
     }
 }

@@ -74,9 +74,17 @@ fn tour(stream: &Stream) -> Result<Vec<f64>> {
         keep(stream.resize(&colour, Size::new(15, 2), kind)?);
     }
 
+    let colour_in_words = stream.copy(colour.slice(.., ..68)?)?;
+    let out_of_step = surface.slice(.., 1..69)?.into_channels(4)?;
+    for kind in [Interpolation::Linear, Interpolation::Cubic] {
+        keep(stream.resize(&colour_in_words, size, kind)?);
+        keep(stream.resize(out_of_step, size, kind)?);
+    }
+
     let boxes = upload(stream, 4, &[-3.0f32, -2.0, 90.0, 14.0, 60.0, 2.0, 10.0, 7.0]);
     keep(stream.boxes_to_source(&boxes, &boxes, BoxFormat::Xyxy)?.into_dyn());
-    for frame in [Frame::new(colour.view(), Bgr)?, Frame::new(surface.view(), nv12)?] {
+    for (image, format) in [(&colour, Bgr), (&colour_in_words, Bgr), (&surface, nv12)] {
+        let frame = Frame::new(image.view(), format)?;
         for options in [0, 2, 3, 5]
             .map(|kind| TensorOptions::new(size).fit(Fit::Letterbox).interpolation(KINDS[kind]))
         {
@@ -98,7 +106,10 @@ fn tour(stream: &Stream) -> Result<Vec<f64>> {
     keep(stream.median_blur(&large, 3, Border::Wrap)?);
     keep(stream.box_blur(&large, Size::new(7, 3), Border::Wrap)?);
     keep(stream.rotate(&matrix(Depth::U8, 1)?, Turn::Anticlockwise)?);
-    keep(stream.box_blur(&matrix(Depth::U8, 4)?, Size::new(15, 15), Border::Wrap)?);
+    for channels in [3, 4] {
+        let (image, window) = (matrix(Depth::U8, channels)?, Size::new(15, 15));
+        keep(stream.gaussian_blur(&image, window, [0.0; 2], Border::Wrap)?);
+    }
     // Larger images have larger tiles.
     for size in [Size::new(701, 380), Size::new(2048, 1030)] {
         let image = stream.resize(&matrix(Depth::U8, 1)?, size, Interpolation::Cubic)?;

@@ -5,9 +5,10 @@ use std::ptr;
 
 use super::context::Handle;
 use super::types::{
-    CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK, CU_JIT_ERROR_LOG_BUFFER,
-    CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
-    CUfunc_st, CUlaunchAttribute, CUlaunchConfig, CUmod_st,
+    CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK,
+    CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES,
+    CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, CUfunc_st, CUlaunchAttribute,
+    CUlaunchConfig, CUmod_st,
 };
 use super::{Context, Error, Result, Stream, raw};
 
@@ -70,12 +71,20 @@ impl Function {
 
     /// The most threads that a block can have, given the registers that the kernel uses.
     pub fn max_threads(&self) -> Result<u32> {
+        self.attribute(CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK)
+    }
+
+    /// The local memory of each thread, which holds what its registers cannot.
+    pub fn local_bytes(&self) -> Result<u32> {
+        self.attribute(CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES)
+    }
+
+    fn attribute(&self, attribute: u32) -> Result<u32> {
         let _current = self.context.enter()?;
-        let attribute = CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK;
-        let mut threads = 0;
+        let mut value = 0;
         // SAFETY: the function is loaded, and the driver writes one integer.
-        unsafe { raw::cuFuncGetAttribute(&raw mut threads, attribute, self.handle.0) }?;
-        Ok(threads.cast_unsigned())
+        unsafe { raw::cuFuncGetAttribute(&raw mut value, attribute, self.handle.0) }?;
+        Ok(value.cast_unsigned())
     }
 }
 

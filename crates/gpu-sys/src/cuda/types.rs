@@ -66,6 +66,7 @@ constants! {
     CU_JIT_ERROR_LOG_BUFFER = 5 in CUjit_option;
     CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES = 6 in CUjit_option;
     CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK = 0 in CUfunction_attribute;
+    CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES = 3 in CUfunction_attribute;
 }
 
 macro_rules! structs {

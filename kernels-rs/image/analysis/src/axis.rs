@@ -233,8 +233,8 @@ impl<F: Fold, const N: usize> Partials<F, N> {
         [count, step]: [u32; 2],
         are_fresh: bool,
     ) -> Partial<F> {
-        let (mut total, mut turn) = ((F::NOTHING, NOWHERE), 0);
-        while turn < count {
+        let mut total = (F::NOTHING, NOWHERE);
+        for turn in 0..count {
             let member = first + turn * step;
             let cell = line + member * lines.in_group;
             let (x, y) = (cell % N as u32, cell / N as u32);
@@ -244,7 +244,7 @@ impl<F: Fold, const N: usize> Partials<F, N> {
             };
             let index =
                 if are_fresh && index != NOWHERE { index * lines.members + member } else { index };
-            (total, turn) = (F::merge(total, (value, index)), next_round(turn));
+            total = F::merge(total, (value, index));
         }
         total
     }
@@ -336,6 +336,8 @@ unsafe impl<F: Fold, const N: usize> Tiled for Along<F, N> {
         form.fix(&mut lines.is_other_kind);
         form.fix(&mut lines.is_index);
         form.fix(&mut lines.depth);
+        form.fix(&mut lines.in_group);
+        form.fix(&mut lines.members);
     }
 
     #[inline(always)]

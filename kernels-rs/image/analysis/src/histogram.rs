@@ -7,11 +7,12 @@ use core::marker::PhantomData;
 
 use gpu_kernels::Update;
 use gpu_kernels::engine::access::cells::Cells;
+use gpu_kernels::engine::access::form::Form;
 use gpu_kernels::engine::access::lanes::{each, next_round};
 use gpu_kernels::engine::access::sheet::{Room, Sheet};
 use gpu_kernels::engine::access::tile::Tile;
 use gpu_kernels::engine::run::contract::Item;
-use gpu_kernels::engine::run::gather::Images;
+use gpu_kernels::engine::run::gather::{GatherJob, Images};
 use gpu_kernels::engine::run::tiled::{Tiled, Tiling};
 use gpu_kernels::math::{floor, saturate_cast, widen};
 use gpu_kernels::{Depth, Element};
@@ -61,7 +62,8 @@ impl<T: Element, const N: usize> Histogram<T, N> {
     #[inline(always)]
     fn slots(images: &Images, binning: &Binning) -> [u32; 2] {
         let all = Binning::slots(T::DEPTH, images.outputs[0].width) * images.sources[0].channels;
-        let slots = all.saturating_sub(binning.first_slot).clamp(1, MAX_SLOTS);
+        let first = if T::DEPTH == Depth::U8 { 0 } else { binning.first_slot };
+        let slots = all.saturating_sub(first).clamp(1, MAX_SLOTS);
         [slots, 1 << (MAX_SLOTS / 2 / slots).clamp(1, 16).ilog2()]
     }
 }
@@ -90,6 +92,12 @@ unsafe impl<T: Element, const N: usize> Tiled for Histogram<T, N> {
     }
 
     #[inline(always)]
+    fn fix(job: &mut GatherJob, _: &mut Binning, form: &mut Form) {
+        form.fix(&mut job.images.sources[0].channels);
+        form.fix_presence(&mut job.images.sources[1]);
+    }
+
+    #[inline(always)]
     fn sheets(images: &Images, binning: &Binning, _: [u32; 2], room: &mut Room) -> Self::Sheets {
         let [slots, copies] = Self::slots(images, binning);
         room.sheet([slots * copies, 1])
@@ -109,7 +117,8 @@ unsafe impl<T: Element, const N: usize> Tiled for Histogram<T, N> {
         unsafe {
             let (source, mask) =
                 (Cells::<T>::new(images.sources[0]), Cells::<u8>::new(images.sources[1]));
-            tile.share([slots * copies, 1], |cell, _| sheet.set(cell, 0, 0));
+            let pairs = sheet.cast::<u64>();
+            tile.share([(slots * copies).div_ceil(2), 1], |pair, _| pairs.set(pair, 0, 0));
             tile.sync();
             tile.share(
                 [width.div_ceil(N as u32), rows.div_ceil(TOGETHER)],

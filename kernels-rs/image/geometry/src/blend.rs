@@ -34,6 +34,16 @@ pub(crate) fn dot<const TAPS: usize>(values: [f32; TAPS], weights: [f32; TAPS]) 
     (1..TAPS).fold(values[0] * weights[0], |sum, tap| mul_add(values[tap], weights[tap], sum))
 }
 
+/// What is kept of a sum of bytes along a row.
+#[inline(always)]
+pub(crate) fn shortened<const TAPS: usize>(sum: i32) -> i32 {
+    match TAPS {
+        1 => sum >> 11,
+        2 => sum >> 4,
+        _ => sum,
+    }
+}
+
 /// An element that can be resampled: first along the rows, and then down the columns.
 pub trait Sample: Element {
     /// A weight, or a sum along a row.
@@ -81,12 +91,9 @@ impl Sample for u8 {
 
     #[inline(always)]
     fn across<const TAPS: usize>(taps: [u8; TAPS], weights: [i32; TAPS], others: i32) -> i32 {
-        let sum = (0..TAPS).fold(others, |sum, tap| sum + i32::from(taps[tap]) * weights[tap]);
-        match TAPS {
-            1 => sum >> 11,
-            2 => sum >> 4,
-            _ => sum,
-        }
+        shortened::<TAPS>(
+            (0..TAPS).fold(others, |sum, tap| sum + i32::from(taps[tap]) * weights[tap]),
+        )
     }
 
     #[inline(always)]

@@ -12,6 +12,7 @@ use gpu_kernels::{__gather as gather, Depth, f16};
 use crate::affine::{self, Affine, AffineWarping};
 use crate::axis::Axis;
 use crate::convolve::Convolve;
+use crate::lines::{ByElement, ByWord};
 use crate::moves::{Pick, Picks, Transpose, TransposeBytes};
 use crate::resize::Resize;
 use crate::table::{Weigh, Weighed};
@@ -95,6 +96,17 @@ pub static ENLARGE_LINEAR: GatherKernel<[Axis; 2]> =
 pub static RESIZE_CUBIC: ByPixel<[Axis; 2]> = by_pixel!(
     "resize_cubic", Resize<T, C, 4>, pixels: [2, on_cpu: 64, registers: 96], elements: [4, on_cpu: 64]
 );
+/// Linear and then cubic resizes of three and of four bytes to a pixel, where rows are whole words.
+pub static RESIZE_WORDS: [[GatherKernel<[Axis; 2]>; 2]; 2] = [
+    [
+        gather!("resize_words_linear_c3", Resize<u8, 3, 2, ByWord>, 4),
+        gather!("resize_words_linear_c4", Resize<u8, 4, 2, ByWord>, 4),
+    ],
+    [
+        gather!("resize_words_cubic_c3", Resize<u8, 3, 4, ByWord>, 4, registers: 128),
+        gather!("resize_words_cubic_c4", Resize<u8, 4, 4, ByWord>, 2),
+    ],
+];
 /// The table of weights for a resize.
 pub static WEIGH: GatherKernel<Weighed> = gather!("weigh_one", Weigh, 1);
 /// Resizes by such a table.
@@ -128,8 +140,11 @@ pub static TENSOR_NEAREST: TensorKernel =
 /// Linear tensors, of any frames and of those that are [`Packed`].
 pub static TENSOR_LINEAR: [TensorKernel; 2] = [
     gather!("tensor_linear", ResizeTensor<Decoded, 2>, 2, on_cpu: 64),
-    gather!("tensor_packedlinear", ResizeTensor<Packed, 2>, 4, on_cpu: 64),
+    gather!("tensor_packedlinear", ResizeTensor<Packed<ByElement>, 2>, 4, on_cpu: 64),
 ];
+/// Of packed frames whose rows are whole words.
+pub static TENSOR_WORDS: TensorKernel =
+    gather!("tensor_words", ResizeTensor<Packed<ByWord>, 2>, 4, registers: 168);
 /// Cubic tensors.
 pub static TENSOR_CUBIC: TensorKernel =
     gather!("tensor_cubic", ResizeTensor<Decoded, 4>, 1, on_cpu: 64);
@@ -138,7 +153,7 @@ pub static WEIGH_TENSOR: TensorKernel = gather!("weigh_batch", WeighTensor, 1);
 /// Tensors by such tables, as for [`TENSOR_LINEAR`].
 pub static TENSOR_CONVOLVE: [TensorKernel; 2] = [
     gather!("tensor_convolve", ConvolveTensor<Decoded>, 1),
-    gather!("tensor_packedconvolve", ConvolveTensor<Packed>, 1),
+    gather!("tensor_packedconvolve", ConvolveTensor<Packed<ByElement>>, 1),
 ];
 /// Boxes in a tensor as boxes in their frames.
 pub static BOXES_TO_SOURCE: GatherKernel<Unplacing> = gather!("tensor_boxes", ToSource, 1);

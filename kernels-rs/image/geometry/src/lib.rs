@@ -14,6 +14,7 @@ pub mod axis;
 mod blend;
 pub mod convolve;
 pub mod kernels;
+pub mod lines;
 pub mod moves;
 mod place;
 mod resample;

@@ -5,14 +5,13 @@
 
 use bytemuck::Zeroable;
 use gpu_kernels::Depth;
-use gpu_kernels::engine::access::columns::Columns;
-use gpu_kernels::engine::access::image::Pixels;
 use gpu_kernels::engine::access::lanes::{Planar, each, each_in_rows, unshared};
 use gpu_kernels::engine::access::patch::Patch;
 use gpu_kernels::math::saturate_cast;
 
 use crate::axis::Axis;
 use crate::blend::{Sample, curve};
+use crate::lines::Line;
 
 /// The source pixels that make one of the target's, along one axis.
 #[derive(Clone, Copy)]
@@ -58,22 +57,20 @@ impl<T: Sample, const TAPS: usize> Taps<T, TAPS> {
         move |y| Self { first: first(y), weights: weights(y) }
     }
 
-    /// Gives `fetch` places all over the source of `patch`, `COUNT` in each of a thread's rows, to bring
-    /// into a GPU's cache. Otherwise each row of the patch would wait for the memory in turn.
+    /// Gives `fetch` places all over the source of `patch`, to bring into a GPU's cache. Otherwise each
+    /// row of the patch would wait for the memory in turn.
     #[inline(always)]
-    pub(crate) fn fetch_ahead<const N: usize, const COUNT: usize>(
+    pub(crate) fn fetch_ahead<const N: usize>(
         [across, down]: [Axis; 2],
         patch: &Patch<N>,
         origin: [i32; 2],
         fetch: impl Fn(i32, i32),
     ) {
-        let Some((y, items)) = patch.samples::<COUNT>() else { return };
+        let Some((item, y)) = patch.sample() else { return };
         let Self { first, weights } = Self::of(down, y as i32 - origin[1], false);
         let last = first + TAPS as i32 - 1 - i32::from(weights[TAPS - 1] == Zeroable::zeroed());
-        for item in items {
-            let x = saturate_cast((item - origin[0] as f32) * across.step as f32);
-            (0..TAPS as i32).for_each(|tap| fetch(x, last.min(first + tap)));
-        }
+        let x = saturate_cast((item - origin[0] as f32) * across.step as f32);
+        (0..TAPS as i32).for_each(|tap| fetch(x, last.min(first + tap)));
     }
 
     /// Whether it has only one pixel left.
@@ -82,41 +79,6 @@ impl<T: Sample, const TAPS: usize> Taps<T, TAPS> {
         self.first + 1 >= axis.source as i32
     }
 }
-
-/// What reads each tap of `N` columns in any row, given the taps' places and `weights`.
-///
-/// Pixels of several channels are read as runs. Where one meets the end of a row, the weights move to
-/// the pixels that they belong to.
-#[inline(always)]
-pub(crate) fn readers<T: Sample, const C: usize, const N: usize, const TAPS: usize>(
-    from: Pixels<T, C>,
-    (xs, channels): (&[[i32; N]; TAPS], &[u32; N]),
-    weights: &mut [[T::Sum; N]; TAPS],
-) -> [Columns<T, C, N>; TAPS] {
-    if C == 1 {
-        return each(
-            #[inline(always)]
-            |tap| from.columns(|index| (xs[tap][index], channels[index])),
-        );
-    }
-    let place_in_run =
-        |tap: usize, index: usize| xs[tap][index] - from.start_of_run(xs[0][index], TAPS);
-    let is_irregular =
-        |index| (place_in_run(0, index) != 0) | (place_in_run(TAPS - 1, index) != TAPS as i32 - 1);
-    if (0..N).fold(false, |any, index| any | is_irregular(index)) {
-        let old = *weights;
-        *weights = each_in_rows(|place, index| {
-            (0..TAPS).fold(T::Sum::zeroed(), |sum, tap| {
-                let is_here = place_in_run(tap, index).clamp(0, TAPS as i32 - 1) == place as i32;
-                if is_here { sum + old[tap][index] } else { sum }
-            })
-        });
-    }
-    from.runs(&xs[0])
-}
-
-/// The sums along one source row, for each column.
-pub(crate) type Line<T, const C: usize, const N: usize> = Planar<<T as Sample>::Sum, C, N>;
 
 /// Makes `N` columns of a resized image, a row at a time.
 pub(crate) struct Resampler<T: Sample, const C: usize, const N: usize, const TAPS: usize> {

@@ -12,15 +12,16 @@ use gpu_kernels::engine::run::gather::{Cover, Gather, Images};
 
 use crate::axis::Axis;
 use crate::blend::Sample;
-use crate::resample::{Resampler, Taps, readers};
+use crate::lines::{ByElement, Reading};
+use crate::resample::{Resampler, Taps};
 
-/// Source 0, resized to output 0.
+/// Source 0, read as `R` and resized to output 0.
 #[derive(Debug)]
-pub struct Resize<T, const C: usize, const TAPS: usize>(PhantomData<T>);
+pub struct Resize<T, const C: usize, const TAPS: usize, R = ByElement>(PhantomData<(T, R)>);
 
 // SAFETY: it lists its operands, and writes each row of its patch.
-unsafe impl<T: Sample, const C: usize, const TAPS: usize, const N: usize> Gather<N>
-    for Resize<T, C, TAPS>
+unsafe impl<T: Sample, const C: usize, const TAPS: usize, R: Reading<T, C>, const N: usize>
+    Gather<N> for Resize<T, C, TAPS, R>
 {
     type Params = [Axis; 2];
     const SOURCES: &[Item] = &[Item::gathered::<T>(C)];
@@ -30,10 +31,8 @@ unsafe impl<T: Sample, const C: usize, const TAPS: usize, const N: usize> Gather
     fn cover(images: &Images, [_, down]: &[Axis; 2]) -> Option<Cover> {
         // Long patches repay their set-up by sharing rows. Where none are shared, more threads keep
         // more reads in flight.
-        let rows = if down.step < 1.0 { 8 * (TAPS - 1) } else { TAPS };
-        let has_runs = C == 1 || images.sources[0].width >= TAPS as u32;
-        (images.sources[0].exists() && has_runs)
-            .then(|| Cover::of::<C>(images.outputs[0], rows as u32))
+        let rows = if down.step < 1.0 { 4 * TAPS } else { TAPS };
+        R::suits(images.sources[0], TAPS).then(|| Cover::of::<C>(images.outputs[0], rows as u32))
     }
 
     #[inline(always)]
@@ -43,31 +42,22 @@ unsafe impl<T: Sample, const C: usize, const TAPS: usize, const N: usize> Gather
             (Pixels::<T, C>::new(images.sources[0]), Canvas::<T, C, N>::new(images.outputs[0]))
         };
         if C > 1 {
-            Taps::<T, TAPS>::fetch_ahead::<N, 1>(*axes, patch, [0; 2], |x, y| from.prefetch(x, y));
+            Taps::<T, TAPS>::fetch_ahead(*axes, patch, [0; 2], |x, y| from.prefetch(x, y));
         }
         let (xs, channels) = from.split_all(patch.items());
         let columns: [_; N] = each(|index| Taps::<T, TAPS>::across(axes[0], xs[index]));
         // SAFETY: the whole strip goes through the same rows.
         let rows = unsafe { Taps::down(axes[1], patch, 0) };
-        let mut weights = each_in_rows::<_, TAPS, N>(|tap, index| columns[index].weights[tap]);
+        let weights = each_in_rows::<_, TAPS, N>(|tap, index| columns[index].weights[tap]);
         let xs = each_in_rows(|tap, index| columns[index].first + tap as i32);
-        let readers = readers(from, (&xs, &channels), &mut weights);
+        let line = R::lines(from, (xs, channels), weights);
         let mut resampler = Resampler::new(*axes, &columns, images.sources[0].channels);
         for y in patch.rows.clone() {
             let taps = rows(y);
             resampler.move_to(
                 taps,
                 #[inline(always)]
-                |y| {
-                    let pixels: [_; TAPS] = each(
-                        #[inline(always)]
-                        |tap| readers[tap].read(y),
-                    );
-                    each_in_rows(|channel, index| {
-                        let taps = each::<_, TAPS>(|tap| pixels[tap][channel][index]);
-                        T::across(taps, each(|tap| weights[tap][index]), Zeroable::zeroed())
-                    })
-                },
+                |y| line(y, &Zeroable::zeroed()),
             );
             to.put_row(patch, y, interleaved(&resampler.row(taps)));
         }

@@ -7,7 +7,7 @@ use super::image::Image;
 use super::parameter::Parameter;
 
 /// The words that travel with a launch. The job and the kernel's own parameters share the rest of its 4,096 bytes.
-pub const INLINE_WORDS: usize = 448;
+pub const INLINE_WORDS: usize = 454;
 /// The words that an image takes.
 pub const IMAGE_WORDS: usize = size_of::<Image>() / size_of::<u64>();
 

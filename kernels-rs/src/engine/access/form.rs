@@ -18,11 +18,13 @@ pub struct Form {
     /// The first is 0 if it is open. The choices follow.
     words: [u32; arch::FORM_WORDS],
     named: usize,
+    /// What replaces the limit on a thread's registers, if the kernel has one. The host lifts it if it is too few.
+    pub registers: Option<u8>,
 }
 
 impl Form {
     /// No choice is fixed, so its code serves any launch.
-    pub const OPEN: Self = Self { words: [0; _], named: 1 };
+    pub const OPEN: Self = Self { words: [0; _], named: 1, registers: None };
 
     /// The number of the marked case that open code never reaches, and any other may.
     pub const CASE: u32 = 23;

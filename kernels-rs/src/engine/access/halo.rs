@@ -81,18 +81,10 @@ impl<const WIDE: bool> Tile<WIDE> {
                 arch::await_predecessor(self.releases_early);
                 return part.cells(left, top);
             }
-            let rows = match outside.edge {
-                Edge::None => overlap(top..bottom, 0..image.height as i32),
-                _ => top..bottom,
-            };
-            // A chunk that starts inside a word is read with bytes on both sides, which the row must have.
-            let whole_chunks = match (image.start.addr() as u32 | image.pitch).is_multiple_of(4) {
-                true => 0..whole(length),
-                false => in_chunk..whole(length - 3),
-            };
-            let columns = match WIDE {
-                true => overlap(left..right, 0..length),
-                false => overlap(chunks, whole_chunks),
+            let has_margins = !WIDE && is_inside && chunks.start > 0 && chunks.end + 3 <= length;
+            let (columns, rows) = match has_margins {
+                true => (chunks, top..bottom),
+                false => part.in_bulk::<WIDE>(if WIDE { left..right } else { chunks }, top..bottom),
             };
             match WIDE {
                 #[cfg(not(target_arch = "nvptx64"))]
@@ -100,7 +92,8 @@ impl<const WIDE: bool> Tile<WIDE> {
                 _ => part.fetch_chunks::<WIDE, false>(self, columns.clone(), rows.clone()),
             }
             // The ends of those rows, and then all of the other rows.
-            let has_all = columns.start <= left && right <= columns.end && rows == (top..bottom);
+            let has_all = has_margins
+                || columns.start <= left && right <= columns.end && rows == (top..bottom);
             let mut round = 0;
             while round < 2 && !has_all {
                 let ((across, column), (down, row)) = match round {
@@ -157,6 +150,27 @@ impl<T: Pod, const STAGGERED: bool> Part<'_, T, STAGGERED> {
     #[inline(always)]
     fn cells(&self, x: i32, y: i32) -> Sheet<T, STAGGERED> {
         self.sheet.at((x - self.corner[0]) as u32, (y - self.corner[1]) as u32)
+    }
+
+    /// Those of `columns` and of `rows` that need not go element by element.
+    #[inline(always)]
+    fn in_bulk<const WIDE: bool>(
+        &self,
+        columns: Range<i32>,
+        rows: Range<i32>,
+    ) -> (Range<i32>, Range<i32>) {
+        let (image, length) = (self.image, self.image.items::<1>() as i32);
+        let readable = match (image.start.addr() as u32 | image.pitch).is_multiple_of(4) {
+            _ if WIDE => 0..length,
+            true => 0..length & -Self::IN_CHUNK,
+            // A chunk that starts inside a word is read with bytes on both sides, which the row must have.
+            false => Self::IN_CHUNK..(length - 3) & -Self::IN_CHUNK,
+        };
+        let rows = match self.outside.edge {
+            Edge::None => overlap(rows, 0..image.height as i32),
+            _ => rows,
+        };
+        (overlap(columns, readable), rows)
     }
 
     /// The address of element `x` in the row that stands for `y`.

@@ -22,6 +22,7 @@ mod halo;
 pub mod image;
 pub mod lanes;
 pub mod mask;
+pub mod neighbours;
 pub mod outlet;
 pub mod packet;
 pub mod pairs;

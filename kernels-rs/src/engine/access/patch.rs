@@ -85,16 +85,13 @@ impl<const N: usize> Patch<N> {
         move |y| shared(y - top)
     }
 
-    /// A row and `COUNT` items, such that a GPU's threads between them are spread evenly over the
-    /// strip. The items can be past the end of the row. A CPU's thread has none.
+    /// An item and a row, such that a GPU's threads between them are spread evenly over the strip. The
+    /// item can be past the end of the row. A CPU's thread has none.
     #[inline(always)]
-    pub fn samples<const COUNT: usize>(&self) -> Option<(u32, [f32; COUNT])> {
+    pub fn sample(&self) -> Option<(f32, u32)> {
         let (bits, row) = self.turn();
-        let (first, share) =
-            (self.start + (self.lane >> bits << bits) * N as u32, (N << bits) as f32);
-        (STRIP_THREADS > 1).then(|| {
-            (row, each(|index| first as f32 + share * ((index as f32 + 0.5) / COUNT as f32)))
-        })
+        let first = self.start + (self.lane >> bits << bits) * N as u32;
+        (STRIP_THREADS > 1).then_some((first as f32 + (N << bits) as f32 / 2.0, row))
     }
 
     /// Calls `write` with each of its rows and that row's value, from one copy of its code.

@@ -2,6 +2,7 @@
 
 use super::contract::Item;
 use super::kernel::{Ptx, Share};
+use super::overlap::Overlap;
 use crate::engine::access::form::Form;
 use crate::engine::access::image::Image;
 use crate::engine::access::patch::{Patch, STRIP_THREADS};
@@ -99,47 +100,7 @@ pub struct GatherJob {
     /// The patch down and the layer at which this launch starts, as a GPU's grid has only so many.
     pub first: [u32; 2],
     /// As in a [`Job`](super::job::Job).
-    pub releases_early: bool,
-    /// The slices of source 0 that the first blocks ask for while the previous kernel ends.
-    head_slices: u32,
-}
-
-/// The bytes of such a slice, and the most of them. On an H100, more only delay the reads that follow.
-#[cfg(target_arch = "nvptx64")]
-const HEAD_SLICE: u32 = 8 << 10;
-const HEAD_SLICES: u32 = 128;
-
-impl GatherJob {
-    /// The first launch for `cover`.
-    pub fn new(images: Images, cover: Cover) -> Self {
-        // A small source is likely to be in the cache, and a narrow view would waste most of each slice.
-        let source = images.sources[0];
-        let is_worth = source.pixels() > 2 << 20 && source.pitch / 16 <= source.items::<1>();
-        let head_slices = if is_worth { HEAD_SLICES } else { 0 };
-        Self { images, cover, first: [0; 2], releases_early: false, head_slices }
-    }
-
-    /// The same from another patch down and layer on.
-    pub fn starting_at(&self, first: [u32; 2]) -> Self {
-        Self { first, ..*self }
-    }
-
-    /// Asks for this block's slice of the source's head, if it has one.
-    #[cfg(target_arch = "nvptx64")]
-    #[inline(always)]
-    pub(super) fn prefetch_head(&self) {
-        use crate::arch;
-        let ([across, down, _], [x, y, _]) = (arch::block_index(), arch::thread_index());
-        let slice = down.wrapping_mul(arch::grid_size()[0]).wrapping_add(across);
-        if slice < self.head_slices && x | y == 0 {
-            let start =
-                self.images.sources[0].start.map_addr(|address| address.next_multiple_of(16));
-            // SAFETY: the source spans more than all the slices.
-            unsafe {
-                arch::prefetch_chunks(start.wrapping_add((slice * HEAD_SLICE) as usize), HEAD_SLICE)
-            }
-        }
-    }
+    pub overlap: Overlap,
 }
 
 /// A kernel whose threads have `N` items in each row of their patch.
@@ -251,14 +212,14 @@ pub unsafe fn run<G: Gather<N>, const N: usize, const REGISTERS: u32>(
     if REGISTERS > 0 {
         arch::limit_registers::<REGISTERS>();
     }
-    job.prefetch_head();
+    let releases_early = job.overlap.begin();
     let ([strip, block, layer], [lane, warp, _]) = (arch::block_index(), arch::thread_index());
     // SAFETY: the whole warp is here. After a shuffle, the compiler knows that its lanes have the same
     // rows, and works on those once for all of them.
     let warp = unsafe { arch::shuffle(warp, 0) };
     let down = job.first[0] + block * BLOCK_WARPS + warp;
     let patch = job.cover.patch([strip, down, job.first[1] + layer], lane);
-    arch::await_predecessor(job.releases_early);
+    arch::await_predecessor(releases_early);
     if !patch.rows.is_empty() {
         // SAFETY: the caller vouches for the job, and the whole warp is here.
         unsafe { G::write(&job.images, params, &patch) }

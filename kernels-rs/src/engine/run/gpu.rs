@@ -27,7 +27,7 @@ pub unsafe fn run_transform<T: Transform, const LANES: usize>(job: &Job, params:
     let mut tile = arch::block_index()[0] as usize * threads;
     let (column, step) =
         (arch::thread_index()[0] as usize, arch::grid_size()[0] as usize * threads);
-    arch::await_predecessor(job.releases_early);
+    arch::await_predecessor(job.overlap.begin());
     if y >= job.walk.rows {
         return;
     }
@@ -122,7 +122,7 @@ unsafe fn reduce_layer<R: Reduction, const LANES: usize>(
 ) {
     const { assert!(size_of::<R::Partial>() <= MAX_PARTIAL_BYTES) };
     let board = arch::shared::<Board<R::Partial>>();
-    arch::await_predecessor(job.releases_early);
+    arch::await_predecessor(job.overlap.begin());
 
     // SAFETY: the caller vouches for the job and for room in the scratch memory. Every branch
     // around a barrier or shuffle is taken by whole blocks or whole warps. A barrier separates

@@ -1,5 +1,6 @@
 //! What the host tells a kernel. No type here knows a pixel type, so neither need the host.
 
+use super::overlap::Overlap;
 use super::walk::Walk;
 use crate::engine::access::mask::RunMask;
 use crate::engine::access::plane::Plane;
@@ -24,8 +25,8 @@ pub struct Job {
     pub outputs: [Plane; MAX_OPERANDS],
     /// Which items count.
     pub mask: RunMask,
-    /// Whether the stream's next launch may start before this one has ended.
-    pub releases_early: bool,
+    /// How it meets the launches before and after it.
+    pub overlap: Overlap,
 }
 
 /// The further jobs of a launch that runs one kernel several times. Unused ones have no rows.

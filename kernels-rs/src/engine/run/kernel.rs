@@ -84,11 +84,17 @@ pub struct Needs {
     pub cases: u32,
     /// The choices that may be compiled in.
     pub form: Form,
+    /// The most packets for a thread of a transform that looks ahead, if not as it is tuned.
+    pub share: Option<usize>,
+    /// The blocks of a reduction for each multiprocessor, if not as many as fit. One that rounds and has
+    /// variants must say so, as their registers differ and the grid decides the order.
+    pub resident: Option<u32>,
 }
 
 impl Needs {
     /// All of the kernel's code, and nothing else.
-    pub const USUAL: Self = Self { shared_bytes: 0, cases: u32::MAX, form: Form::OPEN };
+    pub const USUAL: Self =
+        Self { shared_bytes: 0, cases: u32::MAX, form: Form::OPEN, share: None, resident: None };
 }
 
 /// A kernel whose own parameters are a `Params`.

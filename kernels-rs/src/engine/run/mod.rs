@@ -16,6 +16,7 @@ pub mod gather;
 pub mod gpu;
 pub mod job;
 pub mod kernel;
+pub mod overlap;
 pub mod reduce;
 pub mod report;
 pub mod table;

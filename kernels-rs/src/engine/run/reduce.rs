@@ -71,9 +71,6 @@ pub struct Reducing {
     /// Whether the order in which values are combined can change the result. Rows are then cut
     /// at the same items wherever they lie in memory.
     pub rounds: bool,
-    /// The blocks that its grid has for each multiprocessor, if not as many as fit. One that rounds and has
-    /// [variants](Needs) must say so, as their registers differ and the grid decides the order.
-    pub resident: Option<u32>,
     /// Whether it [looks ahead](super::tuning::Tuning::look_ahead).
     pub looks_ahead: bool,
     /// Whether some items may take far longer than others.
@@ -87,7 +84,6 @@ impl Reducing {
             results,
             has_layer_per_channel: false,
             rounds: false,
-            resident: None,
             looks_ahead: false,
             is_uneven: false,
         }

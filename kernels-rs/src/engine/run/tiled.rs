@@ -122,16 +122,14 @@ pub unsafe fn run<K: Tiled, const REGISTERS: u32>(job: &GatherJob, params: &K::P
     if REGISTERS > 0 {
         arch::limit_registers::<REGISTERS>();
     }
-    job.prefetch_head();
+    let releases_early = job.overlap.begin();
     let ([across, down, _], launch) = (arch::block_index(), (&job.images, params, &job.cover));
     let room = arch::dynamic_shared_address();
     if !K::FETCHES_FIRST {
-        arch::await_predecessor(job.releases_early);
+        arch::await_predecessor(releases_early);
     }
     // SAFETY: the caller's promise is the same.
-    unsafe {
-        write_tile::<K, false>(launch, [across, job.first[0] + down], (room, job.releases_early))
-    }
+    unsafe { write_tile::<K, false>(launch, [across, job.first[0] + down], (room, releases_early)) }
 }
 
 /// Whether this CPU's tiles are [wide](Tile).
@@ -164,7 +162,7 @@ pub unsafe fn run<K: Tiled>(job: &GatherJob, params: &K::Params, share: super::k
         let most = (WIDEST / cover.tile_items).max(1);
         cover.tile_items *= most.min(cover.items.div_ceil(cover.tile_items));
     }
-    let (size, releases_early) = ([cover.tile_items, cover.patch_rows], job.releases_early);
+    let size = [cover.tile_items, cover.patch_rows];
     let bytes = Room::needed_by(|room| K::sheets(&job.images, params, size, room)) as usize;
     let across = cover.items.div_ceil(cover.tile_items) as usize;
     let (tiles, shared) = (across * cover.patches_down() as usize, ForThreads(&job.images));
@@ -184,9 +182,9 @@ pub unsafe fn run<K: Tiled>(job: &GatherJob, params: &K::Params, share: super::k
                 match is_wide {
                     true => arch::with_vectors(
                         #[inline(always)]
-                        || write_tile::<K, true>(launch, place, (room, releases_early)),
+                        || write_tile::<K, true>(launch, place, (room, false)),
                     ),
-                    false => write_tile::<K, false>(launch, place, (room, releases_early)),
+                    false => write_tile::<K, false>(launch, place, (room, false)),
                 }
             }
         }

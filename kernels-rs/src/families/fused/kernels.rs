@@ -17,7 +17,6 @@ use crate::arch;
 use crate::engine::access::form::Form;
 use crate::engine::access::lanes::each;
 use crate::engine::access::mask::{RunMask, Words};
-use crate::engine::access::packet::MAX_CHUNK;
 use crate::engine::access::plane::{Batch, Plane, Position};
 use crate::engine::access::sink::{Blend, Sink};
 use crate::engine::access::source::{Matrix, Source};
@@ -69,11 +68,13 @@ fn needs_of<F: Float, A: Arrangement<C>, const C: usize>(
 ) -> Needs {
     let (shared_bytes, cases) =
         (stash::shared_bytes(program.shelves(), threads), program.cases(extent.is_masked));
-    let mut needs = Needs { shared_bytes, cases, form: Form::OPEN };
+    let mut needs = Needs { shared_bytes, cases, ..Needs::USUAL };
     if Machine::<F, A, C>::FOLLOWS_SCRIPTS
         && let Some(script) = Script::of(program, extent)
     {
         script.fixed(&mut needs.form);
+        // With these, a multiprocessor has room for four blocks of a search. Few scripts need more.
+        needs.form.registers = Some(64);
     }
     needs
 }
@@ -167,11 +168,10 @@ unsafe impl<F: Float, A: Arrangement<C>, const C: usize, const WIDE: bool> Trans
     fn needs(Fused { program, sink }: &Fused<Stores>, extent: Extent) -> Needs {
         let mut needs = needs_of::<F, A, C>(program, extent, Stores::BLOCK_THREADS);
         needs.cases |= 1 << writing(sink.depth);
-        if Self::LANES * sink.depth.bytes() > MAX_CHUNK {
-            // Such stores are bound by memory, and on an H100 a script takes a quarter longer over them.
-            needs.form = Form::OPEN;
-        } else if needs.form != Form::OPEN {
+        if needs.form != Form::OPEN {
             sink.fixed(&mut needs.form);
+            // A script is bound by memory, whatever its items.
+            needs.share = Some(2);
         }
         needs
     }
@@ -349,7 +349,6 @@ unsafe impl<S: Statistic, F: Float, A: Arrangement<C>, const C: usize> Reduce
         results: C * S::RESULTS_PER_CHANNEL,
         has_layer_per_channel: !A::READS_CHUNKS,
         rounds: S::ROUNDS,
-        resident: if S::ROUNDS { Some(2 + Self::IS_LEAN as u32) } else { None },
         looks_ahead: true,
         is_uneven: false,
     };
@@ -359,7 +358,13 @@ unsafe impl<S: Statistic, F: Float, A: Arrangement<C>, const C: usize> Reduce
     });
 
     fn needs(Fused { program, .. }: &Fused<Goal>, extent: Extent) -> Needs {
-        needs_of::<F, A, C>(program, extent, reduce::BLOCK_THREADS as usize)
+        let resident = match program.bytes_read() {
+            // With more blocks, the packets that they fetch ahead would push each other out of the cache.
+            8.. if A::READS_CHUNKS => Some(2),
+            _ if S::ROUNDS => Some(2 + u32::from(Self::IS_LEAN)),
+            _ => None,
+        };
+        Needs { resident, ..needs_of::<F, A, C>(program, extent, reduce::BLOCK_THREADS as usize) }
     }
 
     #[inline(always)]

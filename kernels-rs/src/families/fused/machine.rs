@@ -155,11 +155,11 @@ impl<'a, F: Float, A: Arrangement<C>, const C: usize> Machine<'a, F, A, C> {
                 return read(plane, at);
             };
             // A reduction's threads last, so they can keep their next packet in the nearest cache.
-            // If it is small, the second level has room for the one after that. Past the row, that
-            // prefetch is wasted but harmless.
+            // If it is small, the second level has room for the one after that, which only an interpreter
+            // needs. Past the row, that prefetch is wasted but harmless.
             let item = size_of::<[T; C]>();
             let (from, distance) = (plane.address(at, item), ahead as usize * item);
-            if bytes <= MAX_CHUNK {
+            if bytes <= MAX_CHUNK && !self.script.exists {
                 arch::prefetch(from.wrapping_add(2 * distance));
             }
             let items = read(plane, Position::new(at.x, at.y));

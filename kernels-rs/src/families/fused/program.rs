@@ -304,6 +304,11 @@ impl Program {
         self.steps().iter().any(|step| step.is_rich())
     }
 
+    /// The bytes that its inputs have for each element.
+    pub(super) fn bytes_read(&self) -> usize {
+        self.inputs.iter().map(|input| input.element_bytes).sum()
+    }
+
     /// How many shelves it uses.
     pub(super) fn shelves(&self) -> usize {
         let saves = self.steps().iter().filter(|step| step.has(Stage::Save));

@@ -1,15 +1,17 @@
 //! Loading each kernel the first time that it runs.
 
 use std::collections::BTreeMap;
-use std::ffi::CString;
+use std::ffi::{CStr, CString};
 use std::ptr;
 use std::sync::Arc;
 
 use gpu_kernels::engine::access::form::Form;
-use gpu_kernels::engine::run::reduce::{BLOCK_THREADS, Reducing};
+use gpu_kernels::engine::run::kernel::Needs;
+use gpu_kernels::engine::run::reduce::BLOCK_THREADS;
 use gpu_sys::{Context, Function};
 use parking_lot::RwLock;
 
+use super::narrow::unlimited;
 use super::unpack::module;
 use crate::backend::{Code, Variant};
 use crate::types::error::{Error, Result};
@@ -101,7 +103,7 @@ impl Kernels {
     }
 
     fn load(&self, name: &str, code: Code<'_>) -> Result<Loaded> {
-        let terminated = |text| {
+        let terminated = |text: &str| {
             CString::new(text).map_err(|_| Error::invalid("PTX and its names cannot hold a NUL"))
         };
         let ptx = match code {
@@ -115,23 +117,28 @@ impl Kernels {
                 })?
             }
         };
-        let function = Function::load(&self.context, &ptx, &terminated(name)?)?;
+        let compile = |ptx: &CStr| -> Result<_> {
+            Ok(Function::load(&self.context, ptx, &terminated(name)?)?)
+        };
+        let mut function = compile(&ptx)?;
+        // There are too many forms to try beforehand, so one that has spilled is given more registers here.
+        if matches!(code, Code::Embedded(_, variant) if variant.form != Form::OPEN)
+            && function.local_bytes()? > 0
+            && let Some(ptx) = unlimited(&ptx.to_string_lossy())
+        {
+            function = compile(&terminated(&ptx)?)?;
+        }
         let (resident_blocks, max_threads) =
             (self.count_resident(&function, 0)?, function.max_threads()?);
         Ok(Loaded { name: name.into(), function, max_threads, resident_blocks })
     }
 
-    /// How many blocks of a reduction make one wave on the whole GPU, if each is given `shared_bytes`.
-    pub(super) fn resident_blocks(
-        &self,
-        kernel: &Loaded,
-        reducing: Reducing,
-        shared_bytes: u32,
-    ) -> Result<usize> {
-        match (reducing.resident, shared_bytes) {
+    /// How many blocks of a reduction make one wave on the whole GPU.
+    pub(super) fn resident_blocks(&self, kernel: &Loaded, needs: Needs) -> Result<usize> {
+        match (needs.resident, needs.shared_bytes as u32) {
             (Some(on_each), _) => Ok((on_each * self.multiprocessors) as usize),
             (None, 0) => Ok(kernel.resident_blocks),
-            (None, _) => self.count_resident(&kernel.function, shared_bytes),
+            (None, shared_bytes) => self.count_resident(&kernel.function, shared_bytes),
         }
     }
 

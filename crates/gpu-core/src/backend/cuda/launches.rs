@@ -20,10 +20,8 @@ const BRIEF_ITEMS: u64 = 1 << 20;
 pub(super) struct Parameters {
     /// One that takes fewer ignores the rest.
     pub(super) values: [Parameter; 2],
-    /// For a brief launch, where the first has its `releases_early`.
-    ///
-    /// That is set only if the next launch is brief too. It halves the rate at which a long launch's own
-    /// blocks start, and a long launch that starts early is spread unevenly over the GPU.
+    /// For a brief launch, where the first has its `first_releasing`. If the next launch is brief too, all
+    /// blocks release it.
     release: Option<usize>,
 }
 
@@ -32,7 +30,7 @@ impl Parameters {
         let is_brief = (job.walk.rows * job.walk.width * layers) as u64 <= BRIEF_ITEMS;
         Self {
             values: [Parameter::of(job), own],
-            release: is_brief.then_some(offset_of!(Job, releases_early)),
+            release: is_brief.then_some(offset_of!(Job, overlap.first_releasing)),
         }
     }
 
@@ -41,7 +39,7 @@ impl Parameters {
         let is_brief = images.all(|image| image.pixels() <= BRIEF_ITEMS);
         Self {
             values: [Parameter::of(job), own],
-            release: is_brief.then_some(offset_of!(GatherJob, releases_early)),
+            release: is_brief.then_some(offset_of!(GatherJob, overlap.first_releasing)),
         }
     }
 
@@ -61,7 +59,7 @@ pub(super) struct Launches {
     list: Vec<Stored>,
     /// Every parameter, one after another.
     bytes: Vec<u8>,
-    /// Where among those the last launch has its `releases_early`, if it is brief.
+    /// Where among those the last launch has its `first_releasing`, if it is brief.
     release: Option<usize>,
 }
 
@@ -96,7 +94,7 @@ impl Launches {
     ) {
         let own = parameters.release.map(|offset| self.bytes.len() + offset);
         if let (Some(before), Some(_)) = (mem::replace(&mut self.release, own), own) {
-            self.bytes[before] = true.into();
+            self.bytes[before..][..size_of::<u32>()].fill(0);
         }
         let parameters = parameters.values.map(|Parameter { start, bytes }| {
             let offset = self.bytes.len();

@@ -7,23 +7,27 @@ use gpu_kernels::engine::access::form::Form;
 use crate::backend::Variant;
 
 const CASE_MARK: &str = ".reg .pred case_";
-/// A script has the loads of all its inputs under way at once, and could spill with fewer.
-const SCRIPT_REGISTERS: u32 = 80;
+/// The most that a thread can have.
+const ALL_REGISTERS: u8 = 255;
 
 /// `module` with only the cases of `variant`, and with its form.
 pub(super) fn narrowed(module: &str, Variant { cases, form }: Variant) -> String {
     let in_form = with_choices(module, form.words());
+    let in_form = form.registers.map(|count| with_registers(&in_form, count)).unwrap_or(in_form);
     if !module.contains(CASE_MARK) {
         return in_form;
     }
-    if form == Form::OPEN {
-        return reachable(&with_cases(&in_form, cases & !(1 << Form::CASE)));
-    }
-    reachable(&with_cases(&with_registers(&in_form, SCRIPT_REGISTERS), cases | 1 << Form::CASE))
+    let of_form = u32::from(form != Form::OPEN) << Form::CASE;
+    reachable(&with_cases(&in_form, cases & !(1 << Form::CASE) | of_form))
+}
+
+/// `module` with no limit on its registers, if it has one.
+pub(super) fn unlimited(module: &str) -> Option<String> {
+    Some(with_registers(module, ALL_REGISTERS)).filter(|it| it != module)
 }
 
 /// Replaces its limit on registers, if it has one.
-fn with_registers(module: &str, count: u32) -> String {
+fn with_registers(module: &str, count: u8) -> String {
     match module.split_once(".maxnreg ") {
         Some((before, rest)) => {
             format!("{before}.maxnreg {count}{}", rest.trim_start_matches(char::is_numeric))
@@ -112,15 +116,22 @@ mod tests {
     }
 
     #[test]
-    fn a_script_is_kept_only_in_a_form_and_has_more_registers() {
-        let module = format!(".maxnreg 64\n{{\n{{ {CASE_MARK}{}; }}\nret;\n}}\n", Form::CASE);
-        assert_eq!(narrowed(&module, Variant::WHOLE), ".maxnreg 64\n{\n{ trap; }\n}\n");
+    fn a_script_is_kept_only_in_a_form_and_has_its_own_registers() {
+        let module = format!(".maxnreg 80\n{{\n{{ {CASE_MARK}{}; }}\nret;\n}}\n", Form::CASE);
+        assert_eq!(narrowed(&module, Variant::WHOLE), ".maxnreg 80\n{\n{ trap; }\n}\n");
         let mut form = Form::OPEN;
         form.fix(&mut true);
+        form.registers = Some(64);
         assert_eq!(
             narrowed(&module, Variant { cases: 0, form }),
-            ".maxnreg 80\n{\n{  }\nret;\n}\n"
+            ".maxnreg 64\n{\n{  }\nret;\n}\n"
         );
+    }
+
+    #[test]
+    fn only_a_limit_that_exists_is_lifted() {
+        assert_eq!(unlimited("a\n.maxnreg 64\n{}").unwrap(), "a\n.maxnreg 255\n{}");
+        assert_eq!(unlimited("a\n{}"), None);
     }
 
     #[test]

@@ -164,17 +164,21 @@ impl Queue for CudaQueue {
         let shared_bytes = needs.shared_bytes as u32;
         let variant = Variant { cases: needs.cases, form: needs.form };
         let kernel = self.gpu.kernel(entry.name, Code::Embedded(entry.ptx, variant))?;
+        let mut job = *job;
         let grid = match shape {
             Shape::Transform { slots, traffic, tuning, policy } => {
-                grid::transform(job.walk.rows, slots, traffic, tuning, policy)
+                let walk = [job.walk.rows, slots];
+                let grid = grid::transform(walk, traffic, (tuning, needs.share), policy);
+                job.overlap.first_releasing = grid.first_releasing();
+                grid
             }
             Shape::Reduce { layers, reducing } => {
-                let resident = self.gpu.kernels.resident_blocks(&kernel, reducing, shared_bytes)?;
+                let resident = self.gpu.kernels.resident_blocks(&kernel, needs)?;
                 grid::reduction(&job.walk, layers, resident, reducing)
             }
         };
         let layers = if let Shape::Reduce { layers, .. } = shape { layers } else { 1 };
-        let parameters = Parameters::of_job(job, params, layers);
+        let parameters = Parameters::of_job(&job, params, layers);
         // SAFETY: the caller vouches for the parameters, the grid is the kind that the entry
         // expects, and in the sm_90 build every entry starts by awaiting its predecessor.
         unsafe {
@@ -193,7 +197,8 @@ impl Queue for CudaQueue {
         let kernel = self.gpu.kernel(entry.name, Code::Embedded(entry.ptx, variant))?;
         let (room, overlaps) = (job.cover.room_bytes, self.gpu.kernels.target() >= 90);
         grid::gather(&job.cover, entry.threads).try_for_each(|(first, grid)| {
-            let job = job.starting_at(first);
+            let mut job = GatherJob { first, ..*job };
+            job.overlap.first_releasing = grid.first_releasing();
             let parameters = Parameters::of_gather(&job, params);
             // SAFETY: as for any other launch.
             unsafe { self.start(kernel.clone(), grid, room, overlaps, parameters) }

@@ -12,7 +12,8 @@ use gpu_core::{
     Element, GpuMat, GpuMatND, Input, MatView, Output, OutputND, Pixel, Result, Size, Stream,
 };
 use gpu_geometry_kernels::kernels::{
-    BOXES_TO_SOURCE, TENSOR_CONVOLVE, TENSOR_CUBIC, TENSOR_LINEAR, TENSOR_NEAREST, WEIGH_TENSOR,
+    BOXES_TO_SOURCE, TENSOR_CONVOLVE, TENSOR_CUBIC, TENSOR_LINEAR, TENSOR_NEAREST, TENSOR_WORDS,
+    WEIGH_TENSOR,
 };
 use gpu_geometry_kernels::tensor::boxes::Unplacing;
 
@@ -21,7 +22,7 @@ use self::placement::{BoxFormat, Placement, Placements};
 use self::plan::Plan;
 use super::resize::Interpolation;
 use crate::frame::Frame;
-use crate::operands::{output_of, require_result};
+use crate::operands::{has_wide_tiles, output_of, require_result};
 
 /// Frames of `u8`, of any sizes and in any grey, RGB or YUV formats, as one batch in one launch.
 ///
@@ -154,6 +155,9 @@ fn write(
     let batch = Batch::new(stream, &plan.planes, &plan.data)?;
     let (kernel, tables) = match interpolation {
         Interpolation::Nearest => (&TENSOR_NEAREST, None),
+        Interpolation::Linear if plan.is_in_words() && !has_wide_tiles(stream) => {
+            (&TENSOR_WORDS, None)
+        }
         Interpolation::Linear => (&TENSOR_LINEAR[packed], None),
         Interpolation::Cubic => (&TENSOR_CUBIC, None),
         Interpolation::NearestExact => {

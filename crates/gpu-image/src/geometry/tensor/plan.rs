@@ -98,6 +98,7 @@ impl<'a> Plan<'a> {
             frames: frames.len() as u32,
             decoding: decodings.first().copied().unwrap_or_else(Decoding::zeroed),
             is_mixed: !others.is_empty(),
+            skips_rows: !cuts.is_empty() && cuts.iter().all(|cut| cut.axes[1].step >= 2.0),
             cuts: first_cut,
             boxes: boxes.map(|(_, rows)| rows).unwrap_or_default(),
             longest_box,
@@ -106,6 +107,14 @@ impl<'a> Plan<'a> {
             storing,
         };
         Ok(Self { tensor, planes, data, cuts, boxes: boxes.map(|(matrix, _)| matrix), are_packed })
+    }
+
+    /// Whether its frames are packed, and all their rows whole, aligned words.
+    pub(super) fn is_in_words(&self) -> bool {
+        let is_in_words = |frame: &MatView<'_>| {
+            (frame.as_ptr().addr() | frame.pitch() | frame.cols()).is_multiple_of(4)
+        };
+        self.are_packed && self.planes.iter().all(is_in_words)
     }
 
     pub(super) fn images(&self) -> usize {

@@ -42,6 +42,8 @@ pub struct Tensor {
     pub decoding: Decoding,
     /// Whether any frame has another. Those follow the frames in the data.
     pub is_mixed: bool,
+    /// Whether all images are known to shrink so far that no two of their rows share a tap.
+    pub skips_rows: bool,
     /// The word of the data at which there is a [`Cut`] for each image, unless the boxes are a source.
     pub cuts: u32,
     /// How to read that source.
@@ -55,6 +57,8 @@ pub struct Tensor {
     /// The output's layout.
     pub storing: Storing,
 }
+
+const _: () = assert!(size_of::<GatherJob>() + size_of::<Batched<Tensor>>() <= 4096);
 
 const BOXES: Item = Item::bits::<u32>(1);
 const TABLES: Item = Item::of::<i32>(1);
@@ -95,7 +99,8 @@ unsafe impl<F: Frame, const TAPS: usize, const N: usize> Gather<N> for ResizeTen
         /// The elements of a tensor that fill a GPU with its shortest patches.
         const FILLING: u64 = 1 << 20;
         let [width, height] = images.outputs[0].size().map(u64::from);
-        cover(images, &batch.own, F::LEAST_ROWS * (width * height / FILLING).clamp(1, 4) as u32)
+        let fillings = (width * height / FILLING).clamp(1, 4) as u32;
+        cover(images, &batch.own, F::patch_rows(&batch.own, fillings))
     }
 
     #[inline(always)]

@@ -10,7 +10,8 @@ use gpu_kernels::engine::run::gather::Images;
 use super::Tensor;
 use super::cut::Cut;
 use super::frames::{Frame, FrameEntry};
-use crate::blend::Sample;
+use crate::blend::shortened;
+use crate::lines::Line;
 use crate::resample::{Resampler, Taps};
 
 /// The cut of image `layer`, unless its box is bad. If there are boxes, they are the last source.
@@ -113,7 +114,7 @@ impl<F: Frame> Window<F> {
         if shown.is_empty() {
             return;
         }
-        Taps::<u8, TAPS>::fetch_ahead::<N, 3>(axes, patch, origin, |x, y| {
+        Taps::<u8, TAPS>::fetch_ahead(axes, patch, origin, |x, y| {
             self.frame.prefetch(self.in_frame(0, x).0, self.in_frame(1, y).0);
         });
         let columns: [_; N] =
@@ -123,14 +124,12 @@ impl<F: Frame> Window<F> {
             let is_read = self.shows(0, items[index]) & place(tap, index).1;
             if is_read { columns[index].weights[tap] } else { 0 }
         });
-        let pad_weights: [i32; N] = each(|index| {
-            (0..TAPS).fold(0, |sum, tap| sum + columns[index].weights[tap] - weights[tap][index])
-        });
-        let (read, weights) =
-            self.frame.readers(each_in_rows(|tap, index| place(tap, index).0), weights);
-        let across = |channel: usize, index: usize, taps: [u8; TAPS]| {
-            let of_pad = pad_weights[index] * i32::from(self.pad[channel]);
-            u8::across(taps, each(|tap| weights[tap][index]), of_pad)
+        let totals: [i32; N] = each(|index| columns[index].weights.into_iter().sum());
+        let pad_weights: [i32; N] =
+            each(|index| (0..TAPS).fold(totals[index], |rest, tap| rest - weights[tap][index]));
+        let line = self.frame.lines(each_in_rows(|tap, index| place(tap, index).0), weights);
+        let pad_times = |weights: &[i32; N]| -> Line<u8, 3, N> {
+            each_in_rows(|channel, index| weights[index] * i32::from(self.pad[channel]))
         };
 
         // SAFETY: the whole strip goes through the same rows.
@@ -142,19 +141,14 @@ impl<F: Frame> Window<F> {
             resampler.move_to(
                 taps,
                 #[inline(always)]
-                |y| {
-                    let pixels = read(self.in_frame(1, y).0);
-                    each_in_rows(|channel, index| {
-                        across(channel, index, each(|tap| pixels[tap][channel][index]))
-                    })
-                },
+                |y| line(self.in_frame(1, y).0, &pad_times(&pad_weights)),
             );
             if !is_within_frame {
                 for tap in 0..TAPS {
                     if !self.in_frame(1, taps.first + tap as i32).1 {
-                        resampler.lines[tap] = each_in_rows(|channel, index| {
-                            across(channel, index, [self.pad[channel]; TAPS])
-                        });
+                        let sums = pad_times(&totals);
+                        resampler.lines[tap] =
+                            each_in_rows(|channel, index| shortened::<TAPS>(sums[channel][index]));
                     }
                 }
             }
