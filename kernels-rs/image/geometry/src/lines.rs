@@ -22,8 +22,8 @@ pub trait Reading<T: Sample, const C: usize>: Copy {
         image.exists() && (C == 1 || image.width >= taps as u32)
     }
 
-    /// A function that gives the line of any row, for the taps at `xs`. Its second argument is as for
-    /// [`Sample::across`].
+    /// A function that gives the line of any row, for the taps at `xs`. On bytes, it also takes the sums of
+    /// any taps that are not among these.
     fn lines<const N: usize, const TAPS: usize>(
         from: Pixels<T, C>,
         places: (ByTap<i32, N, TAPS>, [u32; N]),
